@@ -1,0 +1,1 @@
+"""Dweomer: a scripting language for game item effects."""

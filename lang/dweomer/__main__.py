@@ -1,0 +1,5 @@
+import sys
+
+from dweomer.cli import main
+
+sys.exit(main())

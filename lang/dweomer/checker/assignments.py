@@ -1,0 +1,154 @@
+"""Statements that change a place: `=` and its kin, and `become`."""
+
+from collections.abc import Iterator
+
+from dweomer.checker import core
+from dweomer.checker.calls import is_assignable
+from dweomer.checker.coercion import maybe_none
+from dweomer.checker.effects import Effect
+from dweomer.checker.expressions import ExpressionChecker
+from dweomer.checker.names import infer_owner, own_field, qualified, read_attribute
+from dweomer.checker.operators import arithmetic
+from dweomer.checker.scope import Typed
+from dweomer.checker.symbols import member_key
+from dweomer.checker.types import (
+    NEVER,
+    NONE,
+    UNKNOWN,
+    EntityType,
+    KindOf,
+    MapOf,
+    Optional,
+    RecordType,
+    Type,
+    fits,
+    required,
+    widen,
+)
+from dweomer.syntax import ast
+
+Place = tuple[core.Local | core.Global | core.Get, tuple[core.Expr, ...], Type]
+"""A variable or field, the path to an entry inside it, and the declared type of what is there."""
+
+
+def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
+    place = _place(scope, node.target)
+    if place is None:
+        return core.Evaluate(node.span, scope.infer(node.value, UNKNOWN).node)
+    root, path, declared = place
+    if not isinstance(root, core.Local):
+        scope.does(Effect.WRITES, node.span)
+    what = f"`{node.target.span.text}`"
+    value = scope.value(node.value, declared)
+    if isinstance(node.target, ast.Name) and (local := scope.local(node.target.text)):
+        declared = scope.learn(local, value.type)
+    known = scope.path(node.target)
+    if node.operator == "=":
+        _report_baked_modifiers(scope, node, root)
+        scope.forget(known)
+        if known and isinstance(declared, Optional) and value.type is not NONE and not isinstance(value.type, Optional):
+            scope.facts = {**scope.facts, known: declared.of}
+        return core.Assign(node.span, root, path, None, scope.coerce(value, declared, what))
+    current = Typed(core.Literal(node.target.span, None), scope.facts.get(known or (), declared))
+    if found := arithmetic(scope, node.span, node.operator[:-1], current, value):
+        operation, operand_type, result = found
+        operand = scope.coerce(value, operand_type, what)
+        if not fits(result, declared):
+            operand = scope.coerce(Typed(operand, result), required(declared), what)
+        return core.Assign(node.span, root, path, operation, operand)
+    return core.Evaluate(node.span, value.node)
+
+
+def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
+    """Reports when the expression is not a place."""
+    if isinstance(node, ast.Name) and (local := scope.local(node.text)):
+        if local.fixed:
+            scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span)
+        return core.Local(node.span, local.slot), (), local.type
+    if isinstance(node, ast.Name) and node.text == "holder" and scope.local("self"):
+        node = own_field(node)
+    if isinstance(node, ast.Index):
+        return _entry(scope, node)
+    if isinstance(node, ast.Attribute) and not qualified(scope, node):
+        return _field(scope, node)
+    facts, scope.facts = scope.facts, {}
+    typed = scope.infer(node)
+    scope.facts = facts
+    if isinstance(typed.node, core.Global):
+        return typed.node, (), typed.type
+    if typed.type is not UNKNOWN:
+        hint = "declare it with `var` to change it" if isinstance(typed.node, core.Constant) else ""
+        scope.report("read-only", "this cannot be assigned", node.span, hint=hint)
+    return None
+
+
+def _entry(scope: ExpressionChecker, node: ast.Index) -> Place | None:
+    outer = _container(scope, node.owner)
+    if outer is None:
+        return None
+    root, path, type_ = outer
+    if type_ == MapOf(NEVER, NEVER) and isinstance(node.owner, ast.Name):
+        hint = f"give it a type, as in `let {node.owner.text}: Map[Text, Int] = {{}}`"
+        scope.report("missing-type", "the type of this map is not known", node.owner.span, hint=hint)
+        return None
+    key, entry_type = scope.subscript(Typed(core.Literal(node.owner.span, None), type_), node.key)
+    return root, (*path, key), entry_type
+
+
+def _field(scope: ExpressionChecker, node: ast.Attribute) -> Place | None:
+    owner = infer_owner(scope, node.owner)
+    if isinstance(owner.type, EntityType) and node.name.text != "kind":
+        member = scope.member(owner.type.category, node.name, "field")
+        if member and is_assignable(scope, member, owner.type.category, node.name):
+            return core.Get(node.span, owner.node, member_key(node.name.text, scope.file)), (), scope.type_of(member)
+    elif isinstance(owner.type, RecordType) and node.name.text in owner.type.fields:
+        if outer := _container(scope, node.owner):
+            position = core.Literal(node.name.span, list(owner.type.fields).index(node.name.text))
+            return outer[0], (*outer[1], position), owner.type.fields[node.name.text]
+    elif read_attribute(scope, node, owner).type is not UNKNOWN:
+        hint = "change an entity's kind with `become`" if node.name.text == "kind" else "a kind's data never changes"
+        scope.report("read-only", "this cannot be assigned", node.span, hint=hint)
+    return None
+
+
+def _container(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
+    place = _place(scope, node)
+    if place and isinstance(place[2], Optional):
+        if scope.path(node) not in scope.facts:
+            scope.findings.problems.append(maybe_none(node.span, place[2]))
+        return place[0], place[1], place[2].of
+    return place
+
+
+def _report_baked_modifiers(scope: ExpressionChecker, node: ast.Assign, root: core.Expr) -> None:
+    if not isinstance(root, core.Get) or not any(read == node.target for read in _reads(node.value)):
+        return
+    declarations = (layer.node for member in scope.symbols.members[root.key] for _, layer in member.declarations)
+    if any(isinstance(declaration, ast.Value) and declaration.word == "stat" for declaration in declarations):
+        stat = node.target.span.text
+        hint = f"write `{stat} += ...`, or read `base({stat})`"
+        scope.report("stat-rewrite", "this would make the stat's modifiers permanent", node.span, hint=hint)
+
+
+def _reads(value: ast.Expr) -> Iterator[ast.Node]:
+    """The parts of an expression outside any `base(...)`."""
+    calls = (node for node in ast.walk(value) if isinstance(node, ast.Call))
+    bases = [call.span for call in calls if isinstance(call.callee, ast.Name) and call.callee.text == "base"]
+    return (node for node in ast.walk(value) if not any(base.contains(node.span) for base in bases))
+
+
+def check_become(scope: ExpressionChecker, node: ast.Become) -> core.Statement:
+    subject, target = scope.value(node.subject), scope.value(node.kind, UNKNOWN)
+    scope.does(Effect.WRITES, node.span)
+    if isinstance(target.type, KindOf):
+        target = Typed(core.New(node.kind.span, target.node, (), ()), target.type.of)
+    if isinstance(target.node, core.New):
+        family = widen(target.type)
+        entity = scope.coerce(subject, family, f"what becomes a kind of {family}")
+        if path := scope.path(node.subject):
+            scope.facts = {**scope.facts, path: family}
+        return core.Become(node.span, entity, target.node)
+    if target.type is not UNKNOWN:
+        hint = "write `become some_kind`, or `become some_kind(field=value)`"
+        scope.report("wrong-type", "`become` takes a kind", node.kind.span, label=f"this is {target.type}", hint=hint)
+    return core.Evaluate(node.span, subject.node)

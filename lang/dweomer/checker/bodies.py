@@ -1,0 +1,214 @@
+"""The third pass: each declaration's code becomes a core function, checked in the setting where it will run."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from attrs import evolve
+
+from dweomer.checker import core, effects
+from dweomer.checker.effects import Limit
+from dweomer.checker.loader import File
+from dweomer.checker.names import own_field
+from dweomer.checker.operators import arithmetic, condition
+from dweomer.checker.program import Modifier, TimerRule
+from dweomer.checker.scope import Findings, Inheritance, Typed
+from dweomer.checker.statements import BodyChecker, Purpose
+from dweomer.checker.suggest import listing
+from dweomer.checker.symbols import Layer, Member, Shape, Signature, Symbols
+from dweomer.checker.types import INT, NOTHING, RANGE, RATIO, UNKNOWN, EntityType, KindOf, ListOf, Type, fits
+from dweomer.syntax import ast
+from dweomer.syntax.source import Span
+
+Argument = tuple[str, Type]
+
+
+class Bodies:
+    def __init__(self, symbols: Symbols) -> None:
+        self.symbols = symbols
+        self.findings = Findings(symbols.problems)
+        self.functions: list[core.Function] = []
+
+    def scope(self, file: File) -> BodyChecker:
+        return BodyChecker(self.symbols, self.findings, file)
+
+    def _build(
+        self,
+        file: File,
+        title: str,
+        span: Span,
+        arguments: Sequence[Argument],
+        write: Callable[[BodyChecker], core.Block],
+        *,
+        filed_under: Hashable = None,
+        inheritance: Inheritance | None = None,
+    ) -> core.Function:
+        # `let xs = []` learns its type from a later assignment, so a body is tried until nothing more is learnt.
+        learnt: dict[Span, Type] = {}
+        is_member = bool(arguments) and arguments[0][0] == "self"
+        while True:
+            scope = BodyChecker(self.symbols, Findings(), file)
+            scope.learnt, scope.inheritance = dict(learnt), inheritance
+            for name, type_ in arguments:
+                scope.declare(name, type_, span, fixed=is_member and name in ("self", "holder"))
+            body = write(scope)
+            if scope.learnt == learnt:
+                break
+            learnt = scope.learnt
+        self.findings.absorb(scope.findings)
+        self.findings.effects.bodies.setdefault(filed_under, []).extend(scope.uses)
+        return core.Function(title, span, body, scope.slots, is_member=is_member)
+
+    def value(
+        self,
+        file: File,
+        name: str,
+        node: ast.Expr,
+        type_: Type,
+        limit: Limit = effects.CONSTANT,
+        *,
+        owner: Shape | None = None,
+        filed_under: Hashable = None,
+        inherits: bool = False,
+    ) -> core.Function:
+        """The expression of a constant, default or starting value."""
+
+        def write(scope: BodyChecker) -> core.Block:
+            with scope.limited(limit):
+                return (core.Return(node.span, scope.check(node, type_, f"`{name}`")),)
+
+        arguments = [("self", KindOf(EntityType(owner.category)))] if owner else []
+        inheritance = Inheritance(Signature((), type_), None, owner is not None) if inherits else None
+        function = self._build(
+            file, name, node.span, arguments, write, filed_under=filed_under, inheritance=inheritance
+        )
+        function.is_value = True
+        return function
+
+    def block(
+        self,
+        layer: Layer,
+        title: str,
+        statements: ast.Block,
+        arguments: Sequence[Argument],
+        purpose: Purpose,
+        filed_under: Hashable,
+        inheritance: Inheritance | None = None,
+        limit: Limit | None = None,
+    ) -> core.Function:
+        """A function, handler, setter or computed field."""
+
+        def write(scope: BodyChecker) -> core.Block:
+            scope.purpose = purpose
+            body = scope.body(statements)
+            if limit:
+                scope.findings.effects.limited.append((limit, scope.uses))
+            if scope.reachable and purpose.default is None and purpose.result not in (NOTHING, UNKNOWN):
+                message = f"`{layer.node.name.text}` can reach its end without giving {purpose.result}"
+                scope.report("missing-return", message, layer.span, hint="end every path with `return`")
+            return body
+
+        function = self._build(
+            layer.file, title, layer.span, arguments, write, filed_under=filed_under, inheritance=inheritance
+        )
+        function.default = purpose.default
+        self.functions.append(function)
+        return function
+
+    def scenario(self, file: File, title: str, span: Span, statements: ast.Block, *, is_test: bool) -> core.Function:
+        def write(scope: BodyChecker) -> core.Block:
+            scope.purpose = Purpose(is_scenario=True)
+            body = scope.body(statements)
+            if is_test:
+                scope.findings.effects.tests.append((span, scope.uses))
+            return body
+
+        return self._build(file, title, span, (), write)
+
+    def event_arguments(self, names: Sequence[ast.Name], event: Member) -> list[Argument]:
+        """A handler names the event's arguments in order, and may stop early."""
+        declared = [parameter.name for parameter in event.signature.parameters]
+        hint = f"`{event.name}` has {listing(declared) or 'no arguments'}"
+        for position, name in enumerate(names):
+            if position >= len(declared):
+                self.symbols.problems.report("arguments", "the event has no more arguments", name.span, hint=hint)
+            elif name.text in declared and declared[position] != name.text:
+                message = f"the argument in this place is `{declared[position]}`"
+                self.symbols.problems.report("arguments", message, name.span, hint=hint)
+        chosen = [name.text for name in names] + [""] * len(declared)
+        types = [parameter.type for parameter in event.signature.parameters]
+        return list(zip(chosen, types + [UNKNOWN] * (len(names) - len(types)), strict=False))
+
+    def reaction(self, shape: Shape, layer: Layer, node: ast.Reaction, event: Member) -> core.Function:
+        def write(scope: BodyChecker) -> core.Block:
+            scope.purpose = Purpose(may_prevent=node.phase == "before")
+            if node.condition is None:
+                return scope.body(node.body)
+            with scope.limited(effects.CONDITION):
+                test = condition(scope, node.condition)
+            scope.facts = test.if_true
+            return (core.If(node.span, (core.Branch(node.span, test.node, scope.body(node.body)),), ()),)
+
+        arguments = [*_subjects(shape, node.subject, event), *self.event_arguments(node.parameters, event)]
+        title = f"{node.phase} {node.subject.text}.{event.name}"
+        self.functions.append(self._build(layer.file, title, layer.span, arguments, write, filed_under=event))
+        return self.functions[-1]
+
+    def modifier(self, shape: Shape, layer: Layer, node: ast.Modifier, stat: Member) -> Modifier:
+        stat_type = self.scope(layer.file).type_of(stat)
+        operations = ["add"]
+
+        def write(scope: BodyChecker) -> core.Block:
+            with scope.limited(effects.MODIFIER):
+                test = condition(scope, node.condition)
+                scope.facts = test.if_true
+                amount = scope.value(node.amount, stat_type)
+            converted = amount.node
+            if found := arithmetic(scope, node.span, node.operator[0], Typed(amount.node, stat_type), amount):
+                operations.append(found[0])
+                scales = stat_type is INT and node.operator == "*="
+                converted = scope.coerce(amount, RATIO if scales else stat_type, f"a change to `{stat.name}`")
+                if not (fits(stat_type, RATIO) or isinstance(stat_type, ListOf)):
+                    scope.report("wrong-type", "only numbers and lists take modifiers", node.span)
+            given = core.Branch(node.span, test.node, (core.Return(node.span, converted),))
+            return (core.If(node.span, (given,), ()),)
+
+        function = self._build(
+            layer.file, f"modifier of {stat.name}", node.span, _subjects(shape, node.subject, stat), write
+        )
+        self.functions.append(function)
+        return Modifier(operations[-1], function, rounds=stat_type is INT)
+
+    def timer_condition(self, shape: Shape, layer: Layer, node: ast.Expr) -> core.Function:
+        if isinstance(node, ast.Name) and node.text in self.symbols.member_names(shape.category):
+            node = own_field(node)
+
+        def write(scope: BodyChecker) -> core.Block:
+            with scope.limited(effects.CONDITION):
+                return (core.Return(node.span, condition(scope, node).node),)
+
+        return self._build(layer.file, f"timer {layer.node.name.text}", node.span, [_self(shape)], write)
+
+    def timer_rule(self, shape: Shape, layer: Layer, rule: ast.TimerRule) -> TimerRule:
+        def write_marks(scope: BodyChecker) -> core.Block:
+            lists = []
+            with scope.limited(effects.CONSTANT):
+                for mark in map(scope.value, rule.marks):
+                    if mark.type is RANGE or isinstance(mark.type, ListOf):
+                        lists.append(scope.coerce(mark, ListOf(INT), "a list of marks"))
+                    else:
+                        lists.append(core.Builtin(rule.span, "make_list", (scope.coerce(mark, INT, "a mark"),)))
+            return (core.Return(rule.span, core.Builtin(rule.span, "concatenate", tuple(lists))),)
+
+        title, kind = f"timer {layer.node.name.text}", [("self", KindOf(EntityType(shape.category)))]
+        marks = self._build(layer.file, title, rule.span, kind, write_marks) if rule.marks else None
+        function = self.block(layer, title, rule.body, [_self(shape)], Purpose(), None)
+        function.span = rule.span
+        return TimerRule(marks and evolve(marks, is_value=True), function)
+
+
+def _self(shape: Shape) -> Argument:
+    return "self", EntityType(shape.category)
+
+
+def _subjects(shape: Shape, subject: ast.Name, member: Member) -> list[Argument]:
+    """`self`, and the entity whose event or stat this is. As `holder`, that one is known to be of the right family."""
+    return [_self(shape), ("holder" if subject.text == "holder" else "", EntityType(member.family))]

@@ -1,0 +1,294 @@
+"""Calls: of functions, builtins, kinds, records, a member's `def`, events, and `inherited`."""
+
+from collections.abc import Collection, Sequence
+
+from dweomer.checker import core
+from dweomer.checker.builtins import BUILTIN_NAMES, BUILTINS, Bindings, Form, as_hint, bind, substitute
+from dweomer.checker.chances import Chances
+from dweomer.checker.coercion import convert, guard, maybe_none
+from dweomer.checker.effects import Effect
+from dweomer.checker.names import infer_owner, qualified, read_attribute, report_unknown
+from dweomer.checker.program import Kind
+from dweomer.checker.scope import Scope, Typed, borrow, declared_here, unknown
+from dweomer.checker.suggest import did_you_mean, listing
+from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Signature, Symbol, ValueSymbol, member_key
+from dweomer.checker.types import (
+    NOTHING,
+    UNKNOWN,
+    Category,
+    DiceOf,
+    EntityType,
+    KindOf,
+    ListOf,
+    Optional,
+    Type,
+    TypeName,
+    fits,
+    widen,
+)
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Remark
+from dweomer.syntax.source import Span
+
+
+def infer_call(scope: Scope, node: ast.Call, expected: Type | None) -> Typed:
+    callee = node.callee
+    if isinstance(callee, ast.Name):
+        return _call_name(scope, node, callee, expected)
+    if not isinstance(callee, ast.Attribute):
+        return _construct(scope, node, scope.infer(callee))
+    if symbol := qualified(scope, callee):
+        return _call_symbol(scope, node, symbol)
+    owner = infer_owner(scope, callee.owner)
+    if isinstance(owner.type, EntityType) and callee.name.text != "kind":
+        member = scope.member(owner.type.category, callee.name)
+        if member is None:
+            return _give_up(scope, node)
+        if member.role != "field":
+            scope.does(member, node.span)
+            arguments = (owner.node, *_arguments(scope, node, member.signature, member.span)[0])
+            if member.role == "method":
+                return Typed(core.Invoke(node.span, member.key, arguments), member.signature.result)
+            scope.does(Effect.WRITES, node.span)
+            return Typed(core.Send(node.span, member.event, arguments), member.signature.result)
+    return _construct(scope, node, read_attribute(scope, callee, owner))
+
+
+def infer_inherited(scope: Scope, span: Span, call: ast.Call | None) -> Typed:
+    """Without arguments, `inherited` passes on the body's own."""
+    inheritance = scope.inheritance
+    if inheritance is None:
+        hint = "it works in a patch, and in a handler, `def` or setting that overrides a parent's"
+        scope.report("misplaced", "there is nothing here for `inherited` to call", span, hint=hint)
+        return unknown(span)
+    scope.does(inheritance.effects, span)
+    own = inheritance.has_self + len(inheritance.signature.parameters)
+    arguments: list[core.Expr] = [core.Local(span, slot) for slot in range(own)]
+    if call and call.arguments:
+        arguments[inheritance.has_self :] = _arguments(scope, call, inheritance.signature, None)[0]
+    return Typed(core.Inherited(span, tuple(arguments)), inheritance.signature.result)
+
+
+def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Name) -> bool:
+    """Reports when it is not."""
+    words = member.words(category)
+    if member.has_setter or words & {"var", "stat", "timer"}:
+        scope.does(member, name.span)
+        if member.key == "holder":
+            _moves(scope, name.span)
+        return True
+    hint = f"give it a setter: `set {name.text}(value):`" if "def" in words else "declare it with `var` to change it"
+    what = "computed" if "def" in words else "a constant"
+    message = f"`{name.text}` is {what}, so it cannot be assigned"
+    scope.report("read-only", message, name.span, hint=hint, see=declared_here(member))
+    return False
+
+
+def _moves(scope: Scope, span: Span) -> None:
+    scope.does(scope.symbols.members["moved"][0], span)
+
+
+def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | None) -> Typed:
+    # A value can be called only if it is a kind, so `let count = 3` does not hide `count(xs)`.
+    local = scope.local(name.text)
+    if local and isinstance(scope.facts.get((local,), local.type), KindOf):
+        return _construct(scope, node, scope.infer(name))
+    if name.text == "inherited":
+        return infer_inherited(scope, node.span, node)
+    symbol = scope.symbols.lookup(name, scope.file, scope.findings.problems)
+    if symbol and not (isinstance(symbol, ValueSymbol) and name.text in BUILTIN_NAMES):
+        return _call_symbol(scope, node, symbol)
+    if name.text == "base":
+        return _base(scope, node)
+    if name.text in BUILTINS:
+        return _call_builtin(scope, node, name.text, expected)
+    if local:
+        return _construct(scope, node, scope.infer(name))
+    report_unknown(scope, name)
+    return _give_up(scope, node)
+
+
+def _call_symbol(scope: Scope, node: ast.Call, symbol: Symbol) -> Typed:
+    if isinstance(symbol, RecordSymbol):
+        values, _ = _arguments(scope, node, symbol.signature, symbol.span)
+        return Typed(core.record(node.span, symbol.type, values), symbol.type)
+    if not isinstance(symbol, FunctionSymbol):
+        return _construct(scope, node, scope.infer(node.callee, UNKNOWN))
+    scope.does(symbol.routine, node.span)
+    signature = symbol.signature
+    values, types = _arguments(scope, node, signature, symbol.span)
+    call, result = core.Call(node.span, symbol.routine, values), signature.result
+    if signature.like is None:
+        return Typed(call, result)
+    model = widen(types[signature.like])
+    return Typed(guard(call, model), model) if fits(model, result) and model != result else Typed(call, result)
+
+
+def _give_up(scope: Scope, node: ast.Call) -> Typed:
+    """The callee is already reported, but its arguments may have errors of their own."""
+    for argument in node.arguments:
+        if not isinstance(argument.value, ast.Name):
+            scope.infer(argument.value)
+    return unknown(node.span)
+
+
+def _match_up(
+    scope: Scope, node: ast.Call, names: Sequence[str], optional: Collection[str], see: Remark | None
+) -> dict[str, ast.Expr] | None:
+    """The argument for each parameter that has one, or None after reporting why they do not match."""
+    title = f"`{node.callee.name.text if isinstance(node.callee, ast.Attribute) else node.callee.span.text}`"
+    takes = f"it takes {listing(names)}" if names else "it takes no arguments"
+    given: dict[str, ast.Expr] = {}
+    for position, argument in enumerate(node.arguments):
+        name = argument.name.text if argument.name else names[position] if position < len(names) else None
+        if argument.name and name not in names:
+            label = did_you_mean(argument.name.text, names)
+            message = f"{title} has no parameter `{name}`"
+            scope.report("unknown-argument", message, argument.name.span, label=label, hint=takes)
+        elif name is None:
+            scope.report("arguments", f"{title} is given too many arguments", argument.span, hint=takes, see=see)
+        elif name in given:
+            scope.report("arguments", f"{title} is given `{name}` twice", argument.span, hint=takes)
+        else:
+            given[name] = argument.value
+    if len(given) < len(node.arguments):
+        return None
+    if missing := [name for name in names if name not in given and name not in optional]:
+        scope.report("arguments", f"{title} is not given {listing(missing)}", node.span, hint=takes, see=see)
+        return None
+    return given
+
+
+def _arguments(
+    scope: Scope, node: ast.Call, signature: Signature, declared: Span | None
+) -> tuple[tuple[core.Expr, ...], list[Type]]:
+    """An expression for each parameter in order, and the types that were given."""
+    parameters = signature.parameters
+    optional = [parameter.name for parameter in parameters if parameter.default]
+    see = Remark(declared, "declared here") if declared else None
+    given = _match_up(scope, node, [parameter.name for parameter in parameters], optional, see)
+    if given is None:
+        _give_up(scope, node)
+        return (), [UNKNOWN] * len(parameters)
+    values, types = [], []
+    for parameter in parameters:
+        if parameter.name in given:
+            typed = scope.value(given[parameter.name], parameter.type)
+        else:
+            assert parameter.default
+            scope.does(parameter.default, node.span)
+            typed = Typed(core.Call(node.span, parameter.default, ()), parameter.type)
+        values.append(scope.coerce(typed, parameter.type, f"`{parameter.name}`"))
+        types.append(typed.type)
+    return tuple(values), types
+
+
+def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
+    if not (isinstance(callee.type, KindOf) and isinstance(callee.type.of, EntityType)):
+        if isinstance(callee.type, TypeName) and isinstance(callee.type.of, EntityType):
+            kinds = sorted(each.name for each in callee.type.of.category.descendants if isinstance(each, Kind))
+            hint = f"make one of its kinds: {listing(kinds, 'or', 5)}" if kinds else "declare it with `kind`"
+            scope.report("not-callable", f"{callee.type.of} is a type, and only a kind can exist", node.span, hint=hint)
+        elif callee.type is not UNKNOWN:
+            label, hint = f"this is {callee.type}", "remove the brackets"
+            scope.report("not-callable", "this cannot be called", node.callee.span, label=label, hint=hint)
+        return _give_up(scope, node)
+    category = callee.type.of.category
+    given: dict[str, core.Expr] = {}
+    for argument in node.arguments:
+        if argument.name is None:
+            hint = f"write `{node.callee.span.text}(field=value)`"
+            scope.report("arguments", "a new entity takes its fields by name", argument.span, hint=hint)
+            continue
+        member = scope.member(category, argument.name, "field")
+        key = member_key(argument.name.text, scope.file)
+        if key in given:
+            scope.report("arguments", f"`{argument.name.text}` is given twice", argument.span)
+        elif member and is_assignable(scope, member, category, argument.name):
+            given[key] = scope.check(argument.value, scope.type_of(member), f"`{argument.name.text}`")
+    if isinstance(category, Kind) and len(given) == len(node.arguments):
+        missing = [
+            member.name for member in scope.symbols.shapes[category].unset("var", "stat") if member.key not in given
+        ]
+        if missing:
+            hint = f"write `{category}({missing[0]}=...)`"
+            scope.report("arguments", f"a new {category} must be given {listing(missing)}", node.span, hint=hint)
+    scope.does(Effect.WRITES, node.span)
+    return Typed(core.New(node.span, callee.node, tuple(given), tuple(given.values())), callee.type.of)
+
+
+def _base(scope: Scope, node: ast.Call) -> Typed:
+    stat = scope.value(node.arguments[0].value) if len(node.arguments) == 1 else None
+    if stat and isinstance(stat.node, core.Get):
+        arguments = (stat.node.owner, core.Literal(node.span, stat.node.key))
+        return Typed(core.Builtin(node.span, "base", arguments), stat.type)
+    if stat is None or stat.type is not UNKNOWN:
+        scope.report("arguments", "`base` takes one stat", node.span, hint="write `base(creature.some_stat)`")
+    return unknown(node.span)
+
+
+def _call_builtin(scope: Scope, node: ast.Call, name: str, expected: Type | None) -> Typed:
+    if name in ("min", "max") and len(node.arguments) > 2:
+        packed = ast.ListLiteral(node.span, tuple(argument.value for argument in node.arguments))
+        node = ast.Call(node.span, node.callee, (ast.Argument(node.span, None, packed),))
+    forms = [form for form in BUILTINS[name] if len(form.parameters) == len(node.arguments)] or BUILTINS[name]
+    given = _match_up(scope, node, list(forms[0].parameters), ["style"], None)
+    if given is None:
+        return _give_up(scope, node)
+
+    hints: Bindings = {}
+    bind(forms[-1].result, expected or UNKNOWN, hints)
+    arguments: list[Typed] = []
+    for parameter, pattern in forms[0].parameters.items():
+        written = given.get(parameter, ast.Text(node.span, ()))
+        arguments.append(scope.infer(written, as_hint(pattern, hints)))
+        bind(pattern, arguments[-1].type, hints)
+    if any(argument.type is UNKNOWN for argument in arguments):
+        return unknown(node.span)
+    for form in forms:
+        if (bindings := _match_form(form, arguments)) is not None:
+            return _apply_form(scope, node.span, form, arguments, bindings)
+    _report_no_form(scope, node, name, forms, arguments)
+    return unknown(node.span)
+
+
+def _match_form(form: Form, arguments: list[Typed]) -> Bindings | None:
+    bindings: Bindings = {}
+    for pattern, argument in zip(form.parameters.values(), arguments, strict=True):
+        bind(pattern, argument.type, bindings)
+    for pattern, argument in zip(form.parameters.values(), arguments, strict=True):
+        wanted = substitute(pattern, bindings)
+        if argument.type is NOTHING or not convert(argument.node, argument.type, wanted, Chances()):
+            return None
+    return bindings
+
+
+def _apply_form(scope: Scope, span: Span, form: Form, arguments: list[Typed], bindings: Bindings) -> Typed:
+    values = [
+        scope.coerce(argument, substitute(pattern, bindings), f"`{name}`")
+        for (name, pattern), argument in zip(form.parameters.items(), arguments, strict=True)
+    ]
+    for effect in form.effects:
+        scope.does(effect, span)
+    match form.operation:
+        case "chance":
+            scope.findings.chances.singles.append(values[0])
+        case "destroy":
+            _moves(scope, span)
+        case "count" | "lookup":
+            values[0] = borrow(values[0])
+    return Typed(core.Builtin(span, form.operation, tuple(values)), substitute(form.result, bindings))
+
+
+def _report_no_form(scope: Scope, node: ast.Call, name: str, forms: list[Form], arguments: list[Typed]) -> None:
+    for argument in arguments:
+        if isinstance(argument.type, Optional):
+            scope.findings.problems.append(maybe_none(argument.node.span, argument.type))
+            return
+    hint = "it takes " + listing((", ".join(map(str, form.parameters.values())) for form in forms), "or")
+    if name == "roll" and isinstance(arguments[0].type, ListOf):
+        hint = "use `pick` for one item of a list"
+    elif name != "roll" and any(isinstance(argument.type, DiceOf) for argument in arguments):
+        hint = "dice are values until they are rolled: use `roll`"
+    shown = ", ".join(str(argument.type) for argument in arguments)
+    scope.report("wrong-type", f"`{name}` cannot take {shown}", node.span, hint=hint)

@@ -1,0 +1,105 @@
+"""Chances that are plain figures are checked before anything runs. The runtime checks the rest as they are used."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+
+from attrs import define, field
+
+from dweomer.checker import core
+from dweomer.checker.symbols import Problems
+from dweomer.syntax.source import Span
+
+_MAX_FOLDS = 500
+_ARITHMETIC: dict[str, Callable[..., Fraction]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "negate": operator.neg,
+}
+
+
+def percentage(chance: Fraction | int) -> str:
+    """`13.5%` where that is exact, else a fraction."""
+    millionths = Fraction(chance) * 1_000_000
+    if millionths.denominator != 1:
+        return str(chance)
+    whole, part = divmod(abs(millionths.numerator), 10_000)
+    return f"{'-' if chance < 0 else ''}{whole}.{part:04}".rstrip("0").rstrip(".") + "%"
+
+
+def total_complaint(chances: Sequence[Fraction | int], *, has_else: bool = False) -> tuple[str, str] | None:
+    """What is wrong with these chances as a set, and the fix."""
+    total = sum(chances)
+    if any(chance < 0 for chance in chances):
+        return "a chance cannot be negative", ""
+    if total == 1 or (has_else and total < 1):
+        return None
+    if total > 1 and all(chance.denominator == 1 for chance in chances):
+        hint = "write `%` after each figure, or use `weighted` for plain weights"
+    else:
+        hint = f"{'add' if total < 1 else 'take away'} {percentage(abs(1 - Fraction(total)))}"
+    return f"these chances add up to {percentage(total)}, not 100%", hint
+
+
+@define
+class Chances:
+    """Noted while bodies are checked, and judged when every constant is known."""
+
+    singles: list[core.Expr] = field(factory=list)
+    sets: list[tuple[Span, Sequence[core.Expr], bool]] = field(factory=list)
+    maps: list[core.Expr] = field(factory=list)
+    field_values: dict[str, list[core.Function]] = field(factory=dict)
+
+    def settle(self, problems: Problems) -> None:
+        for expression in self.singles:
+            chance = fold(expression)
+            if chance is not None and not 0 <= chance <= 1:
+                whole = chance.denominator == 1 and 1 < chance <= 100
+                hint = f"write `{chance}%` for {chance} in 100, or `1/{chance}` for 1 in {chance}" if whole else ""
+                message = f"a chance is between 0% and 100%, but this is {percentage(chance)}"
+                problems.report("chance", message, expression.span, hint=hint)
+        literals = [literal for expression in self.maps for literal in self._map_literals(expression)]
+        for span, expressions, has_else in [*self.sets, *((m.span, m.arguments[1::2], False) for m in literals)]:
+            chances = [chance for expression in expressions if (chance := fold(expression)) is not None]
+            if len(chances) == len(expressions) and (complaint := total_complaint(chances, has_else=has_else)):
+                problems.report("chance", complaint[0], span, hint=complaint[1])
+
+    def _map_literals(self, expression: core.Expr) -> Iterator[core.Builtin]:
+        """The maps, as written, that an expression may stand for."""
+        candidates = [expression]
+        if isinstance(expression, core.Constant):
+            candidates = [_value(function) for function in expression.routine.chain[:1]]
+        elif isinstance(expression, core.Get):
+            candidates = [_value(function) for function in self.field_values.get(expression.key, ())]
+        elif isinstance(expression, core.Builtin) and expression.name == "item":
+            outer = self._map_literals(expression.arguments[0])
+            candidates = [value for literal in outer for value in literal.arguments[1::2]]
+        return (c for c in candidates if isinstance(c, core.Builtin) and c.name == "make_map")
+
+
+def fold(expression: core.Expr) -> Fraction | None:
+    """The value of arithmetic on figures and top-level constants, or None for anything else."""
+    budget = iter(range(_MAX_FOLDS))
+
+    def value(node: core.Expr) -> Fraction:
+        next(budget)
+        if isinstance(node, core.Literal) and isinstance(node.value, int | Fraction):
+            return Fraction(node.value)
+        if isinstance(node, core.Constant) and node.routine.chain:
+            return value(_value(node.routine.chain[0]))
+        if isinstance(node, core.Builtin) and node.name in _ARITHMETIC:
+            return _ARITHMETIC[node.name](*[value(argument) for argument in node.arguments])
+        raise LookupError
+
+    try:
+        return value(expression)
+    except (LookupError, StopIteration, ZeroDivisionError):
+        return None
+
+
+def _value(function: core.Function) -> core.Expr:
+    (statement,) = function.body
+    assert isinstance(statement, core.Return)
+    return statement.value

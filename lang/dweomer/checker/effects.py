@@ -1,0 +1,99 @@
+"""What code can do besides giving a value, followed through every call, and the places where it may not."""
+
+from collections.abc import Hashable
+from enum import Enum
+
+from attrs import define, field, frozen
+
+from dweomer.checker import core
+from dweomer.checker.symbols import Problems
+from dweomer.syntax.diagnostics import Remark
+from dweomer.syntax.source import Span
+
+
+class Effect(Enum):
+    ROLLS = "roll dice"
+    ASKS = "ask a question"
+    WRITES = "change the game"
+    HALTS = "halt"
+    READS = "depend on the state of the game"
+    EXPECTS = "hold an expectation"
+
+
+@frozen
+class Use:
+    """Something that code does here: an effect, or a call of whatever is filed under `what`."""
+
+    what: Hashable
+    span: Span
+
+
+@frozen
+class Limit:
+    """A kind of place, and what is allowed there."""
+
+    place: str
+    allowed: frozenset[Effect]
+    hint: str
+
+
+def _only_reads(place: str, hint: str) -> Limit:
+    return Limit(place, frozenset({Effect.READS}), hint)
+
+
+CONSTANT = Limit(
+    "a constant or default", frozenset(), "keep the dice themselves here, and work out the rest in a `def`"
+)
+INITIAL = Limit("a starting value", frozenset({Effect.READS, Effect.WRITES}), "do this in a patch of `new_game`")
+TEMPLATE = _only_reads("a hole in a text", "do it first, and keep the result with `let`")
+MODIFIER = _only_reads("a modifier", "it runs at every read; keep the result in a `var`, and read that")
+COMPUTED = _only_reads("a computed field", "make it a `def` with brackets, such as `def name() -> Int:`")
+CONDITION = _only_reads("this condition", "move the test into the block")
+DEFAULT = _only_reads("a parameter's default", "make the parameter optional, and do this in the body")
+TARGET = _only_reads("an expected figure", "give it a fixed number")
+VARY = _only_reads("`vary`", "give it a fixed list")
+
+
+@define
+class Effects:
+    bodies: dict[Hashable, list[Use]] = field(factory=dict)
+    """What each function, event or field does when called. All overrides and reactions are filed together."""
+    limited: list[tuple[Limit, list[Use]]] = field(factory=list)
+    loops: list[tuple[core.Loop, list[Use]]] = field(factory=list)
+    tests: list[tuple[Span, list[Use]]] = field(factory=list)
+
+    def settle(self, problems: Problems) -> None:
+        causes = self._causes()
+        for limit, uses in self.limited:
+            for use in uses:
+                found = causes.get(use.what, {})
+                effect = next((e for e in Effect if e in found and e not in limit.allowed), None)
+                if effect is not None:
+                    see = None if use.what is effect else Remark(found[effect], "it can happen here")
+                    message = f"{limit.place} cannot {effect.value}"
+                    problems.report("effect", message, use.span, hint=limit.hint, see=see)
+        for loop, uses in self.loops:
+            loop.may_roll = any(Effect.ROLLS in causes.get(use.what, ()) for use in uses)
+        for span, uses in self.tests:
+            if not any(Effect.EXPECTS in causes.get(use.what, ()) for use in uses):
+                hint = "add a line such as `expect 1 + 1 == 2`"
+                problems.report("no-expectation", "this test expects nothing, so it cannot fail", span, hint=hint)
+
+    def _causes(self) -> dict[Hashable, dict[Effect, Span]]:
+        """For everything callable, each effect that it can have and one place where that happens."""
+        causes: dict[Hashable, dict[Effect, Span]] = {}
+        callers: dict[Hashable, list[Hashable]] = {}
+        pending: list[tuple[Hashable, Effect, Span]] = []
+        every_use = [(None, uses) for _, uses in (*self.limited, *self.loops, *self.tests)]
+        for caller, uses in [*self.bodies.items(), *every_use]:
+            for use in uses:
+                if isinstance(use.what, Effect):
+                    causes[use.what] = {use.what: use.span}
+                    pending.append((caller, use.what, use.span))
+                else:
+                    callers.setdefault(use.what, []).append(caller)
+        for callee, effect, span in pending:  # grows as effects spread to callers, nearest cause first
+            if effect not in causes.setdefault(callee, {}):
+                causes[callee][effect] = span
+                pending += ((caller, effect, span) for caller in callers.get(callee, ()))
+        return causes

@@ -1,0 +1,150 @@
+"""The members of types and kinds, checked once where they are written and then gathered into each kind."""
+
+from dweomer.checker import core, effects
+from dweomer.checker.bodies import Bodies
+from dweomer.checker.program import Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
+from dweomer.checker.scope import Inheritance
+from dweomer.checker.signatures import resolve_signature
+from dweomer.checker.statements import Purpose
+from dweomer.checker.suggest import listing
+from dweomer.checker.symbols import Layer, Parameter, Part, Shape, Signature
+from dweomer.checker.types import NOTHING, EntityType
+from dweomer.syntax import ast
+
+_RANKS = {"first": -1, None: 0, "last": 1}
+
+
+class KindBuilder:
+    def __init__(self, bodies: Bodies) -> None:
+        self._bodies = bodies
+        self._functions: dict[Layer, core.Function] = {}
+        self._modifiers: dict[Layer, Modifier] = {}
+        self._timers: dict[Layer, tuple[list[core.Function], list[TimerRule]]] = {}
+        self._replaced: set[Layer] = set()
+
+    def build(self) -> tuple[Kind, ...]:
+        shapes = self._bodies.symbols.shapes.values()
+        for shape in shapes:
+            for part, layers in shape.parts.items():
+                for layer in layers:
+                    self._check(shape, part, layer)
+                # Reactions, modifiers and timer rules add up instead of overriding, so a patch must take them away.
+                if layers[-1].is_patch:
+                    winner = layers[-1].file.package
+                    self._replaced |= {at for at in layers if not at.is_patch or at.file.package is not winner}
+        return tuple(self._gather(shape, shape.category) for shape in shapes if isinstance(shape.category, Kind))
+
+    def _check(self, shape: Shape, part: Part, layer: Layer) -> None:
+        bodies, node, member = self._bodies, layer.node, part.member
+        own = [("self", EntityType(shape.category))]
+        inherited = shape.inherited_parts()[part]
+        below = inherited[: inherited.index(layer)]
+        if isinstance(node, ast.Function) and (node.is_action or node.default):
+            hint = "declare the action at the top level, or use an event"
+            bodies.symbols.problems.report("misplaced", "a member cannot be an action", layer.span, hint=hint)
+        match node:
+            case ast.Reaction():
+                self._functions[layer] = bodies.reaction(shape, layer, node, member)
+            case ast.Modifier():
+                self._modifiers[layer] = bodies.modifier(shape, layer, node, member)
+            case ast.Timer() if part.role == "timer":
+                conditions = [bodies.timer_condition(shape, layer, node.condition)] if node.condition else []
+                self._timers[layer] = conditions, [bodies.timer_rule(shape, layer, rule) for rule in node.rules]
+            case ast.Handler():
+                arguments = [*own, *bodies.event_arguments(node.parameters, member)]
+                purpose = Purpose(member.signature.result, member.event.default)
+                inheritance = Inheritance(member.signature, member, has_self=True)
+                title = f"on {member.name}"
+                self._functions[layer] = bodies.block(layer, title, node.body, arguments, purpose, member, inheritance)
+            case ast.Function(parameters=tuple() as written):
+                parameters = resolve_signature(bodies.symbols, layer.file, written, None).parameters
+                self._functions[layer] = bodies.block(
+                    layer,
+                    member.name,
+                    node.body,
+                    [*own, *((parameter.name, parameter.type) for parameter in parameters)],
+                    Purpose(member.signature.result),
+                    member,
+                    Inheritance(member.signature, member, has_self=True) if below else None,
+                )
+            case _:
+                self._check_field(shape, part, layer, below)
+
+    def _check_field(self, shape: Shape, part: Part, layer: Layer, below: list[Layer]) -> None:
+        bodies, node, member = self._bodies, layer.node, part.member
+        own = [("self", EntityType(shape.category))]
+        type_ = bodies.scope(layer.file).type_of(member)
+        below = [each for each in below if _gives_value(each.node)]
+        if isinstance(node, ast.Setter):
+            signature = Signature((Parameter(node.parameter.text, type_, None, node.span),), NOTHING)
+            inheritance = Inheritance(signature, member, has_self=True) if below else None
+            arguments, title = [*own, (node.parameter.text, type_)], f"set {member.name}"
+            self._functions[layer] = bodies.block(layer, title, node.body, arguments, Purpose(), member, inheritance)
+        elif isinstance(node, ast.Function):
+            inheritance = Inheritance(Signature((), type_), None, has_self=True) if below else None
+            purpose, limit = Purpose(type_), effects.COMPUTED
+            self._functions[layer] = bodies.block(layer, member.name, node.body, own, purpose, None, inheritance, limit)
+        elif written := _written_value(node):
+            if isinstance(node, ast.Setting) and member.has_setter and member.words(shape.category) == {"def"}:
+                message, hint = f"`{member.name}` is computed", "set the fields that it is computed from"
+                bodies.symbols.problems.report("wrong-member", message, layer.span, hint=hint)
+            inherits = bool(below) and not isinstance(below[-1].node, ast.Function)
+            function = bodies.value(layer.file, member.name, written, type_, owner=shape, inherits=inherits)
+            self._functions[layer] = function
+            bodies.findings.chances.field_values.setdefault(member.key, []).append(function)
+
+    def _gather(self, shape: Shape, kind: Kind) -> Kind:
+        parts = shape.inherited_parts()
+        for part, layers in parts.items():
+            member, standing = part.member, [layer for layer in layers if layer not in self._replaced]
+            match part.role:
+                case "value":
+                    setter = self._chain(parts.get(Part("setter", member), []))
+                    kind.fields[member.key] = Field(_sort(layers), member.family, self._chain(layers), setter)
+                case "method":
+                    kind.methods[member.key] = self._chain(layers)
+                case "handler":
+                    kind.handlers[member.event] = self._chain(layers)
+                case "modifier":
+                    kind.modifiers[part.subject, member.family, member.key] = [self._modifiers[at] for at in standing]
+                case "timer":
+                    conditions = tuple(test for layer in standing for test in self._timers[layer][0])
+                    rules = tuple(rule for layer in standing for rule in self._timers[layer][1])
+                    kind.timers.append(Timer(member.key, conditions, rules))
+                case "before" | "after":
+                    reactions = [Reaction(_rank(layer), self._functions[layer]) for layer in standing]
+                    kind.reactions[part.role, part.subject, member.event] = reactions
+        if missing := [member.name for member in shape.unset("const")]:
+            message, hint = f"{shape.name} does not set {listing(missing)}", f"add `{missing[0]}: ...`"
+            self._bodies.symbols.problems.report("missing-value", message, shape.span, hint=hint)
+        return kind
+
+    def _chain(self, layers: list[Layer]) -> core.Chain:
+        return tuple(self._functions[layer] for layer in reversed(layers) if layer in self._functions)
+
+
+def _written_value(node: ast.Named) -> ast.Expr | None:
+    if isinstance(node, ast.Timer):
+        return node.initial or ast.Literal(node.name.span, 0)
+    return node.value if isinstance(node, ast.Setting) else node.initial if isinstance(node, ast.Value) else None
+
+
+def _gives_value(node: ast.Named) -> bool:
+    return not isinstance(node, ast.Value) or node.initial is not None
+
+
+def _rank(layer: Layer) -> int:
+    assert isinstance(layer.node, ast.Reaction)
+    return _RANKS[layer.node.rank]
+
+
+def _sort(layers: list[Layer]) -> Sort:
+    """The nearest declaration decides. A setting over a computed field makes it a constant."""
+    for layer in reversed(layers):
+        if isinstance(layer.node, ast.Value):
+            return Sort[layer.node.word.upper()]
+        if isinstance(layer.node, ast.Timer):
+            return Sort.TIMER
+        if isinstance(layer.node, ast.Function):
+            return Sort.COMPUTED if layer is layers[-1] else Sort.CONST
+    return Sort.CONST

@@ -1,0 +1,171 @@
+"""Paths to packages: which files share a namespace, and what each `use` finds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+from attrs import define, field
+
+from dweomer.checker.suggest import did_you_mean
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import CheckError, Diagnostic
+from dweomer.syntax.encoding import decode
+from dweomer.syntax.parser import Parsed, parse
+from dweomer.syntax.source import Source, Span
+
+_PRELUDE = Path(__file__).with_name("prelude.dw")
+
+
+@define(eq=False, repr=False)
+class Package:
+    """A library, ruleset or scenario: files that share one namespace."""
+
+    name: str
+    files: list[File] = field(factory=list)
+    reach: set[Package] = field(factory=set)
+    """Every package that it uses, directly or not."""
+    problems: list[Diagnostic] = field(factory=list)
+    """Faults in reading it, after which checking it would only add noise."""
+
+    def in_order(self) -> list[Package]:
+        """Itself and all that it uses, each after what it uses. The order of `use` lines plays no part."""
+        return sorted([*self.reach, self], key=lambda each: (len(each.reach), each.name))
+
+
+@define(eq=False, repr=False)
+class File:
+    package: Package
+    name: str
+    """Its path within the package."""
+    parsed: Parsed
+
+
+@cache
+def bundled_folders() -> tuple[Path, ...]:
+    """Where the standard library and the shipped rulesets are: inside the package, or else in its checkout."""
+    package = Path(__file__).resolve().parent.parent
+    root = package / "_bundled" if (package / "_bundled").is_dir() else package.parent.parent
+    return root / "stdlib", root / "effects"
+
+
+class Loader:
+    """Reads each package once. Raises OSError for a file that cannot be read."""
+
+    def __init__(self, search_path: Sequence[Path] = ()) -> None:
+        self._search_path = [*(folder.resolve() for folder in search_path), *bundled_folders()]
+        self._packages: dict[Path, Package] = {}
+        self._loading: list[Package] = []
+        self._prelude = Package("prelude")
+        self._prelude.files.append(File(self._prelude, _PRELUDE.name, _read(_PRELUDE)[0]))
+
+    def units(self, path: Path) -> list[Package]:
+        """Everything at a path that is checked by itself: rulesets, scenarios and test files."""
+        path = path.resolve()
+        if not path.is_dir():
+            return [self.load(path if _stands_alone(path) else self._library_around(path) or path)]
+        children = sorted(child for child in path.iterdir() if _is_visible(child))
+        if path in self._search_path or not any(child.is_file() and not _stands_alone(child) for child in children):
+            return [unit for child in children for unit in self.units(child)]
+        return [self.load(path), *(self.load(script) for script in _scripts(path) if _stands_alone(script))]
+
+    def load(self, path: Path) -> Package:
+        """The package that is this file or folder."""
+        path = path.resolve()
+        if path not in self._packages:
+            package = self._packages[path] = Package(path.stem)
+            for script in _ruleset_files(path):
+                parsed, unreadable = _read(script)
+                package.problems += unreadable
+                package.files.append(File(package, script.relative_to(path.parent).as_posix(), parsed))
+            self._follow_uses(package, path)
+        return self._packages[path]
+
+    def load_text(self, source: Source) -> Package:
+        """A script that is not on disk. Its `use` looks beside the path that it claims."""
+        path = Path(source.path).resolve()
+        package = Package(path.stem)
+        package.files.append(File(package, path.name, parse(source)))
+        self._follow_uses(package, path)
+        return package
+
+    def find(self, name: str, user: Path) -> Path | None:
+        """What `use name` means in the package at `user`."""
+        candidates = [user.parent / name, user.parent / f"{name}.dw"]
+        candidates += [folder for folder in user.parents if folder.name == name]
+        candidates += [folder / entry for folder in self._search_path for entry in (name, f"{name}.dw")]
+        return next((path for path in candidates if path != user and _is_library(path)), None)
+
+    def _library_around(self, script: Path) -> Path | None:
+        return next((folder for folder in script.parents if folder.parent in self._search_path), None)
+
+    def _follow_uses(self, package: Package, path: Path) -> None:
+        package.reach.add(self._prelude)
+        self._loading.append(package)
+        for file in package.files:
+            if "use" in file.parsed.lost_words:
+                package.problems += file.parsed.problems
+            for use in file.parsed.module.declarations:
+                for name in use.names if isinstance(use, ast.Use) else ():
+                    found = self.find(name.text, path)
+                    used = self.load(found) if found else None
+                    if used is None:
+                        package.problems.append(self._not_found(name, path))
+                    elif used in self._loading:
+                        message = f"`{package.name}` and `{used.name}` use each other"
+                        hint = "move what both need into a third library"
+                        package.problems.append(Diagnostic("circular-use", message, name.span, hint=hint))
+                    else:
+                        package.reach |= {used, *used.reach}
+        self._loading.pop()
+
+    def _not_found(self, name: ast.Name, user: Path) -> Diagnostic:
+        folders = [folder for folder in (user.parent, *self._search_path) if folder.is_dir()]
+        known = [entry.stem for folder in folders for entry in folder.iterdir() if _is_visible(entry)]
+        hint = f"put `{name.text}.dw` or a folder `{name.text}` beside this script, or name its place with --path"
+        if (user.parent / f"{name.text}.dw").is_file():
+            hint = f"`{name.text}.dw` is a scenario or a test file; a library has declarations only"
+        elif (user / f"{name.text}.dw").is_file():
+            hint = "the files of one folder already share their names, so remove this line"
+        message = f"there is no library or ruleset called `{name.text}`"
+        return Diagnostic("unknown-library", message, name.span, did_you_mean(name.text, known), hint)
+
+
+def _is_visible(path: Path) -> bool:
+    return not path.name.startswith(".") and (path.suffix == ".dw" or (path.is_dir() and not path.is_symlink()))
+
+
+def _scripts(folder: Path) -> Iterator[Path]:
+    for child in sorted(filter(_is_visible, folder.iterdir())):
+        yield from _scripts(child) if child.is_dir() else [child]
+
+
+def _ruleset_files(path: Path) -> list[Path]:
+    return [script for script in _scripts(path) if not _stands_alone(script)] if path.is_dir() else [path]
+
+
+def _is_library(path: Path) -> bool:
+    if path.is_dir():
+        return any(script.is_file() and not _stands_alone(script) for script in path.glob("*.dw"))
+    return path.is_file() and not _stands_alone(path)
+
+
+def _stands_alone(script: Path) -> bool:
+    """Scenarios and test files use a ruleset; they are no part of it, even inside its folder."""
+    return script.stem.startswith("test_") or bool(_read(script)[0].module.statements)
+
+
+def _read(script: Path) -> tuple[Parsed, tuple[Diagnostic, ...]]:
+    shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
+    return _parse(shown, script.read_bytes())
+
+
+@lru_cache(maxsize=1024)
+def _parse(path: str, data: bytes) -> tuple[Parsed, tuple[Diagnostic, ...]]:
+    try:
+        return parse(decode(path, data)), ()
+    except CheckError as error:
+        empty = ast.Module(Span(Source(path, ""), 0, 0), "", (), ())
+        return Parsed(empty, (), (), frozenset()), error.diagnostics

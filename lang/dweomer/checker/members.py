@@ -1,0 +1,195 @@
+"""The second pass: each family's members, and which lines of which types supply them."""
+
+from collections.abc import Iterator
+
+from dweomer.checker.overlays import stack_layers
+from dweomer.checker.suggest import did_you_mean, listing
+from dweomer.checker.symbols import Layer, Member, Part, Problems, Shape, Symbols, member_key
+from dweomer.checker.types import Category
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Remark
+
+_NOUNS = {"field": "a field", "method": "a `def` with arguments", "event": "an event"}
+_ACCUMULATING = ("before", "after", "modifier")
+
+
+def collect_members(symbols: Symbols, events: list[Layer]) -> None:
+    for layer in events:
+        assert isinstance(layer.node, ast.Event)
+        if receiver := symbols.shape(layer.node.receiver, layer.file):
+            _declare(symbols, receiver, layer, "event")
+    shapes = sorted(symbols.shapes.values(), key=lambda shape: len(shape.order))
+    declared = {shape: [line for line in _lines(shape) if _introduce(symbols, shape, line)] for shape in shapes}
+    for shape, lines in declared.items():
+        for line in lines:
+            for part in _parts(symbols, shape, line):
+                _attach(symbols, shape, part, line)
+        for part, layers in shape.parts.items():
+            shape.parts[part] = stack_layers(layers, symbols.problems)
+
+
+def find_member(
+    symbols: Symbols, problems: Problems, category: Category, name: ast.Name, key: str, role: str | None = None
+) -> Member | None:
+    """The member that a type or kind has under this name. Reports when it has none, or one of another role."""
+    member = symbols.member(category, key)
+    if member and member.words(category):
+        if role in (None, member.role):
+            return member
+        message = f"`{name.text}` is {_NOUNS[member.role]}, not {_NOUNS[role or '']}"
+        problems.report("wrong-member", message, name.span, see=Remark(member.span, "declared here"))
+        return None
+    label, hint = did_you_mean(name.text, symbols.member_names(category, role)), ""
+    if elsewhere := [member] if member else symbols.members.get(key):
+        owners = dict.fromkeys(shape.name for each in elsewhere for shape, _ in each.declarations)
+        label, hint = "", f"{listing(owners)} {'has' if len(owners) == 1 else 'have'} one"
+    elif name.text.startswith("_") and any(other.startswith(f"{name.text}@") for other in symbols.members):
+        hint = "a name that starts with `_` is private to its file"
+    noun = "event" if role == "event" else "field"
+    problems.report(f"unknown-{noun}", f"{category} has no {noun} `{name.text}`", name.span, label=label, hint=hint)
+    return None
+
+
+def _lines(shape: Shape) -> Iterator[Layer]:
+    """The members as written, originals before patches."""
+    for layer in sorted(shape.layers, key=lambda layer: layer.is_patch):
+        assert isinstance(layer.node, ast.Entity)
+        for node in layer.node.members:
+            yield Layer(layer.file, node, layer.is_patch)
+
+
+def _introduce(symbols: Symbols, shape: Shape, line: Layer) -> bool:
+    """Declare the member that a line brings in, if it brings one. False when the line is unusable."""
+    node = line.node
+    if not isinstance(node, ast.Value | ast.Timer | ast.Function):
+        return True
+    role = "method" if isinstance(node, ast.Function) and node.parameters is not None else "field"
+    key = member_key(node.name.text, line.file)
+    known = symbols.member(shape.category, key)
+    inherited = [(owner, at) for owner, at in known.declarations if owner in shape.order] if known else []
+    if line.is_patch and not inherited:
+        _report_no_target(symbols, shape, line)
+        return False
+    if inherited and not line.is_patch and not isinstance(node, ast.Function):
+        owner, first = inherited[-1]
+        if not (isinstance(node, ast.Timer) and isinstance(first.node, ast.Timer)):
+            message, hint = f"{owner.name} already has `{node.name.text}`", f"to set it, write `{node.name.text}: ...`"
+            symbols.problems.report("duplicate", message, line.span, hint=hint, see=Remark(first.span, "declared here"))
+            return False
+    return _declare(symbols, shape, line, role)
+
+
+def _declare(symbols: Symbols, shape: Shape, line: Layer, role: str) -> bool:
+    name, family = line.node.name.text, shape.category.family
+    key = member_key(name, line.file)
+    if name == "kind" or (name == "holder" and key in symbols.members):
+        symbols.problems.report("duplicate", f"every entity already has `{name}`", line.span, hint="use another name")
+        return False
+    related = (m for m in symbols.members.get(key, ()) if m.family in family.ancestors or family in m.family.ancestors)
+    member = next(related, None)
+    if member is None:
+        member = Member(key, family, role)
+        symbols.members.setdefault(key, []).append(member)
+    elif member.role != role or role == "event":
+        message = f"`{name}` is already {_NOUNS[member.role]} of the {member.family} family"
+        hint = "a family has one set of member names, so rename one of them"
+        symbols.problems.report("duplicate", message, line.span, hint=hint, see=Remark(member.span, "declared here"))
+        return False
+    member.declarations.append((shape, line))
+    return True
+
+
+def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
+    node = line.node
+    if isinstance(node, ast.Reaction | ast.Modifier):
+        member = _reached_member(symbols, shape, line, node)
+        role = node.phase if isinstance(node, ast.Reaction) else "modifier"
+        return [Part(role, member, node.subject.text)] if member else []
+    key = member_key(node.name.text, line.file)
+    wanted = {ast.Handler: "event", ast.Setting: "field", ast.Setter: "field"}.get(type(node))
+    member = symbols.member(shape.category, key)
+    if line.is_patch and member is None:
+        _report_no_target(symbols, shape, line)
+        return []
+    member = find_member(symbols, symbols.problems, shape.category, node.name, key, wanted)
+    if member is None:
+        return []
+    if isinstance(node, ast.Setter):
+        member.has_setter = True
+        if member.words(shape.category) != {"def"}:
+            hint = f"declare it as `def {node.name.text} -> Type:`"
+            symbols.problems.report("wrong-member", "only a computed field can have a setter", line.span, hint=hint)
+        return [Part("setter", member)]
+    if isinstance(node, ast.Timer):
+        first = not any(Part("value", member) in owner.parts for owner in shape.order)
+        return [Part("timer", member), *([Part("value", member)] if node.initial or first else [])]
+    if member.key == "holder" and line is not member.declarations[0][1]:
+        symbols.problems.report("wrong-member", "a new entity has no holder, so this cannot be set here", line.span)
+    return [Part({"event": "handler", "method": "method", "field": "value"}[member.role], member)]
+
+
+def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.Reaction | ast.Modifier) -> Member | None:
+    """The event or stat that a reaction or modifier names, on `self` or on whatever may hold it."""
+    problems, name = symbols.problems, node.name
+    key, noun = member_key(name.text, line.file), "event" if isinstance(node, ast.Reaction) else "stat"
+    if node.subject.text not in ("self", "holder"):
+        message = f"only the {noun}s of `self` and `holder` are in reach here"
+        problems.report("misplaced", message, node.subject.span, label=did_you_mean(node.subject.text, ["holder"]))
+        return None
+    if node.subject.text == "self":
+        own = find_member(symbols, problems, shape.category, name, key, "event" if noun == "event" else "field")
+        if own is None:
+            return None
+        named = [own]
+    else:
+        named = symbols.members.get(key, [])
+    found = [member for member in named if noun in _all_words(member)]
+    if len(found) > 1:
+        found = [member for member in found if member.family is not shape.category.family]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        families = listing(member.family.name for member in found)
+        problems.report("ambiguous-name", f"{families} each have `{name.text}`", name.span, hint="rename one of them")
+    elif named and noun == "stat":
+        hint, see = "declare it with `stat`", Remark(named[0].span, "declared here")
+        problems.report(
+            "not-a-stat", f"`{name.text}` is not a stat, so it has no modifiers", name.span, hint=hint, see=see
+        )
+    else:
+        known = (m.name for members in symbols.members.values() for m in members if noun in _all_words(m))
+        code = "unknown-event" if noun == "event" else "unknown-field"
+        problems.report(
+            code, f"there is no {noun} called `{name.text}`", name.span, label=did_you_mean(name.text, known)
+        )
+    return None
+
+
+def _all_words(member: Member) -> set[str]:
+    return {word for shape, _ in member.declarations for word in member.words(shape.category)}
+
+
+def _attach(symbols: Symbols, shape: Shape, part: Part, line: Layer) -> None:
+    existing = shape.parts.get(part)
+    if line.is_patch and not existing and (part.role in _ACCUMULATING or part.role == "handler"):
+        inherited = part.role == "handler" and any(part in ancestor.parts for ancestor in shape.order)
+        if not inherited:
+            _report_no_target(symbols, shape, line)
+            return
+    if existing and not line.is_patch and part.role not in _ACCUMULATING:
+        message, first = f"{shape.name} already has this `{part.member.name}`", Remark(existing[0].span, "first here")
+        hint = "use `patch` to replace it" if existing[0].file is not line.file else "keep one of the two"
+        symbols.problems.report("duplicate", message, line.span, hint=hint, see=first)
+        return
+    shape.parts.setdefault(part, []).append(line)
+
+
+def _report_no_target(symbols: Symbols, shape: Shape, line: Layer) -> None:
+    name = line.node.name.text
+    symbols.problems.report(
+        "unknown-target",
+        f"{shape.name} has no such `{name}` to patch",
+        line.span,
+        label=did_you_mean(name, symbols.member_names(shape.category)),
+        hint="use `extend` to add something new",
+    )

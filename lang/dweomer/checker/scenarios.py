@@ -1,0 +1,85 @@
+"""The statements that scenarios and tests add: `vary`, `answer`, `observe` and `expect`."""
+
+from dweomer.checker import core
+from dweomer.checker.effects import TARGET, VARY, Effect
+from dweomer.checker.expressions import ExpressionChecker
+from dweomer.checker.operators import condition
+from dweomer.checker.scope import borrow
+from dweomer.checker.types import (
+    RATIO,
+    DiceOf,
+    EntityType,
+    KindOf,
+    MapOf,
+    RecordType,
+    Type,
+    Wrapper,
+    widen,
+)
+from dweomer.syntax import ast
+
+
+def check_vary(scope: ExpressionChecker, node: ast.Vary) -> core.Statement:
+    with scope.limited(VARY):
+        values, item = scope.loop_source(node.values)
+    _require_reportable(scope, item, node.values, "varied")
+    local = scope.declare_new(node.name, widen(item))
+    return core.Vary(node.span, local.name, local.slot, values)
+
+
+def check_answer(scope: ExpressionChecker, node: ast.Answer) -> core.Statement:
+    scope.does(Effect.WRITES, node.span)
+    values = tuple(scope.value(value).node for value in node.values)
+    return core.Evaluate(node.span, core.Builtin(node.span, "answer", values))
+
+
+def check_observe(scope: ExpressionChecker, node: ast.Observe) -> core.Statement:
+    scope.does(Effect.WRITES, node.span)
+    value = scope.value(node.value)
+    _require_reportable(scope, value.type, node.value, "observed")
+    return core.Observe(node.span, node.name.text, value.node)
+
+
+def check_expect(scope: ExpressionChecker, node: ast.Expect) -> core.Statement:
+    scope.does(Effect.EXPECTS, node.span)
+    if node.measure:
+        return _measure(scope, node, node.measure)
+    test = condition(scope, node.value, "what is expected")
+    scope.facts = {**scope.facts, **test.if_true}
+    comparison = test.node
+    if isinstance(comparison, core.Builtin) and comparison.name == "not":
+        comparison = comparison.arguments[0]
+    if not (isinstance(node.value, ast.Compare) and isinstance(comparison, core.Builtin)):
+        return core.Expect(node.span, test.node, ())
+    kept = [core.Bind(side.span, scope.new_slot(), borrow(side, borrowed=False)) for side in comparison.arguments]
+    comparison.arguments = tuple(kept)
+    shown = (core.Local(side.span, side.slot) for side in kept if not isinstance(side.value, core.Literal))
+    return core.Expect(node.span, test.node, tuple(shown))
+
+
+def _measure(scope: ExpressionChecker, node: ast.Expect, measure: ast.Measure) -> core.Statement:
+    if measure.statistic == "odds":
+        value = condition(scope, node.value, "what has odds").node
+    else:
+        value = scope.check(node.value, RATIO, "what has a mean")
+    with scope.limited(TARGET):
+        target = scope.check(measure.target, RATIO, f"the {measure.statistic}")
+        tolerance = measure.tolerance and scope.check(measure.tolerance, RATIO, "the tolerance")
+    if measure.statistic == "odds":
+        scope.findings.chances.singles.append(target)
+    return core.Measure(node.span, value, measure.statistic, target, tolerance or core.Literal(node.span, 0))
+
+
+def _require_reportable(scope: ExpressionChecker, type_: Type, node: ast.Expr, how: str) -> None:
+    if not _is_reportable(type_, set()):
+        hint = "use `roll`" if isinstance(type_, DiceOf) else "use something about it, such as its `.kind` or a field"
+        scope.report("wrong-type", f"{type_} cannot be {how}", node.span, hint=hint)
+
+
+def _is_reportable(type_: Type, seen: set[Type]) -> bool:
+    """Whether its values mean the same thing from one run to the next."""
+    if isinstance(type_, RecordType) and type_ not in seen:
+        return all(_is_reportable(part, {*seen, type_}) for part in type_.fields.values())
+    if isinstance(type_, EntityType | DiceOf | MapOf):
+        return False
+    return isinstance(type_, KindOf) or not isinstance(type_, Wrapper) or _is_reportable(type_.of, seen)

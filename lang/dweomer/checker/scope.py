@@ -1,0 +1,256 @@
+"""What is known at one point in a body: its locals, what conditions have proved, and what it has done so far."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+
+from attrs import define, evolve, field, frozen
+
+from dweomer.checker import core
+from dweomer.checker.chances import Chances
+from dweomer.checker.coercion import convert, mismatch
+from dweomer.checker.effects import Effects, Limit, Use
+from dweomer.checker.loader import File
+from dweomer.checker.members import find_member
+from dweomer.checker.signatures import resolve_type
+from dweomer.checker.symbols import (
+    Inferred,
+    Layer,
+    Member,
+    Problems,
+    Shape,
+    Signature,
+    Symbols,
+    ValueSymbol,
+    member_key,
+)
+from dweomer.checker.types import (
+    INT,
+    NEVER,
+    NONE,
+    NOTHING,
+    UNKNOWN,
+    Category,
+    EntityType,
+    KindOf,
+    Type,
+    TypeName,
+    join,
+    mentions,
+    widen,
+)
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Remark
+from dweomer.syntax.source import Span
+
+Path = tuple[Hashable, ...]
+"""A variable, and then the fields followed from it."""
+Facts = Mapping[Path, Type]
+"""The narrower types that conditions have proved."""
+
+
+@frozen
+class Typed:
+    node: core.Expr
+    type: Type
+    if_true: Facts = field(factory=dict)
+    if_false: Facts = field(factory=dict)
+
+
+def unknown(span: Span) -> Typed:
+    return Typed(core.Literal(span, None), UNKNOWN)
+
+
+@define(eq=False)
+class Local:
+    name: str
+    slot: int
+    type: Type
+    span: Span
+    fixed: bool = False
+
+
+@frozen
+class Inheritance:
+    """What `inherited` stands for in a body."""
+
+    signature: Signature
+    effects: Hashable
+    has_self: bool
+
+
+@frozen
+class Findings:
+    """What checking bodies adds up, across the whole program."""
+
+    problems: Problems = field(factory=Problems)
+    effects: Effects = field(factory=Effects)
+    chances: Chances = field(factory=Chances)
+
+    def absorb(self, other: Findings) -> None:
+        self.problems.extend(other.problems)
+        self.effects.limited += other.effects.limited
+        self.effects.loops += other.effects.loops
+        self.effects.tests += other.effects.tests
+        self.chances.singles += other.chances.singles
+        self.chances.sets += other.chances.sets
+        self.chances.maps += other.chances.maps
+
+
+class Scope(ABC):
+    def __init__(self, symbols: Symbols, findings: Findings, file: File) -> None:
+        self.symbols = symbols
+        self.findings = findings
+        self.report = findings.problems.report
+        self.file = file
+        self.blocks: list[dict[str, Local]] = [{}]
+        self.slots = 0
+        self.facts: Facts = {}
+        self.uses: list[Use] = []
+        self.inheritance: Inheritance | None = None
+        self.learnt: dict[Span, Type] = {}
+        """The types that later assignments gave to locals such as `let xs = []`, by where each is declared."""
+
+    @abstractmethod
+    def infer(self, node: ast.Expr, expected: Type | None = None) -> Typed:
+        """Check an expression. `expected` only guides it, such as to the right enum; it is not enforced."""
+
+    def value(self, node: ast.Expr, expected: Type | None = None) -> Typed:
+        """Like `infer`, for something that must be an ordinary value."""
+        typed = self.infer(node, expected)
+        if typed.type is NOTHING:
+            self.report("no-value", "this gives no value", node.span, hint="call it on a line of its own")
+        elif isinstance(typed.type, TypeName):
+            self.report("no-value", f"`{node.span.text}` is a type, not a value", node.span)
+        else:
+            return typed
+        return unknown(node.span)
+
+    def check(self, node: ast.Expr, want: Type, what: str) -> core.Expr:
+        """Check an expression that must have a type. `what` names it in the error: "a condition"."""
+        return self.coerce(self.value(node, want), want, what)
+
+    def coerce(self, typed: Typed, want: Type, what: str) -> core.Expr:
+        converted = convert(typed.node, typed.type, want, self.findings.chances)
+        if converted is None:
+            self.findings.problems.append(mismatch(typed.node.span, typed.type, want, what))
+        return converted or typed.node
+
+    # Locals
+
+    def new_slot(self) -> int:
+        self.slots += 1
+        return self.slots - 1
+
+    def declare(self, name: str, type_: Type, span: Span, *, fixed: bool = False) -> Local:
+        local = self.blocks[-1][name] = Local(name, self.new_slot(), type_, span, fixed)
+        return local
+
+    def declare_new(self, name: ast.Name, type_: Type) -> Local:
+        if existing := self.local(name.text):
+            hint = f"to change it, write `{name.text} = ...`"
+            self.report("duplicate", f"`{name.text}` already exists", name.span, hint=hint, see=declared_here(existing))
+        return self.declare(name.text, type_, name.span)
+
+    def learn(self, local: Local, assigned: Type) -> Type:
+        """Complete the type of a local that began as `[]`, `{}` or `none`."""
+        if mentions(local.type, NEVER, NONE) and not mentions(assigned, NEVER, NONE, UNKNOWN):
+            local.type = self.learnt[local.span] = join(local.type, widen(assigned)) or local.type
+        return local.type
+
+    def local(self, name: str) -> Local | None:
+        return next((block[name] for block in reversed(self.blocks) if name in block), None)
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self.blocks.append({})
+        yield
+        self.blocks.pop()
+
+    # Narrowing
+
+    def path(self, node: ast.Expr) -> Path | None:
+        if isinstance(node, ast.Attribute):
+            owner = self.path(node.owner)
+            return owner and (*owner, node.name.text)
+        if not isinstance(node, ast.Name):
+            return None
+        if local := self.local(node.text):
+            return (local,)
+        if node.text == "holder" and (owner_local := self.local("self")):
+            return (owner_local, "holder")
+        return (node.text,)
+
+    @contextmanager
+    def assuming(self, facts: Facts) -> Iterator[None]:
+        before = self.facts
+        self.facts = {**before, **facts}
+        yield
+        self.facts = before
+
+    def forget(self, path: Path | None) -> None:
+        if path:
+            self.facts = {known: type_ for known, type_ in self.facts.items() if known[: len(path)] != path}
+
+    # Effects
+
+    def does(self, what: Hashable, span: Span) -> None:
+        self.uses.append(Use(what, span))
+
+    @contextmanager
+    def limited(self, limit: Limit) -> Iterator[None]:
+        start = len(self.uses)
+        yield
+        self.findings.effects.limited.append((limit, self.uses[start:]))
+
+    # Members and top-level values
+
+    def member(self, category: Category, name: ast.Name, role: str | None = None) -> Member | None:
+        key = member_key(name.text, self.file)
+        return find_member(self.symbols, self.findings.problems, category, name, key, role)
+
+    def type_of(self, named: ValueSymbol | Member) -> Type:
+        owner, layer = (None, named.layers[0]) if isinstance(named, ValueSymbol) else named.declarations[0]
+        return self.declared_type(layer, owner, named.inferred)
+
+    def declared_type(self, layer: Layer, owner: Shape | None, inferred: Inferred) -> Type:
+        """The type that a declaration states, or else the type of its value."""
+        if inferred.in_progress and inferred.type is None:
+            message = f"`{layer.node.name.text}` is defined in terms of itself"
+            self.symbols.problems.report("circular", message, layer.span, hint="break the circle with a plain value")
+            inferred.type = UNKNOWN
+        if inferred.type is None:
+            inferred.in_progress = True
+            found = self._work_out_type(layer, owner)
+            inferred.type = inferred.type or found
+        return inferred.type
+
+    def _work_out_type(self, layer: Layer, owner: Shape | None) -> Type:
+        node = layer.node
+        if isinstance(node, ast.Timer):
+            return INT
+        assert isinstance(node, ast.Value | ast.Function)
+        if written := node.annotation if isinstance(node, ast.Value) else node.result:
+            return resolve_type(self.symbols, layer.file, written)
+        if isinstance(node, ast.Value) and node.initial:
+            # A trial run. The real one comes later, and reports any errors.
+            trial = type(self)(self.symbols, Findings(), layer.file)
+            if owner:
+                trial.declare("self", KindOf(EntityType(owner.category)), node.span)
+            found = widen(trial.value(node.initial).type)
+            if not mentions(found, NEVER, NONE):
+                return found
+        example = f"def {node.name.text} -> Int:" if isinstance(node, ast.Function) else f"{node.name.text}: List[Int]"
+        message, hint = f"`{node.name.text}` needs a type", f"write one, as in `{example}`"
+        self.symbols.problems.report("missing-type", message, layer.span, hint=hint)
+        return UNKNOWN
+
+
+def declared_here(named: Member | ValueSymbol | Local) -> Remark:
+    return Remark(named.span, "declared here")
+
+
+def borrow(node: core.Expr, *, borrowed: bool = True) -> core.Expr:
+    return evolve(node, borrowed=borrowed) if isinstance(node, core.Get | core.Global) else node

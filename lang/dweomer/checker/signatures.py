@@ -1,0 +1,99 @@
+"""Written types and parameter lists to static types."""
+
+from collections.abc import Callable
+
+from dweomer.checker import core
+from dweomer.checker.loader import File
+from dweomer.checker.suggest import did_you_mean
+from dweomer.checker.symbols import EnumSymbol, Parameter, RecordSymbol, Shape, Signature, Symbols
+from dweomer.checker.types import (
+    BOOL,
+    INT,
+    NOTHING,
+    RANGE,
+    RATIO,
+    TEXT,
+    UNKNOWN,
+    DiceOf,
+    EntityType,
+    KindOf,
+    ListOf,
+    MapOf,
+    Type,
+    optional,
+)
+from dweomer.syntax import ast
+
+PLAIN_TYPES: dict[str, Type] = {"Int": INT, "Ratio": RATIO, "Bool": BOOL, "Text": TEXT, "Range": RANGE}
+_GENERIC: dict[str, tuple[Callable[..., Type], str]] = {
+    "List": (ListOf, "List[Int]"),
+    "Map": (MapOf, "Map[Text, Int]"),
+    "Dice": (DiceOf, "Dice[Text]"),
+    "Kind": (KindOf, "Kind[Entity]"),
+}
+_FOREIGN = {"str": "Text", "String": "Text", "float": "Ratio", "Float": "Ratio", "dict": "Map", "Boolean": "Bool"}
+
+
+def resolve_type(symbols: Symbols, file: File, node: ast.TypeExpr) -> Type:
+    if isinstance(node, ast.OptionalType):
+        return optional(resolve_type(symbols, file, node.inner))
+    if not isinstance(node, ast.NamedType):
+        symbols.problems.report("misplaced", "`like` is only for the result of a top-level function", node.span)
+        return UNKNOWN
+    name = node.name.text
+    if not node.arguments:
+        match symbols.lookup(node.name, file, symbols.problems):
+            case Shape(category=category):
+                return EntityType(category)
+            case EnumSymbol(type=type_) | RecordSymbol(type=type_):
+                return type_
+        if name in PLAIN_TYPES or name == "Dice":
+            return PLAIN_TYPES.get(name, DiceOf(INT))
+    if name in _GENERIC:
+        make, example = _GENERIC[name]
+        arguments = [resolve_type(symbols, file, argument) for argument in node.arguments]
+        if UNKNOWN in arguments:
+            return UNKNOWN
+        if len(arguments) == example.count(",") + 1 and (name != "Kind" or isinstance(arguments[0], EntityType)):
+            return make(*arguments)
+        symbols.problems.report("wrong-type", f"`{name}` is written like `{example}`", node.span)
+        return UNKNOWN
+    known = [*PLAIN_TYPES, *_GENERIC, *symbols.names(file, Shape, EnumSymbol, RecordSymbol)]
+    if name in known:
+        symbols.problems.report("wrong-type", f"`{name}` takes nothing in brackets", node.span)
+    else:
+        label = f"did you mean `{_FOREIGN[name]}`?" if name in _FOREIGN else did_you_mean(name, known)
+        symbols.problems.report("unknown-type", f"there is no type called `{name}`", node.name.span, label=label)
+    return UNKNOWN
+
+
+def resolve_signature(
+    symbols: Symbols,
+    file: File,
+    written: tuple[ast.Parameter, ...],
+    result: ast.TypeExpr | None,
+    *,
+    allow_like: bool = False,
+) -> Signature:
+    """Each default gets an empty routine, which is filled in when bodies are checked."""
+    parameters: list[Parameter] = []
+    for node in written:
+        name = node.name.text
+        if any(name == other.name for other in parameters):
+            symbols.problems.report("duplicate", f"`{name}` is in this list twice", node.name.span)
+        if node.annotation is None:
+            hint = (
+                "leave it out: a member has `self` already" if name == "self" else f"write `{name}: Int`, for example"
+            )
+            symbols.problems.report("missing-type", f"`{name}` needs a type", node.name.span, hint=hint)
+        type_ = resolve_type(symbols, file, node.annotation) if node.annotation else UNKNOWN
+        parameters.append(Parameter(name, type_, core.Routine(name) if node.default else None, node.span))
+    if not (allow_like and isinstance(result, ast.LikeType)):
+        return Signature(tuple(parameters), resolve_type(symbols, file, result) if result else NOTHING)
+    names, model = [parameter.name for parameter in parameters], result.parameter
+    if model.text not in names:
+        label = did_you_mean(model.text, names)
+        symbols.problems.report("unknown-name", f"`{model.text}` is not a parameter", model.span, label=label)
+        return Signature(tuple(parameters), UNKNOWN)
+    position = names.index(model.text)
+    return Signature(tuple(parameters), parameters[position].type, position)

@@ -1,0 +1,291 @@
+"""Statements and blocks: control flow, what can be reached, and what is known on each path."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from attrs import frozen
+
+from dweomer.checker import core
+from dweomer.checker.assignments import check_assign, check_become
+from dweomer.checker.effects import Effect
+from dweomer.checker.expressions import ExpressionChecker
+from dweomer.checker.operators import compare, condition, kind_test
+from dweomer.checker.scenarios import check_answer, check_expect, check_observe, check_vary
+from dweomer.checker.scope import Facts, Typed
+from dweomer.checker.signatures import resolve_type
+from dweomer.checker.suggest import listing
+from dweomer.checker.types import (
+    BOOL,
+    NONE,
+    NOTHING,
+    RANGE,
+    RATIO,
+    TEXT,
+    UNKNOWN,
+    EntityType,
+    EnumType,
+    KindOf,
+    Optional,
+    Type,
+    TypeName,
+    required,
+    widen,
+)
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Remark
+
+
+@frozen
+class Purpose:
+    """What a body is for, which decides how it may be left."""
+
+    result: Type = NOTHING
+    default: core.Routine | None = None
+    """What it gives when it ends without a value."""
+    may_prevent: bool = False
+    is_scenario: bool = False
+
+
+class BodyChecker(ExpressionChecker):
+    purpose = Purpose()
+    reachable = True
+    _in_loop = False
+    _loop_was_left = False
+
+    def body(self, statements: ast.Block) -> core.Block:
+        checked: list[core.Statement] = []
+        for position, statement in enumerate(statements):
+            if not self.reachable:
+                see = Remark(statements[position - 1].span, "nothing gets past this")
+                self.report("unreachable", "this line can never run", statement.span, hint="remove or move it", see=see)
+                self.reachable = True
+                checked += self.body(statements[position:])
+                self.reachable = False
+                break
+            checked.append(self._statement(statement))
+        return tuple(checked)
+
+    def _statement(self, node: ast.Statement) -> core.Statement:
+        match node:
+            case ast.Let():
+                return self._let(node)
+            case ast.Assign():
+                return check_assign(self, node)
+            case ast.Become():
+                return check_become(self, node)
+            case ast.Evaluate():
+                return self._evaluate(node)
+            case ast.If():
+                return self._if(node)
+            case ast.Match():
+                return self._match(node)
+            case ast.Choose():
+                return self._choose(node)
+            case ast.While():
+                return self._while(node)
+            case ast.For():
+                return self._for(node)
+            case ast.Return():
+                return self._return(node)
+            case ast.Jump():
+                return self._jump(node)
+            case ast.Say():
+                self.does(Effect.WRITES, node.span)
+                return core.Say(node.span, self.check(node.text, TEXT, "a message"))
+            case ast.Fail():
+                self.reachable = False
+                reason = self.check(node.text, TEXT, "the reason")
+                return core.Evaluate(node.span, core.Builtin(node.span, "fail", (reason,)))
+            case ast.Vary():
+                if not self.purpose.is_scenario or len(self.blocks) > 1:
+                    hint = "put it at the top level of a scenario, or directly in a test"
+                    self.report("misplaced", "`vary` cannot be inside a block or function", node.span, hint=hint)
+                return check_vary(self, node)
+            case ast.Answer():
+                return check_answer(self, node)
+            case ast.Observe():
+                return check_observe(self, node)
+            case _:
+                assert isinstance(node, ast.Expect)
+                return check_expect(self, node)
+
+    def _let(self, node: ast.Let) -> core.Statement:
+        declared = node.annotation and resolve_type(self.symbols, self.file, node.annotation)
+        declared = declared or self.learnt.get(node.name.span)
+        value = self.value(node.value, declared)
+        type_ = declared or widen(value.type)
+        converted = self.coerce(value, type_, f"`{node.name.text}`")
+        local = self.declare_new(node.name, type_)
+        return core.Assign(node.span, core.Local(node.name.span, local.slot), (), None, converted)
+
+    def _evaluate(self, node: ast.Evaluate) -> core.Statement:
+        typed = self.infer(node.value)
+        is_call = isinstance(node.value, ast.Call) or isinstance(typed.node, core.Inherited)
+        if not is_call and typed.type is not UNKNOWN:
+            hint = "to assign, write `=`" if isinstance(node.value, ast.Compare) else "`say` or `observe` it"
+            self.report("no-effect", "this value is worked out and then dropped", node.span, hint=hint)
+        return core.Evaluate(node.span, typed.node)
+
+    def _return(self, node: ast.Return) -> core.Statement:
+        result, default = self.purpose.result, self.purpose.default
+        value: core.Expr = core.Constant(node.span, default) if default else core.Literal(node.span, None)
+        if self.purpose.is_scenario:
+            self.report("misplaced", "`return` is only for functions and handlers", node.span)
+        elif node.value and result is NOTHING:
+            hint = "declare what it gives, as in `-> Int`"
+            self.report("wrong-type", "this is not declared to give a value", node.value.span, hint=hint)
+        elif node.value:
+            value = self.check(node.value, result, "the result")
+        elif result not in (NOTHING, UNKNOWN) and default is None:
+            self.report("missing-return", f"this `return` must give {result}", node.span)
+        self.reachable = False
+        return core.Return(node.span, value)
+
+    def _jump(self, node: ast.Jump) -> core.Statement:
+        if node.word in ("break", "continue") and not self._in_loop:
+            self.report("misplaced", f"`{node.word}` is only for loops", node.span)
+        elif node.word == "prevent" and not self.purpose.may_prevent:
+            self.report("misplaced", "`prevent` is only for `before` reactions", node.span, hint="write `return`")
+        elif node.word == "halt":
+            self.does(Effect.HALTS, node.span)
+        self._loop_was_left |= node.word == "break"
+        self.reachable = node.word == "pass"
+        return core.Jump(node.span, node.word)
+
+    # Branches
+
+    def _branch(self, block: ast.Block, assumed: Facts, survivors: list[Facts]) -> core.Block:
+        """Check one way through. If its end can be reached, note what is known there."""
+        with self.nested(), self.assuming(assumed):
+            checked = self.body(block)
+            if self.reachable:
+                survivors.append(self.facts)
+        self.reachable = True
+        return checked
+
+    def _rejoin(self, survivors: list[Facts]) -> None:
+        self.reachable = bool(survivors)
+        first, *others = survivors or [self.facts]
+        self.facts = {path: type_ for path, type_ in first.items() if all(o.get(path) == type_ for o in others)}
+
+    def _if(self, node: ast.If) -> core.Statement:
+        branches = []
+        survivors: list[Facts] = []
+        for branch in node.branches:
+            test = condition(self, branch.condition)
+            branches.append(core.Branch(branch.span, test.node, self._branch(branch.body, test.if_true, survivors)))
+            self.facts = {**self.facts, **test.if_false}
+        otherwise = self._branch(node.otherwise or (), {}, survivors)
+        self._rejoin(survivors)
+        return core.If(node.span, tuple(branches), otherwise)
+
+    def _split_else(self, arms: Sequence[ast.Arm]) -> tuple[Sequence[ast.Arm], ast.Arm | None]:
+        for position, arm in enumerate(arms):
+            if not arm.heads:
+                for late in arms[position + 1 : position + 2]:
+                    self.report("unreachable", "nothing is left after `else`", late.span, hint="put `else` last")
+                return arms[:position], arm
+        return arms, None
+
+    def _choose(self, node: ast.Choose) -> core.Statement:
+        self.does(Effect.ROLLS, node.span)
+        arms, last = self._split_else(node.arms)
+        branches = []
+        survivors: list[Facts] = []
+        for arm in arms:
+            for extra in arm.heads[1:]:
+                self.report("syntax", "each line of a `choose` has one chance", extra.span)
+            chance = self.check(arm.heads[0], RATIO, "a chance")
+            branches.append(core.Branch(arm.span, chance, self._branch(arm.body, {}, survivors)))
+        otherwise = self._branch(last.body, {}, survivors) if last else None
+        self._rejoin(survivors)
+        self.findings.chances.sets.append((node.span, [branch.test for branch in branches], last is not None))
+        return core.Choose(node.span, tuple(branches), otherwise)
+
+    def _match(self, node: ast.Match) -> core.Statement:
+        """A `match` is an `if` on a kept value."""
+        subject, slot = self.value(node.subject), self.new_slot()
+        kept: core.Expr = core.Bind(node.subject.span, slot, subject.node)
+        arms, last = self._split_else(node.arms)
+        covered: set[object] = set()
+        branches = []
+        survivors: list[Facts] = []
+        for arm in arms:
+            tests = []
+            for head in arm.heads:
+                tests.append(self._case(Typed(kept, subject.type), node.subject, head, covered))
+                kept = core.Local(node.subject.span, slot)
+            either = tests[-1].node
+            for test in reversed(tests[:-1]):
+                either = core.Conditional(arm.span, test.node, core.Literal(arm.span, True), either)
+            body = self._branch(arm.body, tests[0].if_true if len(tests) == 1 else {}, survivors)
+            branches.append(core.Branch(arm.span, either, body))
+            self.facts = {**self.facts, **{path: type_ for test in tests for path, type_ in test.if_false.items()}}
+        otherwise = self._branch(last.body, {}, survivors) if last else None
+        if last is None and subject.type is not UNKNOWN:
+            self._require_every_case(node, subject.type, covered)
+        self._rejoin(survivors)
+        return core.If(node.span, tuple(branches), otherwise)
+
+    def _case(self, subject: Typed, written: ast.Expr, head: ast.Expr, covered: set[object]) -> Typed:
+        pattern = self.infer(head, subject.type)
+        if pattern.type is UNKNOWN:
+            covered.add(UNKNOWN)
+        elif isinstance(pattern.node, core.Literal):
+            if pattern.node.value in covered:
+                self.report("unreachable", "an earlier line already matches this", head.span, hint="remove it")
+            covered.add(pattern.node.value)
+        is_entity = isinstance(required(subject.type), EntityType)
+        if isinstance(pattern.type, TypeName) or (is_entity and isinstance(pattern.type, KindOf)):
+            return kind_test(self, head.span, subject, pattern, written)
+        return compare(self, head.span, "in" if pattern.type is RANGE else "==", subject, pattern, (written,))
+
+    def _require_every_case(self, node: ast.Match, type_: Type, covered: set[object]) -> None:
+        present = required(type_)
+        cases: dict[str, object] = {"none": None} if isinstance(type_, Optional) or type_ is NONE else {}
+        if isinstance(present, EnumType):
+            cases |= present.members
+        elif present is BOOL:
+            cases |= {"true": True, "false": False}
+        else:
+            message = f"a `match` on {widen(type_)} cannot list every case"
+            self.report("missing-case", message, node.subject.span, hint="end it with `else:`")
+            return
+        missing = [name for name, case in cases.items() if case not in covered]
+        if missing and UNKNOWN not in covered:
+            hint = "add a line for each, or end it with `else:`"
+            self.report("missing-case", f"this `match` misses {listing(missing)}", node.subject.span, hint=hint)
+
+    # Loops
+
+    @contextmanager
+    def _looping(self, node: ast.While | ast.For) -> Iterator[None]:
+        # What the body assigns is not known on a second pass.
+        for inner in ast.walk(node.body):
+            if isinstance(inner, ast.Assign) and inner.operator == "=":
+                self.forget(self.path(inner.target))
+        outer = self._in_loop, self._loop_was_left
+        self._in_loop, self._loop_was_left = True, False
+        with self.nested():
+            yield
+        self._in_loop, self._loop_was_left = outer
+
+    def _while(self, node: ast.While) -> core.Statement:
+        start = len(self.uses)
+        with self._looping(node):
+            test = condition(self, node.condition)
+            loop = core.While(node.span, self._branch(node.body, test.if_true, []), test.node)
+            if not self._loop_was_left:
+                self.facts = {**self.facts, **test.if_false}
+                self.reachable = not (isinstance(test.node, core.Literal) and test.node.value is True)
+        self.findings.effects.loops.append((loop, self.uses[start:]))
+        return loop
+
+    def _for(self, node: ast.For) -> core.Statement:
+        source, item = self.loop_source(node.source)
+        start = len(self.uses)
+        with self._looping(node):
+            local = self.declare(node.name.text, item, node.name.span)
+            loop = core.For(node.span, self._branch(node.body, {}, []), local.slot, source)
+        self.findings.effects.loops.append((loop, self.uses[start:]))
+        return loop

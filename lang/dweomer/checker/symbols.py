@@ -1,0 +1,248 @@
+"""Everything that a program declares, and how a name in some file finds it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from attrs import define, field, frozen
+
+from dweomer.checker import core
+from dweomer.checker.loader import File, Package
+from dweomer.checker.suggest import did_you_mean, listing
+from dweomer.checker.types import Category, EnumMember, EnumType, RecordType, Type
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Diagnostic, Remark
+from dweomer.syntax.source import Span
+
+
+class Problems(list[Diagnostic]):
+    def report(
+        self, code: str, message: str, span: Span, *, label: str = "", hint: str = "", see: Remark | None = None
+    ) -> None:
+        self.append(Diagnostic(code, message, span, label, hint, (see,) if see else ()))
+
+
+@frozen(eq=False)
+class Layer:
+    """One file's say about a definition: the original, or a patch."""
+
+    file: File
+    node: ast.Named
+    is_patch: bool = False
+    replaces: frozenset[str] = frozenset()
+    """The keys that a table's patch sets."""
+
+    @property
+    def span(self) -> Span:
+        return self.node.name.span
+
+
+@frozen
+class Parameter:
+    name: str
+    type: Type
+    default: core.Routine | None
+    span: Span
+
+
+@frozen
+class Signature:
+    parameters: tuple[Parameter, ...]
+    result: Type
+    like: int | None = None
+    """The parameter whose type the result takes."""
+
+    def __str__(self) -> str:
+        shown = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in self.parameters)
+        return f"({shown})" + ("" if str(self.result) == "nothing" else f" -> {self.result}")
+
+
+@define(eq=False)
+class Symbol:
+    layers: list[Layer]
+
+    @property
+    def name(self) -> str:
+        return self.layers[0].node.name.text
+
+    @property
+    def span(self) -> Span:
+        return self.layers[0].span
+
+    @property
+    def package(self) -> Package:
+        return self.layers[0].file.package
+
+
+@define(eq=False)
+class Inferred:
+    """A type that is worked out when it is first needed, since files have no order."""
+
+    type: Type | None = None
+    in_progress: bool = False
+
+
+@define(eq=False)
+class ValueSymbol(Symbol):
+    routine: core.Routine
+    variable: core.Variable | None
+    inferred: Inferred = field(factory=Inferred)
+
+
+@define(eq=False)
+class FunctionSymbol(Symbol):
+    routine: core.Routine
+    signature: Signature = field(init=False)
+
+
+@define(eq=False)
+class EnumSymbol(Symbol):
+    type: EnumType
+
+
+@define(eq=False)
+class EnumMemberSymbol(Symbol):
+    member: EnumMember
+
+
+@define(eq=False)
+class RecordSymbol(Symbol):
+    type: RecordType
+    signature: Signature = field(init=False)
+
+
+class Part(NamedTuple):
+    """What a line in a type or kind supplies, which is also what a patch can replace."""
+
+    role: str
+    """value, setter, method, handler, timer, modifier, before or after"""
+    member: Member
+    subject: str = "self"
+
+
+@define(eq=False)
+class Shape(Symbol):
+    """A type or kind."""
+
+    category: Category
+    order: list[Shape] = field(factory=list)
+    """Itself, then its ancestors from the nearest. `inherited` follows this order."""
+    parts: dict[Part, list[Layer]] = field(factory=dict)
+
+    def inherited_parts(self) -> dict[Part, list[Layer]]:
+        """Its own lines and its ancestors', from the most general to the one that wins."""
+        merged: dict[Part, list[Layer]] = {}
+        for shape in reversed(self.order):
+            for part, layers in shape.parts.items():
+                merged.setdefault(part, []).extend(layers)
+        return merged
+
+    def unset(self, *words: str) -> list[Member]:
+        """The fields, declared with one of these words, that nothing gives a value."""
+        return [
+            part.member
+            for part, layers in self.inherited_parts().items()
+            if all(isinstance(at.node, ast.Value) and at.node.word in words and not at.node.initial for at in layers)
+        ]
+
+
+@define(eq=False)
+class Member:
+    """One name in a family: a field, a `def` or an event. Unrelated kinds may each declare it, with one type."""
+
+    key: str
+    family: Category
+    role: str
+    """field, method or event"""
+    declarations: list[tuple[Shape, Layer]] = field(factory=list)
+    has_setter: bool = False
+    inferred: Inferred = field(factory=Inferred)
+    signature: Signature = field(init=False)
+    event: core.Event = field(init=False)
+
+    @property
+    def name(self) -> str:
+        return self.declarations[0][1].node.name.text
+
+    @property
+    def span(self) -> Span:
+        return self.declarations[0][1].span
+
+    def words(self, category: Category) -> set[str]:
+        """How it is declared, as seen on this type: var, stat, timer, const, def or event. Empty if it is not there."""
+        standing = {shape.category: _word(layer.node) for shape, layer in self.declarations}
+        if category is category.family and len(category.descendants) > 1:
+            return set(standing.values())
+        inherited = [word for owner, word in standing.items() if owner in category.ancestors]
+        return set(inherited[-1:])
+
+
+def _word(node: ast.Named) -> str:
+    if isinstance(node, ast.Value):
+        return node.word
+    return {ast.Timer: "timer", ast.Function: "def", ast.Event: "event"}[type(node)]
+
+
+def member_key(name: str, file: File) -> str:
+    return f"{name}@{file.name}" if name.startswith("_") else name
+
+
+@define
+class Symbols:
+    problems: Problems = field(factory=Problems)
+    declared: list[Symbol] = field(factory=list)
+    by_name: dict[str, list[Symbol]] = field(factory=dict)
+    shapes: dict[Category, Shape] = field(factory=dict)
+    members: dict[str, list[Member]] = field(factory=dict)
+    """By key, one for each family that has it."""
+    entity: Shape = field(init=False)
+
+    def add(self, symbol: Symbol) -> None:
+        self.declared.append(symbol)
+        self.by_name.setdefault(symbol.name, []).append(symbol)
+
+    def visible(self, name: str, file: File) -> list[Symbol]:
+        """Every symbol of that name that the file can see, shadowed or not."""
+        found = self.by_name.get(name, [])
+        if name.startswith("_"):
+            return [symbol for symbol in found if symbol.layers[0].file is file]
+        return [symbol for symbol in found if symbol.package is file.package or symbol.package in file.package.reach]
+
+    def names(self, file: File, *sorts: type[Symbol]) -> Iterator[str]:
+        return (name for name in self.by_name if any(isinstance(s, sorts) for s in self.visible(name, file)))
+
+    def lookup(self, name: ast.Name, file: File, problems: Problems, *, enum_members: bool = False) -> Symbol | None:
+        """What a name means. A package's own names shadow those of the packages that it uses."""
+        found = [s for s in self.visible(name.text, file) if enum_members or not isinstance(s, EnumMemberSymbol)]
+        nearest = [symbol for symbol in found if not any(symbol.package in other.package.reach for other in found)]
+        nearest = [symbol for symbol in nearest if not isinstance(symbol, EnumMemberSymbol)] or nearest
+        if len(nearest) > 1:
+            problems.report(
+                "ambiguous-name",
+                f"`{name.text}` could mean more than one thing",
+                name.span,
+                hint=f"write {listing((f'{_owner(symbol)}.{name.text}' for symbol in nearest), 'or')}",
+            )
+        return nearest[0] if nearest else None
+
+    def shape(self, name: ast.Name, file: File) -> Shape | None:
+        """The type or kind of that name. Reports when there is none."""
+        found = self.lookup(name, file, self.problems)
+        if isinstance(found, Shape):
+            return found
+        label = did_you_mean(name.text, self.names(file, Shape))
+        self.problems.report("unknown-type", f"there is no type or kind called `{name.text}`", name.span, label=label)
+        return None
+
+    def member(self, category: Category, key: str) -> Member | None:
+        """The member of that key in the category's family, whether or not the category itself has it."""
+        return next((member for member in self.members.get(key, ()) if member.family in category.ancestors), None)
+
+    def member_names(self, category: Category, role: str | None = None) -> Iterator[str]:
+        found = (self.member(category, key) for key in self.members)
+        return (m.name for m in found if m and m.words(category) and role in (None, m.role))
+
+
+def _owner(symbol: Symbol) -> str:
+    return symbol.member.enum.name if isinstance(symbol, EnumMemberSymbol) else symbol.package.name

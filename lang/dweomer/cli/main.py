@@ -1,0 +1,106 @@
+"""Arguments in, exit status out. Each command is imported only when it is the one asked for."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from dweomer.cli.output import CALL_AT_FAULT, SCRIPT_AT_FAULT, UsageError, complain, show_json, show_problems
+from dweomer.syntax.diagnostics import ScriptError
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(argv)
+    try:
+        status = _dispatch(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+        return _BROKEN_PIPE
+    except KeyboardInterrupt:
+        complain("\ninterrupted")
+        return _INTERRUPTED
+    except OSError as error:
+        complain(f"error: {error.filename or 'output'}: {error.strerror}")
+        return CALL_AT_FAULT
+    return status
+
+
+def _dispatch(options: argparse.Namespace) -> int:
+    try:
+        return int(import_module(f"dweomer.cli.{options.command}").command(options))
+    except UsageError as error:
+        complain(f"error: {error}")
+        return CALL_AT_FAULT
+    except ScriptError as error:
+        show_problems(error.diagnostics)
+        if getattr(options, "json", False):
+            show_json({"diagnostics": [diagnostic.as_json() for diagnostic in error.diagnostics]})
+        return SCRIPT_AT_FAULT
+    except (OSError, KeyboardInterrupt):
+        raise
+    except Exception as error:
+        if os.environ.get("DWEOMER_TRACEBACK"):
+            raise
+        complain(f"internal error: {error!r}\nThis is a bug in Dweomer. Set DWEOMER_TRACEBACK=1 for details to report.")
+        return SCRIPT_AT_FAULT
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print("dweomer", import_module("importlib.metadata").version("dweomer"))
+        parser.exit()
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="dweomer", description="A scripting language for game item effects.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, one_file: bool) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        if one_file:
+            sub.add_argument("file", type=Path, metavar="FILE", help="a scenario")
+        else:
+            where = "a file or a ruleset's folder (default: this folder)"
+            sub.add_argument("paths", type=Path, nargs="*", default=[Path()], metavar="PATH", help=where)
+        where = "another folder in which `use` looks"
+        sub.add_argument("--path", type=Path, action="append", default=[], metavar="DIR", help=where)
+        return sub
+
+    run = command("run", "play a scenario once", one_file=True)
+    run.add_argument("--seed", type=int, metavar="N", help="repeat an earlier run (default: a new seed)")
+    run.add_argument("--trace", action="store_true", help="show each action, event, roll and change")
+    run.add_argument("--json", action="store_true", help="print one JSON object")
+
+    odds = command("odds", "work out the chances of all that a scenario observes", one_file=True)
+    method = odds.add_mutually_exclusive_group()
+    method.add_argument("--exact", action="store_true", help="fail instead of sampling")
+    method.add_argument("--samples", type=_positive, metavar="N", help="sample N runs, without trying to be exact")
+    odds.add_argument("--seed", type=int, default=0, metavar="N", help="for sampling (default: 0)")
+    odds.add_argument("--jobs", type=_positive, metavar="N", help="processes to work in (default: one for each core)")
+    odds.add_argument("--against", metavar="OVERLAY", help="compare with the odds under this overlay, by name or path")
+    form = odds.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object")
+    form.add_argument("--csv", action="store_true", help="print a row for each outcome")
+
+    check = command("check", "find mistakes without running anything", one_file=False)
+    check.add_argument("--json", action="store_true", help="print one JSON object")
+
+    test = command("test", "check each `test` block on every outcome", one_file=False)
+    test.add_argument("--coverage", action="store_true", help="report the lines and branches that no test reached")
+    return parser

@@ -1,0 +1,209 @@
+"""Dice as values. Each can be rolled, and can list its outcomes with whole-number weights."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import accumulate
+from math import lcm
+
+from attrs import field, frozen
+
+from dweomer.checker.chances import percentage, total_complaint
+from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import MAX_DICE, MAX_LENGTH
+from dweomer.runtime.values import Value, describe, length
+
+Below = Callable[[int], int]
+_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "//"}
+
+
+class Dice(ABC):
+    __slots__ = ()
+
+    @abstractmethod
+    def roll(self, below: Below) -> Value: ...
+
+    @abstractmethod
+    def work(self) -> int:
+        """Roughly how many operations it takes to list the outcomes."""
+
+    @abstractmethod
+    def _weights(self) -> dict[Value, int]: ...
+
+    def weights(self) -> dict[Value, int]:
+        """Every possible outcome, once."""
+        if self.work() > MAX_LENGTH:
+            raise Fault("limit", f"{self} has too many outcomes to list")
+        return self._weights()
+
+    def bounds(self) -> tuple[int, int]:
+        outcomes = self.weights()
+        return min(outcomes), max(outcomes)
+
+    def mean(self) -> Number:
+        weights = self.weights()
+        return checked(Fraction(sum(value * weight for value, weight in weights.items()), sum(weights.values())))
+
+
+@frozen
+class Pool(Dice):
+    """`2d6`"""
+
+    count: int
+    sides: int
+
+    def __attrs_post_init__(self) -> None:
+        if self.count < 0 or self.sides < 1:
+            raise Fault("dice", f"there is no such thing as {self}", "dice have at least one side, and a count from 0")
+        if self.count > MAX_DICE:
+            raise Fault("limit", f"{self} is more than {MAX_DICE:,} dice")
+        checked(self.count * self.sides)
+
+    def roll(self, below: Below) -> int:
+        return sum(below(self.sides) for _ in range(self.count)) + self.count
+
+    def work(self) -> int:
+        return self.count * self.count * self.sides
+
+    def _weights(self) -> dict[Value, int]:
+        ways = [1]
+        for _ in range(self.count):
+            running = [0] * self.sides + list(accumulate(ways + [0] * (self.sides - 1)))
+            ways = [high - low for low, high in zip(running, running[self.sides :], strict=False)]
+        return dict(enumerate(ways, self.count))
+
+    def bounds(self) -> tuple[int, int]:
+        return self.count, self.count * self.sides
+
+    def mean(self) -> Number:
+        return checked(Fraction(sum(self.bounds()), 2))
+
+    def __str__(self) -> str:
+        return f"{self.count}d{self.sides}"
+
+
+@frozen
+class Uniform(Dice):
+    """A range, or one item of a list."""
+
+    items: Sequence[Value]
+
+    def __attrs_post_init__(self) -> None:
+        if not self.items:
+            raise Fault("dice", f"there is nothing to draw from {describe(self.items)}", "test for that first")
+
+    def roll(self, below: Below) -> Value:
+        return self.items[below(length(self.items))] if length(self.items) > 1 else self.items[0]
+
+    def work(self) -> int:
+        return length(self.items)
+
+    def _weights(self) -> dict[Value, int]:
+        return dict(Counter(self.items))
+
+    def bounds(self) -> tuple[int, int]:
+        return (self.items[0], self.items[-1]) if isinstance(self.items, range) else super().bounds()
+
+    def mean(self) -> Number:
+        return checked(Fraction(sum(self.bounds()), 2)) if isinstance(self.items, range) else super().mean()
+
+    def __str__(self) -> str:
+        return describe(self.items[0] if length(self.items) == 1 else self.items)
+
+
+@frozen
+class Weighted(Dice):
+    outcomes: tuple[Value, ...]
+    shares: tuple[int, ...]
+    _ends: list[int] = field(init=False, eq=False, repr=False)
+
+    @_ends.default
+    def _running_totals(self) -> list[int]:
+        return list(accumulate(self.shares))
+
+    def roll(self, below: Below) -> Value:
+        return self.outcomes[bisect_right(self._ends, below(self._ends[-1])) if len(self.outcomes) > 1 else 0]
+
+    def work(self) -> int:
+        return len(self.outcomes)
+
+    def _weights(self) -> dict[Value, int]:
+        return dict(zip(self.outcomes, self.shares, strict=True))
+
+    def __str__(self) -> str:
+        chances = (percentage(Fraction(share, self._ends[-1])) for share in self.shares)
+        return "{" + ", ".join(f"{describe(o)}: {c}" for o, c in zip(self.outcomes, chances, strict=True)) + "}"
+
+
+@frozen
+class Combined(Dice):
+    """`2d6 + 1`"""
+
+    operation: str
+    left: Dice
+    right: Dice
+    size: int = field(init=False, eq=False, repr=False)
+
+    @size.default
+    def _count_parts(self) -> int:
+        size = sum(side.size if isinstance(side, Combined) else 1 for side in (self.left, self.right))
+        if size > MAX_DICE // 50:
+            raise Fault("limit", f"these dice have more than {MAX_DICE // 50} parts", "use `dice(count, sides)`")
+        return size
+
+    def roll(self, below: Below) -> Value:
+        return ARITHMETIC[self.operation](self.left.roll(below), self.right.roll(below))
+
+    def work(self) -> int:
+        (low, high), (least, most) = self.left.bounds(), self.right.bounds()
+        pairs = min(high - low + 1, self.left.work() or 1) * min(most - least + 1, self.right.work() or 1)
+        return pairs + self.left.work() + self.right.work()
+
+    def _weights(self) -> dict[Value, int]:
+        combined: Counter[Value] = Counter()
+        operate, rights = ARITHMETIC[self.operation], self.right.weights()
+        for left, left_weight in self.left.weights().items():
+            for right, right_weight in rights.items():
+                combined[operate(left, right)] += left_weight * right_weight
+        return dict(sorted(combined.items()))
+
+    def bounds(self) -> tuple[int, int]:
+        lefts, rights = self.left.bounds(), list(self.right.bounds())
+        if self.operation == "floor_divide" and rights[0] < 0 < rights[1]:
+            rights = list(self.right.weights())  # the extremes come from the divisors nearest to 0
+        corners = [int(ARITHMETIC[self.operation](left, right)) for left in lefts for right in rights]
+        return min(corners), max(corners)
+
+    def __str__(self) -> str:
+        def side(dice: Dice, may_be_bare: bool) -> str:
+            is_range = isinstance(dice, Uniform) and length(dice.items) > 1
+            return f"({dice})" if is_range or (isinstance(dice, Combined) and not may_be_bare) else str(dice)
+
+        left, right = side(self.left, self.operation in ("add", "subtract")), side(self.right, False)
+        return f"{left} {_SIGNS[self.operation]} {right}"
+
+
+def from_weights(entries: Iterable[tuple[Value, Number]]) -> Weighted:
+    possible = [(outcome, weight) for outcome, weight in entries if weight]
+    if not possible or any(weight < 0 for _, weight in possible):
+        raise Fault("chance", "weights cannot be negative, and at least one must be above 0")
+    scale = lcm(*(weight.denominator for _, weight in possible))
+    return Weighted(tuple(outcome for outcome, _ in possible), tuple(int(weight * scale) for _, weight in possible))
+
+
+def from_chances(chances: dict[Value, Number]) -> Weighted:
+    if complaint := total_complaint(list(chances.values())):
+        raise Fault("chance", *complaint)
+    return from_weights(chances.items())
+
+
+def coin(chance: Number) -> Weighted:
+    if not 0 <= chance <= 1:
+        message = f"a chance is between 0% and 100%, but this is {percentage(chance)}"
+        raise Fault("chance", message, "keep it in range with `min` and `max`")
+    if chance.denominator == 1:
+        return Weighted((chance == 1,), (1,))
+    return Weighted((True, False), (chance.numerator, chance.denominator - chance.numerator))

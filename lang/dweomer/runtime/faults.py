@@ -1,0 +1,50 @@
+"""Run-time errors. A fault gathers the script's own call stack as it unwinds, and ends up as a diagnostic."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from dweomer.syntax.diagnostics import Diagnostic
+from dweomer.syntax.source import Span
+
+_SHOWN_CALLS = 12
+
+
+class Call(NamedTuple):
+    title: str
+    subject: str
+    """The entity whose member it is, if any."""
+    span: Span
+
+
+class Fault(Exception):
+    def __init__(self, code: str, message: str, hint: str = "", *, label: str = "") -> None:
+        super().__init__(code, message, hint)
+        self.code, self.message, self.hint, self.label = code, message, hint, label
+        self.span: Span | None = None
+        """Where the innermost call that is still unwinding has got to."""
+        self.calls: list[Call] = []
+        """From the innermost."""
+
+    def leave(self, title: str, subject: str, span: Span) -> None:
+        self.calls.append(Call(title, subject, self.span or span))
+        self.span = None
+
+    def diagnostic(self, fallback: Span, *notes: str) -> Diagnostic:
+        message, calls = self.message, self.calls
+        lines = [f"  in {call.title}{call.subject and f' of {call.subject}'}, at {call.span}" for call in calls]
+        if self.code == "too-deep":
+            repeating = [call for call in dict.fromkeys(calls) if calls.count(call) > 2]
+            names = list(dict.fromkeys(call.subject for call in repeating if call.subject))
+            names = names or list(dict.fromkeys(f"`{call.title}`" for call in repeating))
+            message += f", in a cycle through {', '.join(sorted(names))}" if names else ""
+            lines = [line + (" (again and again)" if lines.count(line) > 2 else "") for line in dict.fromkeys(lines)]
+        lines = [line for line, _ in groupby(lines)]
+        if len(lines) > _SHOWN_CALLS:
+            lines[_SHOWN_CALLS - 3 : -2] = [f"  ... {len(lines) - _SHOWN_CALLS + 1} more ..."]
+        stack = ["= stack, innermost first:", *lines] if len(calls) > 1 else []
+        span = calls[0].span if calls else self.span or fallback
+        return Diagnostic(self.code, message, span, self.label, self.hint, notes=(*stack, *notes))
+
+
+class Halt(Exception):
+    """`halt`: ends the outermost action, and keeps what has happened."""

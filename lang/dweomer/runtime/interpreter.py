@@ -1,0 +1,266 @@
+"""The definition of the language: what each node of the core means, one short method apiece.
+
+Operands are evaluated left to right. A statement gives None to go on, or the Exit by which it leaves its block.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
+from typing import Any
+
+from dweomer.checker import core
+from dweomer.checker.program import Program
+from dweomer.runtime.dice import from_chances
+from dweomer.runtime.entities import PREVENTED
+from dweomer.runtime.faults import Fault, Halt
+from dweomer.runtime.limits import Limits, check_length
+from dweomer.runtime.machine import GAME_OPERATIONS, Machine
+from dweomer.runtime.operations import OPERATIONS, changed
+from dweomer.runtime.values import Entity, Value, describe
+
+
+class Exit(Enum):
+    BREAK = "break"
+    CONTINUE = "continue"
+    PREVENT = "prevent"
+    RETURN = "return"
+
+
+class Frame:
+    """One call under way."""
+
+    __slots__ = ("chain", "result", "slots")
+
+    def __init__(self, chain: core.Chain, slots: list[Value]) -> None:
+        self.chain = chain
+        self.slots = slots
+        self.result: Value = None
+
+
+class Interpreter(Machine):
+    def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
+        super().__init__(program, seed, limits)
+        self.depth = 0
+        self.choose_case: Callable[[core.Vary, Sequence[Value]], Value] = lambda _, values: values[0]
+        """Gives a `vary` its value for this run."""
+        self._meanings: dict[type, Callable[[Any, Frame], Value]] = {
+            node: getattr(self, f"run_{node.__name__.lower()}") for node in _NODES
+        }
+
+    def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
+        function = chain[0]
+        arguments += [None] * (function.slots - len(arguments))
+        frame = Frame(chain, arguments)
+        self.depth += 1
+        try:
+            self.step()
+            if self.depth > self.limits.depth:
+                hint = "make one link of the cycle stop, with a condition"
+                raise Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
+            return self.result(frame, self.block(function.body, frame))
+        except Fault as fault:
+            fault.leave(function.title, str(arguments[0]) if function.is_member else "", function.span)
+            raise
+        finally:
+            self.depth -= 1
+
+    def result(self, frame: Frame, exit_: Exit | None) -> Value:
+        if exit_ is None:
+            return self.default(frame.chain[0].default)
+        return PREVENTED if exit_ is Exit.PREVENT else frame.result
+
+    def run(self, node: core.Node, frame: Frame) -> Value:
+        """The value of an expression, or the exit of a statement."""
+        try:
+            return self._meanings[type(node)](node, frame)
+        except Fault as fault:
+            fault.span = fault.span or node.span
+            raise
+
+    def block(self, statements: core.Block, frame: Frame) -> Exit | None:
+        for statement in statements:
+            exit_: Exit | None = self.run(statement, frame)
+            if exit_ is not None:
+                return exit_
+        return None
+
+    def each(self, nodes: Sequence[core.Expr], frame: Frame) -> list[Value]:
+        return [self.run(node, frame) for node in nodes]
+
+    # Expressions
+
+    def run_literal(self, node: core.Literal, frame: Frame) -> Value:
+        return node.value
+
+    def run_local(self, node: core.Local, frame: Frame) -> Value:
+        return frame.slots[node.slot]
+
+    def run_bind(self, node: core.Bind, frame: Frame) -> Value:
+        value = frame.slots[node.slot] = self.run(node.value, frame)
+        return value
+
+    def run_constant(self, node: core.Constant, frame: Frame) -> Value:
+        return self.constant(node.routine.chain)
+
+    def run_global(self, node: core.Global, frame: Frame) -> Value:
+        return self.read_global(node.variable, node.borrowed)
+
+    def run_get(self, node: core.Get, frame: Frame) -> Value:
+        return self.read(self.run(node.owner, frame), node.key, node.borrowed)
+
+    def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
+        arguments = self.each(node.arguments, frame)
+        if node.name in OPERATIONS:
+            return OPERATIONS[node.name](*arguments)
+        return GAME_OPERATIONS[node.name](self, *arguments)
+
+    def run_conditional(self, node: core.Conditional, frame: Frame) -> Value:
+        return self.run(node.then if self.run(node.condition, frame) else node.otherwise, frame)
+
+    def run_comprehension(self, node: core.Comprehension, frame: Frame) -> Value:
+        items = []
+        for _ in self._passes(node.clauses, frame):
+            items.append(self.run(node.element, frame))
+            check_length(len(items), "list")
+        return tuple(items)
+
+    def _passes(self, clauses: Sequence[core.Clause], frame: Frame) -> Iterator[None]:
+        if not clauses:
+            yield
+        elif clauses[0].slot is not None:
+            for item in self.run(clauses[0].source, frame):
+                frame.slots[clauses[0].slot] = item
+                self.step()
+                yield from self._passes(clauses[1:], frame)
+        elif self.run(clauses[0].source, frame):
+            yield from self._passes(clauses[1:], frame)
+
+    def run_template(self, node: core.Template, frame: Frame) -> Value:
+        pieces = [self.show(value) for value in self.each(node.parts, frame)]
+        check_length(sum(map(len, pieces)), "text")
+        return "".join(pieces)
+
+    def run_call(self, node: core.Call, frame: Frame) -> Value:
+        return self.call_routine(node.routine, self.each(node.arguments, frame))
+
+    def run_inherited(self, node: core.Inherited, frame: Frame) -> Value:
+        arguments, (current, *rest) = self.each(node.arguments, frame), frame.chain
+        if not rest:
+            return self.default(current.default)  # a handler with none above it
+        if current.is_value and not rest[0].is_value:
+            raise Fault("no-field", f"the inherited `{current.title}` is computed, so a constant cannot build on it")
+        if rest[0].is_value and arguments and isinstance(arguments[0], Entity):
+            arguments[0] = arguments[0].kind
+        return self.call(tuple(rest), arguments)
+
+    def run_invoke(self, node: core.Invoke, frame: Frame) -> Value:
+        return self.invoke(node.key, self.each(node.arguments, frame))
+
+    def run_send(self, node: core.Send, frame: Frame) -> Value:
+        receiver, *arguments = self.each(node.arguments, frame)
+        return self.send(receiver, node.event, arguments)
+
+    def run_new(self, node: core.New, frame: Frame) -> Value:
+        return self.create(self.run(node.kind, frame), self._fields(node, frame))
+
+    def _fields(self, node: core.New, frame: Frame) -> dict[str, Value]:
+        return dict(zip(node.keys, self.each(node.values, frame), strict=True))
+
+    # Statements
+
+    def run_evaluate(self, node: core.Evaluate, frame: Frame) -> None:
+        self.run(node.value, frame)
+
+    def run_assign(self, node: core.Assign, frame: Frame) -> None:
+        place = node.place
+        owner = self.run(place.owner, frame) if isinstance(place, core.Get) else None
+        path, value = self.each(node.path, frame), self.run(node.value, frame)
+        if isinstance(place, core.Local):
+            frame.slots[place.slot] = changed(frame.slots[place.slot], path, node.operator, value)
+        elif isinstance(place, core.Global):
+            self.write_global(place.variable, path, node.operator, value)
+        else:
+            assert owner is not None
+            self.write(owner, place.key, path, node.operator, value)
+
+    def run_become(self, node: core.Become, frame: Frame) -> None:
+        self.become(self.run(node.subject, frame), self.run(node.target.kind, frame), self._fields(node.target, frame))
+
+    def run_if(self, node: core.If, frame: Frame) -> Exit | None:
+        return self.block(self.taken(node, self.decide(node, frame)), frame)
+
+    def run_choose(self, node: core.Choose, frame: Frame) -> Exit | None:
+        return self.block(self.taken(node, self.decide(node, frame)), frame)
+
+    def decide(self, node: core.If | core.Choose, frame: Frame) -> int:
+        """Which way to go, counted from 1. One past the last branch is `else`."""
+        if isinstance(node, core.If):
+            for way, branch in enumerate(node.branches, 1):
+                if self.run(branch.test, frame):
+                    return way
+            return len(node.branches) + 1
+        chances = [self.run(branch.test, frame) for branch in node.branches]
+        if node.otherwise is not None:
+            chances.append(max(0, 1 - sum(chances)))
+        return int(self.draw(from_chances(dict(enumerate(chances, 1)))))
+
+    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
+        return node.branches[way - 1].body if way <= len(node.branches) else node.otherwise or ()
+
+    def run_while(self, node: core.While, frame: Frame) -> Exit | None:
+        while self.run(node.condition, frame):
+            self.step()
+            exit_ = self.block(node.body, frame)
+            if exit_ is not None and exit_ is not Exit.CONTINUE:
+                return None if exit_ is Exit.BREAK else exit_
+        return None
+
+    def run_for(self, node: core.For, frame: Frame) -> Exit | None:
+        for item in self.run(node.source, frame):
+            frame.slots[node.slot] = item
+            self.step()
+            exit_ = self.block(node.body, frame)
+            if exit_ is not None and exit_ is not Exit.CONTINUE:
+                return None if exit_ is Exit.BREAK else exit_
+        return None
+
+    def run_return(self, node: core.Return, frame: Frame) -> Exit:
+        frame.result = self.run(node.value, frame)
+        return Exit.RETURN
+
+    def run_jump(self, node: core.Jump, frame: Frame) -> Exit | None:
+        if node.word != "halt":
+            return None if node.word == "pass" else Exit(node.word)
+        if not self.in_action:
+            raise Fault("no-action", "there is no action here for `halt` to end", "declare the verb with `action def`")
+        raise Halt
+
+    def run_say(self, node: core.Say, frame: Frame) -> None:
+        self.say(self.run(node.text, frame))
+
+    # Scenarios
+
+    def run_vary(self, node: core.Vary, frame: Frame) -> None:
+        values = self.run(node.values, frame)
+        if not values:
+            raise Fault("no-entry", f"`{node.name}` has no values to take")
+        frame.slots[node.slot] = self.choose_case(node, values)
+
+    def run_observe(self, node: core.Observe, frame: Frame) -> None:
+        value = self.run(node.value, frame)
+        self.world.put(self.world.reports, node.name, (value, type(value) is bool))  # keeps `true` apart from 1
+
+    def run_expect(self, node: core.Expect, frame: Frame) -> None:
+        if not self.run(node.condition, frame):
+            values = (f"{operand.span.text} is {describe(self.run(operand, frame))}" for operand in node.operands)
+            raise Fault("expectation", "this does not hold", label=", and ".join(values))
+
+    def run_measure(self, node: core.Measure, frame: Frame) -> None:
+        reading = tuple(self.each((node.value, node.target, node.tolerance), frame))
+        self.world.put(self.world.reports, node, (*self.world.reports.get(node, ()), reading))
+
+
+_NODES = [
+    node
+    for name, node in vars(core).items()
+    if isinstance(node, type) and issubclass(node, core.Node) and hasattr(Interpreter, f"run_{name.lower()}")
+]

@@ -1,0 +1,169 @@
+"""The builtins and operators that depend on nothing but their arguments."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from dweomer.checker.program import Kind
+from dweomer.checker.types import EntityType, Type
+from dweomer.runtime import dice
+from dweomer.runtime.arithmetic import ARITHMETIC, checked
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import check_length
+from dweomer.runtime.values import EXISTS, HELD, KIND, Entity, Map, Record, Value, conforms, describe, length
+
+
+def item(collection: Value, key: Value) -> Value:
+    if collection is None:
+        raise Fault("none", "this has become `none` since it was tested", "keep it in a `let` before the test")
+    try:
+        return collection[key]
+    except KeyError:
+        raise Fault("no-entry", f"the map has no key {describe(key)}", "`lookup` gives `none` instead") from None
+    except IndexError:
+        hint = f"it has {len(collection)}, counted from 0" if collection else "it is empty"
+        raise Fault("no-entry", f"there is no item {key}", hint) from None
+
+
+def changed(old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
+    """A copy of a value with an assignment made at the end of a path into it."""
+    if not path:
+        if operation and old is None:
+            item(old, None)
+        return OPERATIONS[operation](old, value) if operation else value
+    entry = changed_entry(old, path, operation, value)
+    if isinstance(old, dict):
+        return Map({**old, path[0]: entry})
+    parts = list(old)
+    parts[path[0]] = entry
+    return Record.of(old.type, *parts) if type(old) is Record else tuple(parts)
+
+
+def changed_entry(old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
+    """What the first entry on the path becomes."""
+    if isinstance(old, dict) and len(path) == 1 and operation is None:
+        check_length(len(old), "map")
+        return value
+    return changed(item(old, path[0]), path[1:], operation, value)
+
+
+def is_a(subject: Entity | Kind | None, pattern: Kind | EntityType) -> bool:
+    if subject is None:
+        return False
+    kind = subject.cells[KIND] if isinstance(subject, Entity) else subject
+    return (pattern.category if isinstance(pattern, EntityType) else pattern) in kind.ancestors
+
+
+def _require(value: Value, type_: Type) -> Value:
+    if not conforms(value, type_):
+        raise Fault("wrong-kind", f"{describe(value)} is not {type_}", "test it with `is`, just before this")
+    return value
+
+
+def _concatenate(first: Value, *others: Value) -> Value:
+    for other in others:
+        check_length(len(first) + len(other), "text" if isinstance(first, str) else "list")
+        first = first + other
+    return first
+
+
+def _remove(items: Sequence[Value], unwanted: Sequence[Value]) -> Value:
+    """Takes out one occurrence for each, where there is one."""
+    kept = list(items)
+    for each in unwanted:
+        if each in kept:
+            kept.remove(each)
+    return tuple(kept)
+
+
+def _range_list(numbers: range) -> Value:
+    check_length(length(numbers), "list")
+    return tuple(numbers)
+
+
+def _replace(text: str, old: str, new: str) -> str:
+    check_length(len(text) + text.count(old) * (len(new) - len(old)), "text")
+    return text.replace(old, new)
+
+
+def _slice(items: Value, positions: range) -> Value:
+    """Both ends are included, and may count from the back. What lies outside is left out."""
+    start, last = (end + len(items) if end < 0 else end for end in (positions.start, positions.stop - 1))
+    return items[max(start, 0) : max(last + 1, 0)]
+
+
+def _extreme(choose: Callable[..., Value], items: Sequence[Value]) -> Value:
+    if not items:
+        raise Fault("no-entry", "an empty list has no least or greatest item", "test for that first")
+    return choose(items)
+
+
+def _fail(reason: str) -> None:
+    raise Fault("failed", reason)
+
+
+OPERATIONS: dict[str, Callable[..., Value]] = {
+    # Numbers and tests
+    **ARITHMETIC,
+    "negate": lambda number: checked(-number),
+    "abs": lambda number: checked(abs(number)),
+    "round_down": lambda number: checked(math.floor(number)),
+    "round_up": lambda number: checked(math.ceil(number)),
+    "sum": lambda numbers: checked(sum(numbers)),
+    "min": min,
+    "max": max,
+    "min_item": partial(_extreme, min),
+    "max_item": partial(_extreme, max),
+    "not": operator.not_,
+    "equal": operator.eq,
+    "less": operator.lt,
+    "at_most": operator.le,
+    "greater": operator.gt,
+    "at_least": operator.ge,
+    "any": any,
+    "all": all,
+    # Collections and records
+    "make_list": lambda *items: items,
+    "make_map": lambda *entries: Map(zip(entries[::2], entries[1::2], strict=True)),
+    "make_record": Record.of,
+    "map_of_pairs": Map,
+    "range": lambda low, high: range(low, high + 1),
+    "range_list": _range_list,
+    "item": item,
+    "part": operator.getitem,
+    "slice": _slice,
+    "count": lambda items: checked(length(items)),
+    "is_in": lambda wanted, items: wanted in items,
+    "index_of": lambda items, wanted: items.index(wanted) if wanted in items else None,
+    "concatenate": _concatenate,
+    "remove": _remove,
+    "merge": lambda first, second: Map({**first, **second}),
+    "sorted": lambda items: tuple(sorted(items)),
+    "keys": tuple,
+    "values": lambda entries: tuple(entries.values()),
+    "lookup": lambda entries, key: entries.get(key),
+    "members": lambda enum: tuple(enum.members.values()),
+    # Text
+    "upper": str.upper,
+    "lower": str.lower,
+    "replace": _replace,
+    "identifier": lambda named: named.name,
+    # Dice
+    "dice": dice.Pool,
+    "range_dice": dice.Uniform,
+    "chance_dice": dice.from_chances,
+    "weighted": lambda weights: dice.from_weights(weights.items()),
+    "certain": lambda value: dice.Uniform((value,)),
+    **{f"dice_{name}": partial(dice.Combined, name) for name in ("add", "subtract", "multiply", "floor_divide")},
+    "mean": lambda rolled: rolled.mean(),
+    "min_roll": lambda rolled: rolled.bounds()[0],
+    "max_roll": lambda rolled: rolled.bounds()[1],
+    # Entities
+    "kind_of": lambda entity: entity.cells[KIND],
+    "is_a": is_a,
+    "exists": lambda entity: entity.cells[EXISTS],
+    "held": lambda holder, pattern: tuple([each for each in holder.cells[HELD] if is_a(each, pattern)]),
+    "require": _require,
+    "fail": _fail,
+}

@@ -1,0 +1,121 @@
+"""An interpreter that tells each action, event, roll and change as it happens."""
+
+from collections.abc import Callable, Sequence
+
+from dweomer.checker import core
+from dweomer.checker.program import Kind, Sort, plain_name
+from dweomer.runtime.interpreter import Frame, Interpreter
+from dweomer.runtime.prompts import Prompt
+from dweomer.runtime.values import EXISTS, HOLDER, KIND, Cells, Entity, Value, describe
+from dweomer.runtime.world import TURN
+
+_DRAWING = ("roll", "pick", "chance")
+
+
+class Tracer(Interpreter):
+    """Silent until `listener` is set."""
+
+    listener: Callable[[str], None] | None = None
+    _indent = 0
+
+    def _tell(self, sort: str, text: str) -> None:
+        if self.listener:
+            self.listener(f"{'  ' * self._indent}{sort} {text}")
+
+    def _within(self, sort: str, text: str, run: Callable[[], Value]) -> Value:
+        self._tell(sort, text)
+        self._indent += 1
+        try:
+            return run()
+        finally:
+            self._indent -= 1
+
+    def call_routine(self, routine: core.Routine, arguments: list[Value]) -> Value:
+        call = super().call_routine
+        if not routine.is_action:
+            return call(routine, arguments)
+        return self._within("action", f"{routine.name}({_listed(arguments)})", lambda: call(routine, arguments))
+
+    def send(self, receiver: Entity, event: core.Event, arguments: list[Value]) -> Value:
+        send = super().send
+        if event is self.program.moved:  # the change of holder has said it all
+            return send(receiver, event, arguments)
+        text = f"{receiver}.{event.name}({_listed(arguments)})"
+        return self._within("event", text, lambda: send(receiver, event, arguments))
+
+    def advance(self) -> None:
+        self._within("turn", str(self.world.cells[TURN] + 1), super().advance)
+
+    def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
+        value = super().run_builtin(node, frame)
+        if node.name in _DRAWING:
+            self._tell("roll", f"{' '.join(node.span.text.split())} -> {describe(value)}  ({node.span})")
+        return value
+
+    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
+        if isinstance(node, core.Choose):
+            branch = node.branches[way - 1] if way <= len(node.branches) else None
+            text = f"line {branch.span.line} ({branch.test.span.text})" if branch else "else"
+            self._tell("roll", f"choose -> {text}  ({node.span})")
+        return super().taken(node, way)
+
+    def ask(self, prompt: Prompt) -> Value:
+        answer = super().ask(prompt)
+        self._tell("answer", f"{describe(prompt.question)} -> {describe(answer)}")
+        return answer
+
+    def run_jump(self, node: core.Jump, frame: Frame) -> Value:
+        if node.word in ("halt", "prevent"):
+            self._tell(node.word, f" ({node.span})")
+        return super().run_jump(node, frame)
+
+    def create(self, kind: Kind, given: dict[str, Value]) -> Entity:
+        listener, self.listener = self.listener, None
+        try:
+            entity = super().create(kind, given)
+        finally:
+            self.listener = listener
+        self._tell("new", f"{entity}({', '.join(f'{plain_name(k)}={describe(v)}' for k, v in given.items())})")
+        return entity
+
+    def become(self, entity: Entity, kind: Kind, given: dict[str, Value]) -> None:
+        self._tell("change", f"{entity} becomes {kind}")
+        super().become(entity, kind, given)
+
+    def destroy(self, entity: Entity) -> None:
+        if entity.cells[EXISTS]:
+            self._tell("change", f"{entity} is destroyed")
+        super().destroy(entity)
+
+    def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
+        field, write = entity.cells[KIND].fields.get(key), super().write
+        if key == HOLDER and value is not entity.cells[HOLDER]:
+            self._tell("change", f"{entity}.holder: {describe(entity.cells[HOLDER])} -> {describe(value)}")
+        if key == HOLDER or field is None or field.sort is Sort.COMPUTED:
+            write(entity, key, path, operation, value)
+        else:
+            name = f"{entity}.{plain_name(key)}"
+            self._watch(name, entity.cells, key, path, lambda: write(entity, key, path, operation, value))
+
+    def write_global(self, variable: core.Variable, path: Sequence[Value], operation: str | None, value: Value) -> None:
+        write = super().write_global
+        self._watch(
+            variable.name, self.world.cells, variable.key, path, lambda: write(variable, path, operation, value)
+        )
+
+    def _watch(self, name: str, cells: Cells, key: str, path: Sequence[Value], change: Callable[[], None]) -> None:
+        def look() -> str:
+            value = cells.get(key)
+            if path and isinstance(value, dict):
+                return describe(value.get(path[0]))
+            return describe(value)
+
+        before = look()
+        change()
+        if before != look():
+            entry = f"[{describe(path[0])}]" if path and isinstance(cells[key], dict) else ""
+            self._tell("change", f"{name}{entry}: {before} -> {look()}")
+
+
+def _listed(arguments: Sequence[Value]) -> str:
+    return ", ".join(map(describe, arguments))

@@ -1,0 +1,124 @@
+"""What a script's values are in Python.
+
+Int and whole Ratio: int. Other Ratio: Fraction. Bool, Text, none: bool, str, None. List: tuple. Range: range. Enum
+members, kinds and types are the checker's own objects. The rest are below, and in dice.py. Only an entity can change.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, Self
+
+from dweomer.checker import types
+from dweomer.checker.program import Kind
+from dweomer.checker.types import EnumMember, RecordType, Type
+
+Value = Any
+"""The checker has already proved which."""
+Cells = dict[Any, Value]
+"""Mutable state. Once a game is running, it changes only through the world's journal."""
+
+# An entity's cells are its stored fields, and these. No field's name starts with `#`.
+KIND, HOLDER, HELD, EXISTS = "#kind", "holder", "#held", "#exists"
+
+
+class Entity:
+    __slots__ = ("cells", "number")
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        """Counts up from 1 in each game, so it also gives the order of creation."""
+        self.cells: Cells = {}
+
+    @property
+    def kind(self) -> Kind:
+        kind: Kind = self.cells[KIND]
+        return kind
+
+    def __repr__(self) -> str:
+        return f"{self.kind}#{self.number}"
+
+
+class Map(dict[Value, Value]):
+    """Never changed once made, and so hashable. Keeps the order in which its keys came."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+class Record(tuple[Value, ...]):
+    type: RecordType
+
+    @classmethod
+    def of(cls, type_: RecordType, *values: Value) -> Self:
+        record = cls(values)
+        record.type = type_
+        return record
+
+
+def length(items: Sequence[Value]) -> int:
+    """Unlike `len`, copes with a range as wide as Int."""
+    return max(0, items.stop - items.start) if isinstance(items, range) else len(items)
+
+
+def describe(value: Value) -> str:
+    """A value as a script would spell it."""
+    match value:
+        case None:
+            return "none"
+        case bool():
+            return "true" if value else "false"
+        case str():
+            return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+        case range():
+            return f"{value.start}..{value.stop - 1}"
+        case Record():
+            return f"{value.type}({', '.join(map(describe, value))})"
+        case tuple() | list():
+            return f"[{', '.join(map(describe, value))}]"
+        case dict():
+            return "{" + ", ".join(f"{describe(key)}: {describe(entry)}" for key, entry in value.items()) + "}"
+    return str(value)
+
+
+def as_json(value: Value) -> object:
+    """An observed value as JSON data. Kinds and enum members go by their bare names."""
+    match value:
+        case None | int() | str():
+            return value
+        case Fraction():
+            return float(value) if abs(value) < 2**63 else round(value)
+        case Record():
+            return dict(zip(value.type.fields, map(as_json, value), strict=True))
+        case tuple():
+            return [as_json(item) for item in value]
+    return describe(value)
+
+
+def conforms(value: Value, type_: Type) -> bool:
+    match type_:
+        case types.Optional(inner):
+            return value is None or conforms(value, inner)
+        case types.EntityType(category):
+            return type(value) is Entity and category in value.kind.ancestors
+        case types.KindOf(types.EntityType(category)):
+            return isinstance(value, Kind) and category in value.ancestors
+        case types.EnumType():
+            return isinstance(value, EnumMember) and value.enum is type_
+        case RecordType():
+            return type(value) is Record and value.type is type_
+        case types.ListOf(item):
+            return type(value) is tuple and all(conforms(each, item) for each in value)
+        case types.MapOf(key, entry):
+            return type(value) is Map and all(conforms(k, key) and conforms(v, entry) for k, v in value.items())
+    return type(value) in _PLAIN[type_] if type_ in _PLAIN else value is not None
+
+
+_PLAIN: dict[Type, tuple[type, ...]] = {
+    types.INT: (int,),
+    types.RATIO: (int, Fraction),
+    types.BOOL: (bool,),
+    types.TEXT: (str,),
+    types.RANGE: (range,),
+}

@@ -1,0 +1,89 @@
+"""All that can change in a game, and the journal that can take any of it back."""
+
+from typing import NamedTuple
+
+from dweomer.runtime.values import Cells, Entity, Map, Value
+
+ABSENT = object()
+"""Stands for a cell or entry that is not there."""
+
+# The world's own cells are the script's top-level variables, and these.
+TURN, ENTITIES_MADE, DICE_USED, MESSAGE_COUNT, ANSWERS = "#turn", "#entities", "#dice", "#messages", "#answers"
+
+
+class OldEntry(NamedTuple):
+    """In the journal: only this entry of the cell's list or map changed."""
+
+    key: Value
+    value: Value
+
+
+class World:
+    """Collections are values, yet one entry of a stored list or map changes in place.
+
+    A cell holding a tuple or Map may share it with other values. A cell holding a list or dict owns it alone. The
+    first change to an entry takes a private copy, and the next read of the whole freezes it again.
+    """
+
+    def __init__(self) -> None:
+        self.cells: Cells = {TURN: 0, ENTITIES_MADE: 0, DICE_USED: 0, MESSAGE_COUNT: 0, ANSWERS: ()}
+        self.ticking: dict[Entity, bool] = {}
+        """The entities with a timer above 0, so that a turn need not visit the rest."""
+        self.reports: Cells = {}
+        """What a scenario has observed and measured."""
+        self.messages: list[str] = []
+        self.journal: list[tuple[Cells, Value, Value]] = []
+        """For each change: the cells, the key, and what was there."""
+
+    def put(self, cells: Cells, key: Value, value: Value) -> None:
+        self.journal.append((cells, key, cells.get(key, ABSENT)))
+        cells[key] = value
+
+    def remove(self, cells: Cells, key: Value) -> None:
+        if key in cells:
+            self.journal.append((cells, key, cells.pop(key)))
+
+    def put_entry(self, cells: Cells, key: Value, entry: Value, value: Value) -> None:
+        collection = _owned(cells, key)
+        old = collection.get(entry, ABSENT) if type(collection) is dict else collection[entry]
+        self.journal.append((cells, key, OldEntry(entry, old)))
+        collection[entry] = value
+
+    def say(self, message: str) -> None:
+        self.messages.append(message)
+        self.put(self.cells, MESSAGE_COUNT, len(self.messages))
+
+    def mark(self) -> int:
+        return len(self.journal)
+
+    def roll_back(self, mark: int) -> None:
+        """Make everything as it was when the mark was taken."""
+        journal = self.journal
+        while len(journal) > mark:
+            cells, key, old = journal.pop()
+            if type(old) is OldEntry:
+                cells, (key, old) = _owned(cells, key), old
+            if old is ABSENT:
+                del cells[key]
+            else:
+                cells[key] = old
+        del self.messages[self.cells[MESSAGE_COUNT] :]
+
+
+def shared(cells: Cells, key: Value) -> Value:
+    """A cell's value, in a form that later changes to the cell cannot touch."""
+    value = cells[key]
+    if type(value) is list:
+        value = cells[key] = tuple(value)
+    elif type(value) is dict:
+        value = cells[key] = Map(value)
+    return value
+
+
+def _owned(cells: Cells, key: Value) -> Value:
+    value = cells[key]
+    if type(value) is tuple:
+        value = cells[key] = list(value)
+    elif type(value) is Map:
+        value = cells[key] = dict(value)
+    return value

@@ -1,0 +1,492 @@
+"""The syntax tree. Every node is frozen and has a span; two trees are equal when only their spans differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from attrs import field, fields, frozen
+
+from dweomer.syntax.source import Span
+
+
+@frozen
+class Node:
+    span: Span = field(eq=False, repr=False)
+
+
+def walk(*roots: object) -> Iterator[Node]:
+    """Every node in or under these nodes and tuples of nodes."""
+    pending = list(roots)
+    while pending:
+        item = pending.pop()
+        if isinstance(item, tuple):
+            pending += item
+        elif isinstance(item, Node):
+            yield item
+            pending += (getattr(item, attribute.name) for attribute in fields(type(item)))
+
+
+# Expressions
+
+
+@frozen
+class Expr(Node):
+    pass
+
+
+@frozen
+class Name(Expr):
+    text: str
+
+
+@frozen
+class Literal(Expr):
+    """`3`, `13.5%`, `true`, `none`"""
+
+    value: int | Fraction | bool | None
+
+
+@frozen
+class Dice(Expr):
+    """`2d6`"""
+
+    count: int
+    sides: int
+
+
+@frozen
+class Text(Expr):
+    """`"hp {x}"`"""
+
+    parts: tuple[str | Expr, ...]
+
+
+@frozen
+class ListLiteral(Expr):
+    items: tuple[Expr, ...]
+
+
+@frozen
+class Pair(Node):
+    key: Expr
+    value: Expr
+
+
+@frozen
+class MapLiteral(Expr):
+    pairs: tuple[Pair, ...]
+
+
+@frozen
+class Clause(Node):
+    """`for name in source`, or `if source` when there is no name"""
+
+    name: Name | None
+    source: Expr
+
+
+@frozen
+class Comprehension(Expr):
+    element: Expr | Pair
+    clauses: tuple[Clause, ...]
+
+
+@frozen
+class Unary(Expr):
+    operator: str
+    operand: Expr
+
+
+@frozen
+class Binary(Expr):
+    left: Expr
+    operator: str
+    right: Expr
+
+
+@frozen
+class Compare(Expr):
+    """`a < b <= c`"""
+
+    operands: tuple[Expr, ...]
+    operators: tuple[str, ...]
+
+
+@frozen
+class Is(Expr):
+    subject: Expr
+    negated: bool
+    pattern: Expr
+
+
+@frozen
+class Conditional(Expr):
+    then: Expr
+    condition: Expr
+    otherwise: Expr
+
+
+@frozen
+class Attribute(Expr):
+    owner: Expr
+    name: Name
+
+
+@frozen
+class Index(Expr):
+    owner: Expr
+    key: Expr
+
+
+@frozen
+class Argument(Node):
+    name: Name | None
+    value: Expr
+
+
+@frozen
+class Call(Expr):
+    callee: Expr
+    arguments: tuple[Argument, ...]
+
+
+# Types
+
+
+@frozen
+class TypeExpr(Node):
+    pass
+
+
+@frozen
+class NamedType(TypeExpr):
+    """`Int`, `Map[Text, Int]`"""
+
+    name: Name
+    arguments: tuple[TypeExpr, ...]
+
+
+@frozen
+class OptionalType(TypeExpr):
+    inner: TypeExpr
+
+
+@frozen
+class LikeType(TypeExpr):
+    """`like thing`"""
+
+    parameter: Name
+
+
+# Statements
+
+
+@frozen
+class Statement(Node):
+    pass
+
+
+Block = tuple[Statement, ...]
+
+
+@frozen
+class Let(Statement):
+    name: Name
+    annotation: TypeExpr | None
+    value: Expr
+
+
+@frozen
+class Assign(Statement):
+    target: Expr
+    operator: str
+    value: Expr
+
+
+@frozen
+class Become(Statement):
+    subject: Expr
+    kind: Expr
+
+
+@frozen
+class Evaluate(Statement):
+    value: Expr
+
+
+@frozen
+class Return(Statement):
+    value: Expr | None
+
+
+@frozen
+class Jump(Statement):
+    """`break`, `continue`, `pass`, `halt` or `prevent`"""
+
+    word: str
+
+
+@frozen
+class Say(Statement):
+    text: Expr
+
+
+@frozen
+class Fail(Statement):
+    text: Expr
+
+
+@frozen
+class Answer(Statement):
+    values: tuple[Expr, ...]
+
+
+@frozen
+class Observe(Statement):
+    name: Name
+    value: Expr
+
+
+@frozen
+class Vary(Statement):
+    name: Name
+    values: Expr
+
+
+@frozen
+class Measure(Node):
+    """`with odds 80%`, `with mean 7/2 within 1/10`"""
+
+    statistic: str
+    target: Expr
+    tolerance: Expr | None
+
+
+@frozen
+class Expect(Statement):
+    value: Expr
+    measure: Measure | None
+
+
+@frozen
+class Branch(Node):
+    condition: Expr
+    body: Block
+
+
+@frozen
+class If(Statement):
+    branches: tuple[Branch, ...]
+    otherwise: Block | None
+
+
+@frozen
+class While(Statement):
+    condition: Expr
+    body: Block
+
+
+@frozen
+class For(Statement):
+    name: Name
+    source: Expr
+    body: Block
+
+
+@frozen
+class Arm(Node):
+    """One way through a `match` or `choose`. An `else` has no heads."""
+
+    heads: tuple[Expr, ...]
+    body: Block
+
+
+@frozen
+class Match(Statement):
+    subject: Expr
+    arms: tuple[Arm, ...]
+
+
+@frozen
+class Choose(Statement):
+    arms: tuple[Arm, ...]
+
+
+# Declarations, and the members of types and kinds
+
+
+@frozen
+class Declaration(Node):
+    pass
+
+
+@frozen
+class Named(Declaration):
+    name: Name
+    doc: str = field(default="", kw_only=True)
+
+
+@frozen
+class Parameter(Node):
+    name: Name
+    annotation: TypeExpr | None
+    default: Expr | None
+
+
+@frozen
+class Value(Named):
+    """`const`, `var` or `stat`"""
+
+    word: str
+    annotation: TypeExpr | None
+    initial: Expr | None
+
+
+@frozen
+class Function(Named):
+    """`def f(x: Int) -> Int:`. With no parameter list it is a computed field."""
+
+    is_action: bool
+    parameters: tuple[Parameter, ...] | None
+    result: TypeExpr | None
+    default: Expr | None
+    body: Block
+
+
+@frozen
+class Event(Named):
+    parameters: tuple[Parameter, ...]
+    result: TypeExpr | None
+    default: Expr | None
+    receiver: Name
+
+
+@frozen
+class Setting(Named):
+    """`cost: 50`"""
+
+    value: Expr
+
+
+@frozen
+class Setter(Named):
+    parameter: Name
+    body: Block
+
+
+@frozen
+class Handler(Named):
+    """`on damage(amount):`"""
+
+    parameters: tuple[Name, ...]
+    body: Block
+
+
+@frozen
+class Reaction(Named):
+    """`last before holder.damage(amount) if self.worn:`"""
+
+    rank: str | None
+    phase: str
+    subject: Name
+    parameters: tuple[Name, ...]
+    condition: Expr | None
+    body: Block
+
+
+@frozen
+class Modifier(Named):
+    """One line, such as `holder.might += 2`, with the `while` condition that it stands under"""
+
+    subject: Name
+    operator: str
+    amount: Expr
+    condition: Expr
+
+
+@frozen
+class TimerRule(Node):
+    """`at 50, 25:`, or `every turn:` when there are no marks"""
+
+    marks: tuple[Expr, ...]
+    body: Block
+
+
+@frozen
+class Timer(Named):
+    initial: Expr | None
+    condition: Expr | None
+    rules: tuple[TimerRule, ...]
+
+
+@frozen
+class Entity(Named):
+    """`type` or `kind`"""
+
+    word: str
+    parents: tuple[Name, ...]
+    members: tuple[Named, ...]
+
+
+@frozen
+class Enum(Named):
+    members: tuple[Name, ...]
+
+
+@frozen
+class Record(Named):
+    fields: tuple[Parameter, ...]
+
+
+@frozen
+class Row(Node):
+    cells: tuple[Expr | None, ...]
+
+
+@frozen
+class TableTypes(Node):
+    """`Mood by Curse` for chances, `Step for Direction` for look-up"""
+
+    value: TypeExpr
+    word: str
+    key: TypeExpr
+
+
+@frozen
+class Table(Named):
+    types: TableTypes | None
+    rows: tuple[Row, ...]
+
+
+@frozen
+class Kinds(Declaration):
+    parents: tuple[Name, ...]
+    rows: tuple[Row, ...]
+    doc: str
+
+
+@frozen
+class Overlay(Declaration):
+    """`extend` or `patch`"""
+
+    word: str
+    change: Named
+
+
+@frozen
+class Use(Declaration):
+    names: tuple[Name, ...]
+
+
+@frozen
+class Test(Declaration):
+    title: str
+    body: Block
+
+
+@frozen
+class Module(Node):
+    doc: str
+    declarations: tuple[Declaration, ...]
+    statements: Block

@@ -1,0 +1,287 @@
+"""Grammar rules to tree nodes, built as the parser reduces each rule.
+
+A rule's builder takes the rule's span and then its parts, without punctuation. `_KEPT` names the rules that also
+need their keywords or operators. A missing optional part arrives as None.
+"""
+
+import inspect
+import unicodedata
+from collections.abc import Callable
+from contextvars import ContextVar
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from lark import Token, Tree
+
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import CheckError, Diagnostic
+from dweomer.syntax.source import Source, Span
+from dweomer.syntax.templates import split_template
+
+MAX_INT = 2**63 - 1
+_MAX_DIGITS = 40
+
+
+class Context(NamedTuple):
+    source: Source
+    parse_hole: Callable[[Span], ast.Expr]
+
+
+context: ContextVar[Context] = ContextVar("context")
+"""The file being parsed. Lark binds its callbacks once, so they cannot be handed this as an argument."""
+
+
+class Built(NamedTuple):
+    """A rule's result on the parser's stack."""
+
+    value: Any
+    start: int
+    end: int
+
+
+class _Doc(str):
+    pass
+
+
+class _Body(NamedTuple):
+    doc: str
+    items: tuple[Any, ...]
+
+
+def _body(*parts: Any) -> _Body:
+    """Split the docstring from the lines of a block, and leave out the broken ones."""
+    docs = [part for part in parts if isinstance(part, _Doc)]
+    return _Body("\n\n".join(docs), tuple(p for p in parts if p is not None and not isinstance(p, _Doc)))
+
+
+def _refuse(span: Span, message: str, hint: str) -> CheckError:
+    return CheckError([Diagnostic("syntax", message, span, hint=hint)])
+
+
+def _integer(span: Span, digits: str) -> int:
+    if len(digits) > _MAX_DIGITS or int(digits) > MAX_INT:
+        raise _refuse(span, "this number is too large", f"the largest is {MAX_INT}")
+    return int(digits)
+
+
+def _literal(span: Span, word: str) -> ast.Literal:
+    if word.endswith("%"):
+        _integer(span, word[:-1].replace(".", ""))
+        return ast.Literal(span, Fraction(word[:-1]) / 100)
+    named = {"true": True, "false": False, "none": None}
+    return ast.Literal(span, named[word] if word in named else _integer(span, word))
+
+
+def _dice(span: Span) -> ast.Dice:
+    count, sides = (_integer(span, digits) for digits in span.text.split("d"))
+    if sides == 0:
+        raise _refuse(span, "a die needs at least one side", f"write `{count}d6`, for example")
+    return ast.Dice(span, count, sides)
+
+
+def _doc(span: Span) -> _Doc:
+    return _Doc("\n".join(line.rstrip() for line in inspect.cleandoc(span.text[3:-3]).splitlines()).strip())
+
+
+def _module(span: Span, *parts: Any) -> ast.Module:
+    doc, items = _body(*parts)
+    declarations = tuple(item for item in items if isinstance(item, ast.Declaration))
+    return ast.Module(span, doc, declarations, tuple(item for item in items if isinstance(item, ast.Statement)))
+
+
+def _test(span: Span, title: ast.Text, block: _Body) -> ast.Test:
+    if not all(isinstance(part, str) for part in title.parts):
+        raise _refuse(title.span, "a test's title cannot have holes", "write `\\{` and `\\}` for braces")
+    return ast.Test(span, "".join(map(str, title.parts)), block.items)
+
+
+def _function(
+    span: Span,
+    action: bool | None,
+    name: ast.Name,
+    parameters: tuple[ast.Parameter, ...] | None,
+    result: ast.TypeExpr | None,
+    default: ast.Expr | None,
+    block: _Body,
+) -> ast.Function:
+    return ast.Function(span, name, bool(action), parameters, result, default, block.items, doc=block.doc)
+
+
+def _entity(span: Span, word: str, name: ast.Name, parents: tuple[ast.Name, ...] | None, *parts: Any) -> ast.Entity:
+    doc, items = _body(*parts)
+    members = tuple(member for item in items for member in (item if isinstance(item, tuple) else [item]))
+    return ast.Entity(span, name, word, parents or (), members, doc=doc)
+
+
+def _modifiers(_: Span, condition: ast.Expr, block: _Body) -> tuple[ast.Modifier, ...]:
+    modifiers = []
+    for line in block.items:
+        match line:
+            case ast.Assign(
+                span, ast.Attribute(_, ast.Name() as subject, stat), "+=" | "-=" | "*=" as operator, amount
+            ):
+                modifiers.append(ast.Modifier(span, stat, subject, operator, amount, condition, doc=block.doc))
+            case _:
+                message = "a `while` in a type or kind holds only modifiers"
+                raise _refuse(line.span, message, "change a stat of `self` or `holder` with `+=`, `-=` or `*=`")
+    return tuple(modifiers)
+
+
+def _enum(span: Span, name: ast.Name, *parts: Any) -> ast.Enum:
+    doc, lines = _body(*parts)
+    return ast.Enum(span, name, tuple(member for line in lines for member in line if member), doc=doc)
+
+
+def _record(span: Span, name: ast.Name, *parts: Any) -> ast.Record:
+    doc, fields = _body(*parts)
+    return ast.Record(span, name, fields, doc=doc)
+
+
+def _reaction(
+    span: Span,
+    rank: str | None,
+    phase: str,
+    subject: ast.Name,
+    event: ast.Name,
+    names: tuple[ast.Name, ...] | None,
+    condition: ast.Expr | None,
+    block: _Body,
+) -> ast.Reaction:
+    return ast.Reaction(span, event, rank, phase, subject, names or (), condition, block.items, doc=block.doc)
+
+
+def _timer(span: Span, name: ast.Name, initial: ast.Expr | None, condition: ast.Expr | None, *parts: Any) -> ast.Timer:
+    doc, rules = _body(*parts)
+    return ast.Timer(span, name, initial, condition, rules, doc=doc)
+
+
+def _timer_rule(span: Span, *parts: Any) -> ast.TimerRule | None:
+    if parts == (None,):
+        return None
+    word, *marks, block = parts
+    if word == "every" and marks[0].text != "turn":
+        raise _refuse(marks[0].span, "a timer counts turns", "write `every turn:`")
+    return ast.TimerRule(span, tuple(marks) if word == "at" else (), block.items)
+
+
+def _first(_: Span, part: Any) -> Any:
+    return part
+
+
+def _all(_: Span, *parts: Any) -> tuple[Any, ...]:
+    return parts
+
+
+_KEPT = {"overlay", "value", "entity", "table_types", "reaction", "timer_rule", "assign", "measure", "binary", "unary"}
+_KEPT |= {"comparator", "literal"}
+_NEVER_KEPT = {":", ",", ".", "", "with"}
+
+_RULES: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(["hole", "annotation", "initial", "result", "record_field", "cell", "only_if"], _first),
+    **dict.fromkeys(["only_while", "line", "else", "within", "group"], _first),
+    **dict.fromkeys(["parameters", "parents", "enum_line", "names"], _all),
+    **dict.fromkeys(["rows", "block", "arms"], lambda _, *parts: _body(*parts)),
+    **dict.fromkeys(["action", "negated"], lambda _: True),
+    "module": _module,
+    "broken": lambda _: None,
+    "doc": _doc,
+    "about": lambda _, doc="": _Doc(doc),
+    # Declarations
+    "use": lambda span, *names: ast.Use(span, names),
+    "test": _test,
+    "overlay": ast.Overlay,
+    "value": lambda span, word, name, annotation, initial, doc: ast.Value(
+        span, name, word, annotation, initial, doc=doc
+    ),
+    "function": _function,
+    "parameter": ast.Parameter,
+    "event": lambda span, name, parameters, result, default, receiver, doc: ast.Event(
+        span, name, parameters or (), result, default, receiver, doc=doc
+    ),
+    "entity": _entity,
+    "enum": _enum,
+    "record": _record,
+    "table": lambda span, name, types, rows: ast.Table(span, name, types, rows.items, doc=rows.doc),
+    "table_types": lambda span, value, word, key: ast.TableTypes(span, value, word, key),
+    "kinds": lambda span, *parts: ast.Kinds(span, parts[:-1], parts[-1].items, parts[-1].doc),
+    "row": lambda span, *cells: ast.Row(span, cells) if any(cells) else None,
+    # Members
+    "setting": ast.Setting,
+    "setter": lambda span, name, parameter, block: ast.Setter(span, name, parameter, block.items, doc=block.doc),
+    "handler": lambda span, name, names, block: ast.Handler(span, name, names or (), block.items, doc=block.doc),
+    "reaction": _reaction,
+    "rank": lambda span: span.text,
+    "modifiers": _modifiers,
+    "timer": _timer,
+    "timer_rule": _timer_rule,
+    # Types
+    "named_type": lambda span, name, *arguments: ast.NamedType(span, name, arguments),
+    "optional_type": ast.OptionalType,
+    "like": ast.LikeType,
+    # Statements
+    "if": lambda span, *parts: ast.If(span, parts[:-1], parts[-1] and parts[-1].items),
+    "branch": lambda span, condition, block: ast.Branch(span, condition, block.items),
+    "while": lambda span, condition, block: ast.While(span, condition, block.items),
+    "for": lambda span, name, source, block: ast.For(span, name, source, block.items),
+    "match": lambda span, subject, arms: ast.Match(span, subject, arms.items),
+    "choose": lambda span, arms: ast.Choose(span, arms.items),
+    "arm": lambda span, *parts: parts[-1] and ast.Arm(span, parts[:-1], parts[-1].items),
+    "let": ast.Let,
+    "assign": ast.Assign,
+    "become": ast.Become,
+    "evaluate": ast.Evaluate,
+    "return": ast.Return,
+    "jump": lambda span: ast.Jump(span, span.text),
+    "say": ast.Say,
+    "fail": ast.Fail,
+    "answer": lambda span, *values: ast.Answer(span, values),
+    "observe": ast.Observe,
+    "vary": ast.Vary,
+    "expect": ast.Expect,
+    "measure": ast.Measure,
+    # Expressions
+    "conditional": ast.Conditional,
+    "binary": ast.Binary,
+    "unary": ast.Unary,
+    "compare": lambda span, *parts: ast.Compare(span, parts[::2], parts[1::2]),
+    "comparator": lambda _, *words: " ".join(words),
+    "is": lambda span, subject, negated, pattern: ast.Is(span, subject, bool(negated), pattern),
+    "attribute": ast.Attribute,
+    "index": ast.Index,
+    "call": lambda span, callee, *arguments: ast.Call(span, callee, arguments),
+    "argument": lambda span, *parts: ast.Argument(span, parts[0] if len(parts) == 2 else None, parts[-1]),
+    "literal": _literal,
+    "dice": _dice,
+    "list": lambda span, *items: ast.ListLiteral(span, items),
+    "map": lambda span, *pairs: ast.MapLiteral(span, pairs),
+    "pair": ast.Pair,
+    "comprehension": lambda span, element, *clauses: ast.Comprehension(span, element, clauses),
+    "each": ast.Clause,
+    "filter": lambda span, condition: ast.Clause(span, None, condition),
+    "name": lambda span: ast.Name(span, unicodedata.normalize("NFC", span.text)),
+    "text": lambda span: ast.Text(span, split_template(span, context.get().parse_hole)),
+}
+
+
+class Builder:
+    """The transformer that Lark calls."""
+
+    def __default__(self, rule: str, children: list[Token | Built | None], _: object) -> object:
+        if rule.startswith("_"):
+            return Tree(rule, list[Any](children))  # Lark splices these into their parent
+        keeps_words = rule in _KEPT
+        parts: list[Any] = []
+        start = end = -1
+        for child in children:
+            if child is None:
+                parts.append(None)
+                continue
+            if isinstance(child, Token):
+                first, last = child.start_pos or 0, child.end_pos or 0
+                if keeps_words and child.value not in _NEVER_KEPT:
+                    parts.append(child.value)
+            else:
+                value, first, last = child
+                parts.append(value)
+            start, end = first if start < 0 else start, max(end, last)
+        return Built(_RULES[rule](Span(context.get().source, start, end), *parts), start, end)

@@ -1,0 +1,76 @@
+"""Which words are keywords, and where. Only the reserved ones are lost to a script's own names."""
+
+from lark import Token
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+RESERVED = _words("and break continue def elif else false for if in is let none not or return true while")
+
+_PREFIXES = _words("action extend first last patch")
+"""Open a line, and are followed by another keyword."""
+_DECLARING = _words("after before const enum event every kind kinds on record set stat table timer type use var")
+"""Open a line, and are followed by a name."""
+_BINDING = _words("observe vary")
+"""Open a statement, and are followed by a name."""
+_COMMANDS = _words("answer at expect fail match say test")
+"""Open a statement, and are followed by an expression."""
+_LONE = _words("halt pass prevent")
+"""Are a whole statement."""
+_INFIX = _words("become by mod on with within")
+"""Follow an operand."""
+
+DECLARATION_WORDS = _PREFIXES | _DECLARING | {"def", "test"}
+SOFT = _PREFIXES | _DECLARING | _BINDING | _COMMANDS | _LONE | _INFIX | _words("choose like mean odds")
+
+_LITERALS = _words("NAME INTEGER PERCENT DICE TEXT TRUE FALSE NONE")
+
+
+def settle_keywords(tokens: list[Token]) -> None:
+    """Turn each soft keyword of one logical line into a plain name, unless it stands where the keyword would."""
+    opens_line = opens_statement = True
+    depth = 0
+    for index, token in enumerate(tokens):
+        if token.value in SOFT and not _is_keyword(tokens, index, opens_line, opens_statement):
+            token.type = "NAME"
+        depth += (token.value in ("(", "[", "{")) - (token.value in (")", "]", "}"))
+        opens_line = token.value in _PREFIXES and token.type != "NAME"
+        opens_statement = token.value == ":" and depth == 0
+
+
+def ends_operand(token: Token) -> bool:
+    return token.type in _LITERALS or token.value in (")", "]", "}", "?")
+
+
+def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_statement: bool) -> bool:
+    word = tokens[index].value
+    before = tokens[index - 1] if index else None
+    after = tokens[index + 1] if index + 1 < len(tokens) else None
+    name_follows = after is not None and (after.type == "NAME" or after.value in SOFT)
+    if before is not None and word in _INFIX:
+        return ends_operand(before)
+    if word in ("odds", "mean"):
+        return before is not None and before.type == "WITH"
+    if word == "like":
+        return before is not None and before.value == "->" and name_follows
+    if word in _PREFIXES:
+        return opens_line and after is not None and (name_follows or after.value == "def")
+    if word in _DECLARING:
+        return opens_line and name_follows
+    if not opens_statement:
+        return False
+    if word in _LONE:
+        return after is None
+    if word == "choose":
+        return index == 0 and [token.value for token in tokens[1:]] == [":"]
+    if word in _BINDING:
+        return name_follows
+    return word in _COMMANDS and after is not None and _starts_operand(tokens[index], after)
+
+
+def _starts_operand(word: Token, after: Token) -> bool:
+    if after.value in ("(", "["):
+        return after.start_pos != word.end_pos  # `test(x)` is a call and `answer[0]` an index
+    return after.type in _LITERALS or after.value in SOFT or after.value in ("{", "-", "not")

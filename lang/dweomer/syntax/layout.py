@@ -1,0 +1,153 @@
+"""Tokens to an outline of logical lines: comments dropped, bracketed lines joined, blocks nested by indentation.
+
+A line with a fault here is reported and marked as broken, so that the lines around it can still be parsed.
+"""
+
+import re
+from collections.abc import Iterator
+
+from attrs import define, field
+from lark import Token
+
+from dweomer.syntax.diagnostics import Diagnostic
+from dweomer.syntax.explain import explain_stray, token_span
+from dweomer.syntax.keywords import settle_keywords
+from dweomer.syntax.source import Source, Span
+
+MAX_NESTING = 50
+"""Of blocks, and of brackets: far beyond readable code, and well within Python's own stack."""
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_STRAYS = ("STRAY", "DECIMAL", "OPEN_DOCSTRING")
+_TABLE_RULE = re.compile(r"\|[ \t:|]*--[-: \t|]*")
+
+
+@define(eq=False)
+class Line:
+    tokens: list[Token]
+    indent: str
+    broken: bool = False
+    children: list["Line"] = field(factory=list)
+
+    def walk(self) -> Iterator["Line"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def outline(source: Source, tokens: list[Token], problems: list[Diagnostic]) -> list[Line]:
+    """The file's top-level lines, each with its block."""
+    lines = list(_logical_lines(source, _physical_lines(source, tokens), problems))
+    for line in lines:
+        settle_keywords(line.tokens)
+    return _nest(source, lines, problems)
+
+
+def _physical_lines(source: Source, tokens: list[Token]) -> list[Line]:
+    groups: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.type == "LINE_BREAK":
+            groups.append([])
+        elif token.type != "COMMENT":
+            groups[-1].append(token)
+    lines = []
+    for group in filter(None, groups):
+        span = token_span(source, group[0]).to(token_span(source, group[-1]))
+        if not _TABLE_RULE.fullmatch(span.text):
+            lines.append(Line(group, source.text[source.text.rfind("\n", 0, span.start) + 1 : span.start]))
+    return lines
+
+
+def _logical_lines(source: Source, physical: list[Line], problems: list[Diagnostic]) -> Iterator[Line]:
+    start = 0
+    while start < len(physical):
+        end, problem = _join(source, physical, start)
+        if problem is not None:
+            problems.append(problem)
+            end = _guess_end(physical, start)
+        tokens = [token for line in physical[start:end] for token in line.tokens]
+        yield Line(tokens, physical[start].indent, broken=problem is not None)
+        start = end
+
+
+def _join(source: Source, physical: list[Line], start: int) -> tuple[int, Diagnostic | None]:
+    """Where the logical line that starts here ends, or what is wrong with it."""
+    opened: list[Token] = []
+    for index in range(start, len(physical)):
+        for token in physical[index].tokens:
+            if token.type in _STRAYS:
+                if index < _guess_end(physical, start):
+                    return index, explain_stray(source, token)
+                return index, _unclosed(source, opened[-1])
+            if token.value in _CLOSERS:
+                opened.append(token)
+                if len(opened) > MAX_NESTING:
+                    return index, _too_deep(token_span(source, token), "brackets")
+            elif token.value in _CLOSERS.values():
+                if not opened:
+                    message = f"this `{token}` closes nothing"
+                    return index, Diagnostic("syntax", message, token_span(source, token), hint="remove it")
+                if _CLOSERS[opened[-1].value] != token.value:
+                    return index, _unclosed(source, opened[-1])
+                opened.pop()
+        if not opened:
+            return index + 1, None
+    return len(physical), _unclosed(source, opened[-1])
+
+
+def _guess_end(physical: list[Line], start: int) -> int:
+    """Where a broken line ends, going by indentation since its brackets cannot be trusted."""
+    end = start + 1
+    while end < len(physical) and (
+        len(physical[end].indent) > len(physical[start].indent) or physical[end].tokens[0].value in _CLOSERS.values()
+    ):
+        if physical[end - 1].tokens[-1].value == ":":
+            break
+        end += 1
+    return end
+
+
+def _unclosed(source: Source, opener: Token) -> Diagnostic:
+    hint = f"add the matching `{_CLOSERS[opener.value]}`"
+    return Diagnostic("syntax", f"this `{opener}` is never closed", token_span(source, opener), hint=hint)
+
+
+def _too_deep(span: Span, what: str) -> Diagnostic:
+    message = f"{what} are nested more than {MAX_NESTING} deep"
+    return Diagnostic("limit", message, span, hint="move the inner part into a function")
+
+
+def _nest(source: Source, lines: list[Line], problems: list[Diagnostic]) -> list[Line]:
+    top: list[Line] = []
+    levels = [("", top)]
+    misplaced: str | None = None
+    for line in lines:
+        indent, siblings = levels[-1]
+        if siblings and line.indent != indent and line.indent.startswith(indent) and len(levels) <= MAX_NESTING:
+            levels.append((line.indent, siblings[-1].children))
+        elif any(line.indent == known for known, _ in levels):
+            while levels[-1][0] != line.indent:
+                levels.pop()
+        else:
+            if not line.broken and (misplaced is None or not line.indent.startswith(misplaced)):
+                problems.append(_misplaced(source, line, indent, first=not top))
+                misplaced = line.indent
+            line.broken = True
+        if not line.broken:
+            misplaced = None
+        levels[-1][1].append(line)
+    return top
+
+
+def _misplaced(source: Source, line: Line, previous: str, *, first: bool) -> Diagnostic:
+    end = token_span(source, line.tokens[0]).start
+    span = Span(source, end - len(line.indent), end)
+    if first:
+        return Diagnostic("indentation", "the first line is indented", span, hint="start it at the left margin")
+    if line.indent.startswith(previous):
+        return _too_deep(span, "blocks")
+    if previous.startswith(line.indent):
+        hint = "line it up with the block that it belongs to"
+        return Diagnostic("indentation", "this line does not line up with any line above it", span, hint=hint)
+    message = "this line mixes tabs and spaces differently from the line above"
+    return Diagnostic("indentation", message, span, hint="indent the whole block with spaces only, or tabs only")
