@@ -145,12 +145,16 @@ class Bodies:
             with scope.limited(effects.CONDITION):
                 test = condition(scope, node.condition)
             scope.facts = test.if_true
-            return (core.If(node.span, (core.Branch(node.span, test.node, scope.body(node.body)),), ()),)
+            guarded = core.If(node.span, (core.Branch(node.span, test.node, scope.body(node.body)),), ())
+            scope.findings.effects.statements.append((guarded, scope.uses))
+            return (guarded,)
 
         arguments = [*_subjects(shape, node.subject, event), *self.event_arguments(node.parameters, event)]
         title = f"{node.phase} {node.subject.text}.{event.name}"
-        self.functions.append(self._build(layer.file, title, layer.span, arguments, write, filed_under=event))
-        return self.functions[-1]
+        function = self._build(layer.file, title, layer.span, arguments, write, filed_under=event)
+        function.read_back = len(arguments) if node.phase == "before" else 0
+        self.functions.append(function)
+        return function
 
     def modifier(self, shape: Shape, layer: Layer, node: ast.Modifier, stat: Member) -> Modifier:
         stat_type = self.scope(layer.file).type_of(stat)

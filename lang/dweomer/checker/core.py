@@ -23,6 +23,8 @@ class Function:
     is_value: bool = False
     """Whether it is the expression of a constant or default. For a member, `self` is then the kind."""
     is_member: bool = False
+    read_back: int = 0
+    """How many of its first slots the caller reads afterwards: a `before` reaction can change its arguments."""
     default: Routine | None = None
     """What it gives when it runs off its end."""
 
@@ -182,7 +184,8 @@ class New(Expr):
 
 @define(eq=False)
 class Statement(Node):
-    pass
+    may_roll: bool = field(default=False, kw_only=True)
+    """Whether it, or anything that it can call, draws on the dice."""
 
 
 Block = tuple[Statement, ...]
@@ -233,7 +236,6 @@ class Choose(Statement):
 @define(eq=False)
 class Loop(Statement):
     body: Block
-    may_roll: bool = field(default=False, kw_only=True)
 
 
 @define(eq=False)

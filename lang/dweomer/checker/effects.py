@@ -59,7 +59,7 @@ class Effects:
     bodies: dict[Hashable, list[Use]] = field(factory=dict)
     """What each function, event or field does when called. All overrides and reactions are filed together."""
     limited: list[tuple[Limit, list[Use]]] = field(factory=list)
-    loops: list[tuple[core.Loop, list[Use]]] = field(factory=list)
+    statements: list[tuple[core.Statement, list[Use]]] = field(factory=list)
     tests: list[tuple[Span, list[Use]]] = field(factory=list)
 
     def settle(self, problems: Problems) -> None:
@@ -72,8 +72,8 @@ class Effects:
                     see = None if use.what is effect else Remark(found[effect], "it can happen here")
                     message = f"{limit.place} cannot {effect.value}"
                     problems.report("effect", message, use.span, hint=limit.hint, see=see)
-        for loop, uses in self.loops:
-            loop.may_roll = any(Effect.ROLLS in causes.get(use.what, ()) for use in uses)
+        for statement, uses in self.statements:
+            statement.may_roll = any(Effect.ROLLS in causes.get(use.what, ()) for use in uses)
         for span, uses in self.tests:
             if not any(Effect.EXPECTS in causes.get(use.what, ()) for use in uses):
                 hint = "add a line such as `expect 1 + 1 == 2`"
@@ -84,7 +84,7 @@ class Effects:
         causes: dict[Hashable, dict[Effect, Span]] = {}
         callers: dict[Hashable, list[Hashable]] = {}
         pending: list[tuple[Hashable, Effect, Span]] = []
-        every_use = [(None, uses) for _, uses in (*self.limited, *self.loops, *self.tests)]
+        every_use = [(None, uses) for _, uses in (*self.limited, *self.statements, *self.tests)]
         for caller, uses in [*self.bodies.items(), *every_use]:
             for use in uses:
                 if isinstance(use.what, Effect):

@@ -26,6 +26,7 @@ from dweomer.checker.types import (
     MapOf,
     Optional,
     Type,
+    has_map,
     join,
     mentions,
     required,
@@ -162,6 +163,8 @@ class ExpressionChecker(Scope):
         wanted = MapOf(wanted.of, RATIO) if isinstance(wanted, DiceOf) else wanted
         key_hint, value_hint = (wanted.key, wanted.value) if isinstance(wanted, MapOf) else (None, None)
         keys, key_type = self._unify([self.value(pair.key, key_hint) for pair in pairs], key_hint, "key")
+        if has_map(key_type):
+            self.report("wrong-type", "a map cannot be part of a key", pairs[0].key.span, hint="use a record")
         values, value_type = self._unify([self.value(pair.value, value_hint) for pair in pairs], value_hint, "value")
         return tuple(side for entry in zip(keys, values, strict=True) for side in entry), MapOf(key_type, value_type)
 

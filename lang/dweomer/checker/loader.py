@@ -30,6 +30,12 @@ class Package:
     problems: list[Diagnostic] = field(factory=list)
     """Faults in reading it, after which checking it would only add noise."""
 
+    def using(self, other: Package) -> Package:
+        """The same files, as if they had one more `use`."""
+        package = Package(self.name, reach={*self.reach, other, *other.reach}, problems=self.problems)
+        package.files += (File(package, file.name, file.parsed) for file in self.files)
+        return package
+
     def in_order(self) -> list[Package]:
         """Itself and all that it uses, each after what it uses. The order of `use` lines plays no part."""
         return sorted([*self.reach, self], key=lambda each: (len(each.reach), each.name))

@@ -92,7 +92,7 @@ class Findings:
     def absorb(self, other: Findings) -> None:
         self.problems.extend(other.problems)
         self.effects.limited += other.effects.limited
-        self.effects.loops += other.effects.loops
+        self.effects.statements += other.effects.statements
         self.effects.tests += other.effects.tests
         self.chances.singles += other.chances.singles
         self.chances.sets += other.chances.sets

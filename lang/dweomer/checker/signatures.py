@@ -20,6 +20,7 @@ from dweomer.checker.types import (
     ListOf,
     MapOf,
     Type,
+    has_map,
     optional,
 )
 from dweomer.syntax import ast
@@ -52,6 +53,8 @@ def resolve_type(symbols: Symbols, file: File, node: ast.TypeExpr) -> Type:
     if name in _GENERIC:
         make, example = _GENERIC[name]
         arguments = [resolve_type(symbols, file, argument) for argument in node.arguments]
+        if name == "Map" and arguments and has_map(arguments[0]):
+            symbols.problems.report("wrong-type", "a map cannot be part of a key", node.span, hint="use a record")
         if UNKNOWN in arguments:
             return UNKNOWN
         if len(arguments) == example.count(",") + 1 and (name != "Kind" or isinstance(arguments[0], EntityType)):

@@ -62,7 +62,9 @@ class BodyChecker(ExpressionChecker):
                 checked += self.body(statements[position:])
                 self.reachable = False
                 break
+            start = len(self.uses)
             checked.append(self._statement(statement))
+            self.findings.effects.statements.append((checked[-1], self.uses[start:]))
         return tuple(checked)
 
     def _statement(self, node: ast.Statement) -> core.Statement:
@@ -271,21 +273,16 @@ class BodyChecker(ExpressionChecker):
         self._in_loop, self._loop_was_left = outer
 
     def _while(self, node: ast.While) -> core.Statement:
-        start = len(self.uses)
         with self._looping(node):
             test = condition(self, node.condition)
             loop = core.While(node.span, self._branch(node.body, test.if_true, []), test.node)
             if not self._loop_was_left:
                 self.facts = {**self.facts, **test.if_false}
                 self.reachable = not (isinstance(test.node, core.Literal) and test.node.value is True)
-        self.findings.effects.loops.append((loop, self.uses[start:]))
         return loop
 
     def _for(self, node: ast.For) -> core.Statement:
         source, item = self.loop_source(node.source)
-        start = len(self.uses)
         with self._looping(node):
             local = self.declare(node.name.text, item, node.name.span)
-            loop = core.For(node.span, self._branch(node.body, {}, []), local.slot, source)
-        self.findings.effects.loops.append((loop, self.uses[start:]))
-        return loop
+            return core.For(node.span, self._branch(node.body, {}, []), local.slot, source)

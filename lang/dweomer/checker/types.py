@@ -151,6 +151,12 @@ def mentions(type_: Type, *parts: Type) -> bool:
     return mentions(type_.of, *parts) if isinstance(type_, Wrapper) else type_ in parts
 
 
+def has_map(type_: Type, seen: frozenset[Type] = frozenset()) -> bool:
+    if isinstance(type_, RecordType) and type_ not in seen:
+        return any(has_map(part, seen | {type_}) for part in type_.fields.values())
+    return has_map(type_.of, seen) if isinstance(type_, Wrapper) else isinstance(type_, MapOf)
+
+
 def widen(type_: Type) -> Type:
     """The type that a variable gets from this value: an entity's family, since `become` may change its kind."""
     if isinstance(type_, EntityType):

@@ -15,7 +15,7 @@ from dweomer.runtime.world import ENTITIES_MADE, TURN, World, shared
 PREVENTED = object()
 """What a reaction gives when it ends in `prevent`."""
 
-_STORED = (Sort.VAR, Sort.STAT, Sort.TIMER)
+STORED = (Sort.VAR, Sort.STAT, Sort.TIMER)
 
 
 class EntityRules(ABC):
@@ -87,10 +87,10 @@ class EntityRules(ABC):
         field = self._field(entity, key)
         if key == HOLDER:
             self._move(entity, value)
-        elif field.sort in _STORED:
+        elif field.sort in STORED:
             self.store(entity.cells, key, path, operation, value)
             if field.sort is Sort.TIMER:
-                self._note_timers(entity)
+                self.note_timers(entity)
         elif field.setter:
             current = self.read(entity, key) if path or operation else None
             self.call(field.setter, [entity, changed(current, path, operation, value)])
@@ -166,7 +166,7 @@ class EntityRules(ABC):
         stored = {key: self.load(original.cells, key) for key in _stored_keys(original.kind)}
         entity = self.new_entity()
         entity.cells.update({**stored, KIND: original.kind, HOLDER: None, HELD: (), EXISTS: True})
-        self._note_timers(entity)
+        self.note_timers(entity)
         return entity
 
     def become(self, entity: Entity, kind: Kind, given: dict[str, Value]) -> None:
@@ -189,7 +189,7 @@ class EntityRules(ABC):
                 self.world.put(entity.cells, key, self.constant(kind.fields[key].chain, kind))
             elif key not in given:
                 raise Fault("no-field", f"a new {kind} must be given `{plain_name(key)}`")
-        self._note_timers(entity)
+        self.note_timers(entity)
         for key in sorted(given, key=lambda key: key == HOLDER):  # what holds it should meet a finished entity
             self.write(entity, key, (), None, given[key])
 
@@ -197,7 +197,7 @@ class EntityRules(ABC):
         """It leaves its holder and stops acting, as does all that it holds. Its fields can still be read."""
         if entity.cells[EXISTS]:
             self.world.put(entity.cells, EXISTS, False)
-            self._note_timers(entity)
+            self.note_timers(entity)
             self._move(entity, None)
             for held in entity.cells[HELD]:
                 if held.cells[HOLDER] is entity:
@@ -288,7 +288,7 @@ class EntityRules(ABC):
     def _is_due(self, rule: TimerRule, kind: Kind, left: int) -> bool:
         return rule.marks is None or left in self.constant((rule.marks,), kind)
 
-    def _note_timers(self, entity: Entity) -> None:
+    def note_timers(self, entity: Entity) -> None:
         ticking = self.world.ticking
         if not (entity.cells[EXISTS] and any(_is_set(entity, timer) for timer in entity.kind.timers)):
             self.world.remove(ticking, entity)
@@ -309,7 +309,7 @@ class EntityRules(ABC):
 
 
 def _stored_keys(kind: Kind) -> list[str]:
-    return [key for key, field in kind.fields.items() if field.sort in _STORED]
+    return [key for key, field in kind.fields.items() if field.sort in STORED]
 
 
 def _is_set(entity: Entity, timer: Timer) -> bool:

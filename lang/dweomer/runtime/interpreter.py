@@ -160,9 +160,9 @@ class Interpreter(Machine):
         return self.send(receiver, node.event, arguments)
 
     def run_new(self, node: core.New, frame: Frame) -> Value:
-        return self.create(self.run(node.kind, frame), self._fields(node, frame))
+        return self.create(self.run(node.kind, frame), self.given_fields(node, frame))
 
-    def _fields(self, node: core.New, frame: Frame) -> dict[str, Value]:
+    def given_fields(self, node: core.New, frame: Frame) -> dict[str, Value]:
         return dict(zip(node.keys, self.each(node.values, frame), strict=True))
 
     # Statements
@@ -183,7 +183,7 @@ class Interpreter(Machine):
             self.write(owner, place.key, path, node.operator, value)
 
     def run_become(self, node: core.Become, frame: Frame) -> None:
-        self.become(self.run(node.subject, frame), self.run(node.target.kind, frame), self._fields(node.target, frame))
+        self.become(self.run(node.subject, frame), self.run(node.target.kind, frame), self.given_fields(node.target, frame))
 
     def run_if(self, node: core.If, frame: Frame) -> Exit | None:
         return self.block(self.taken(node, self.decide(node, frame)), frame)

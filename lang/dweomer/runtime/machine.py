@@ -38,8 +38,8 @@ class Machine(EntityRules):
     def step(self) -> None:
         self.steps_left -= 1
         if self.steps_left < 0:
-            hint = "look for a loop whose condition never turns false"
-            raise Fault("too-long", f"this is still running after {self.limits.steps:,} steps", hint)
+            message = f"this is still running after {self.limits.steps:,} steps, and may never end"
+            raise Fault("too-long", message, "look for a loop whose condition never turns false")
 
     def call_routine(self, routine: Routine, arguments: list[Value]) -> Value:
         if routine.is_action:

@@ -1,4 +1,4 @@
-"""An interpreter that tells each action, event, roll and change as it happens."""
+"""Interpreters that tell what happens, as it happens."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,8 +12,8 @@ from dweomer.runtime.world import TURN
 _DRAWING = ("roll", "pick", "chance")
 
 
-class Tracer(Interpreter):
-    """Silent until `listener` is set."""
+class RollTracer(Interpreter):
+    """Tells each roll and answer. Silent until `listener` is set."""
 
     listener: Callable[[str], None] | None = None
     _indent = 0
@@ -21,6 +21,28 @@ class Tracer(Interpreter):
     def _tell(self, sort: str, text: str) -> None:
         if self.listener:
             self.listener(f"{'  ' * self._indent}{sort} {text}")
+
+    def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
+        value = super().run_builtin(node, frame)
+        if node.name in _DRAWING:
+            self._tell("roll", f"{' '.join(node.span.text.split())} -> {describe(value)}  ({node.span})")
+        return value
+
+    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
+        if isinstance(node, core.Choose):
+            branch = node.branches[way - 1] if way <= len(node.branches) else None
+            text = f"line {branch.span.line} ({branch.test.span.text})" if branch else "else"
+            self._tell("roll", f"choose -> {text}  ({node.span})")
+        return super().taken(node, way)
+
+    def ask(self, prompt: Prompt) -> Value:
+        answer = super().ask(prompt)
+        self._tell("answer", f"{describe(prompt.question)} -> {describe(answer)}")
+        return answer
+
+
+class Tracer(RollTracer):
+    """Also tells each action, event and change."""
 
     def _within(self, sort: str, text: str, run: Callable[[], Value]) -> Value:
         self._tell(sort, text)
@@ -45,24 +67,6 @@ class Tracer(Interpreter):
 
     def advance(self) -> None:
         self._within("turn", str(self.world.cells[TURN] + 1), super().advance)
-
-    def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
-        value = super().run_builtin(node, frame)
-        if node.name in _DRAWING:
-            self._tell("roll", f"{' '.join(node.span.text.split())} -> {describe(value)}  ({node.span})")
-        return value
-
-    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
-        if isinstance(node, core.Choose):
-            branch = node.branches[way - 1] if way <= len(node.branches) else None
-            text = f"line {branch.span.line} ({branch.test.span.text})" if branch else "else"
-            self._tell("roll", f"choose -> {text}  ({node.span})")
-        return super().taken(node, way)
-
-    def ask(self, prompt: Prompt) -> Value:
-        answer = super().ask(prompt)
-        self._tell("answer", f"{describe(prompt.question)} -> {describe(answer)}")
-        return answer
 
     def run_jump(self, node: core.Jump, frame: Frame) -> Value:
         if node.word in ("halt", "prevent"):

@@ -39,12 +39,16 @@ class Entity:
 
 
 class Map(dict[Value, Value]):
-    """Never changed once made, and so hashable. Keeps the order in which its keys came."""
+    """Never changed once made. Keeps the order in which its keys came.
+
+    `==` ignores that order but the hash does not, since a loop can see it: so exact odds never merge two such maps.
+    The checker does not let a map be a key, where the difference would show.
+    """
 
     __slots__ = ()
 
     def __hash__(self) -> int:  # type: ignore[override]
-        return hash(frozenset(self.items()))
+        return hash(tuple(self.items()))
 
 
 class Record(tuple[Value, ...]):

@@ -204,7 +204,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "table": lambda span, name, types, rows: ast.Table(span, name, types, rows.items, doc=rows.doc),
     "table_types": lambda span, value, word, key: ast.TableTypes(span, value, word, key),
     "kinds": lambda span, *parts: ast.Kinds(span, parts[:-1], parts[-1].items, parts[-1].doc),
-    "row": lambda span, *cells: ast.Row(span, cells) if any(cells) else None,
+    "row": lambda span, *cells: ast.Row(span, cells),
     # Members
     "setting": ast.Setting,
     "setter": lambda span, name, parameter, block: ast.Setter(span, name, parameter, block.items, doc=block.doc),
