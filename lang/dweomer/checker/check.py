@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 
+from dweomer.checker import core
 from dweomer.checker.bodies import Bodies
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
@@ -36,6 +37,8 @@ def check(package: Package) -> Program:
     resolve_signatures(bodies)
     check_definitions(bodies)
     kinds = KindBuilder(bodies).build()
+    statements = (statement for statement, _ in bodies.findings.effects.statements)
+    reporters = tuple(statement for statement in statements if isinstance(statement, core.Observe | core.Measure))
     scenario, tests = _scenario(bodies, package.files[0]), _tests(bodies, package)
     bodies.findings.effects.settle(symbols.problems)
     bodies.findings.chances.settle(symbols.problems)
@@ -46,7 +49,7 @@ def check(package: Package) -> Program:
     assert isinstance(new_game, FunctionSymbol)
     variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
     moved = symbols.members["moved"][0].event
-    return Program(kinds, variables, new_game.routine, moved, scenario, tests, tuple(bodies.functions))
+    return Program(kinds, variables, new_game.routine, moved, scenario, tests, tuple(bodies.functions), reporters)
 
 
 def _scenario(bodies: Bodies, file: File) -> Scenario:

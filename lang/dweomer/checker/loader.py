@@ -77,6 +77,13 @@ class Loader:
             return [unit for child in children for unit in self.units(child)]
         return [self.load(path), *(self.load(script) for script in _scripts(path) if _stands_alone(script))]
 
+    def containing(self, script: Path) -> Package:
+        """The package that a file is part of: itself, or else the ruleset of its folder."""
+        script = script.resolve()
+        folder = self._library_around(script) or script.parent
+        is_whole = _stands_alone(script) or folder in self._search_path
+        return self.load(script if is_whole else folder)
+
     def load(self, path: Path) -> Package:
         """The package that is this file or folder."""
         path = path.resolve()

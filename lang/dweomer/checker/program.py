@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from attrs import define, field, frozen
 
-from dweomer.checker.core import Chain, Event, Function, Routine, Variable
+from dweomer.checker.core import Chain, Event, Function, Measure, Observe, Routine, Variable
 from dweomer.checker.types import Category
 
 
@@ -90,6 +90,8 @@ class Program:
     tests: tuple[Scenario, ...]
     functions: tuple[Function, ...]
     """Every body of statements outside the scenario and tests."""
+    reporters: tuple[Observe | Measure, ...]
+    """The statements in those that observe or measure."""
     constants: dict[tuple[Function, Kind | None], object] = field(factory=dict)
     """Each constant's value, once some game has needed it. They depend on nothing, so all games share them."""
 

@@ -183,7 +183,9 @@ class Interpreter(Machine):
             self.write(owner, place.key, path, node.operator, value)
 
     def run_become(self, node: core.Become, frame: Frame) -> None:
-        self.become(self.run(node.subject, frame), self.run(node.target.kind, frame), self.given_fields(node.target, frame))
+        self.become(
+            self.run(node.subject, frame), self.run(node.target.kind, frame), self.given_fields(node.target, frame)
+        )
 
     def run_if(self, node: core.If, frame: Frame) -> Exit | None:
         return self.block(self.taken(node, self.decide(node, frame)), frame)

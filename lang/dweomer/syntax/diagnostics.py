@@ -66,10 +66,10 @@ def in_reading_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [distinct[key] for key in sorted(distinct)]
 
 
-def render(diagnostic: Diagnostic) -> str:
+def render(diagnostic: Diagnostic, heading: str = "error") -> str:
     spans = [diagnostic.span, *(remark.span for remark in diagnostic.related)]
     margin = " " * max(len(str(span.line)) for span in spans)
-    lines = [f"error[{diagnostic.code}]: {diagnostic.message}"]
+    lines = [f"{heading}[{diagnostic.code}]: {diagnostic.message}"]
     lines += _excerpt(diagnostic.span, "^", diagnostic.label, margin)
     for remark in diagnostic.related:
         lines += _excerpt(remark.span, "-", remark.text, margin)

@@ -1,0 +1,147 @@
+"""`dweomer odds`"""
+
+import argparse
+import csv
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+from dweomer.checker.loader import Loader, Package
+from dweomer.cli.output import FINE, UsageError, complain, loader_for, scenario_package, show_json
+from dweomer.odds.analysis import Analysis, Method
+from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
+from dweomer.syntax.diagnostics import render
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def command(options: argparse.Namespace) -> int:
+    sys.set_int_max_str_digits(0)  # an exact fraction can have many thousands of digits
+    loader = loader_for(options)
+    package = scenario_package(loader, options)
+    versions = [package, package.using(_overlay(loader, options))] if options.against else [package]
+    work = [(analysis, analysis.cases()) for analysis in map(Analysis, versions)]
+    with _pool(options.jobs) as executor, _progress(sum(len(cases) for _, cases in work)) as advance:
+        method = Method(options.exact, options.samples, seed=options.seed, executor=executor, on_progress=advance)
+        before, *after = [[analysis.odds(case, method) for case in cases] for analysis, cases in work]
+
+    for reason in dict.fromkeys(
+        odds.why_sampled.span for cases in (before, *after) for odds in cases if odds.why_sampled
+    ):
+        blamed = (odds.why_sampled for cases in (before, *after) for odds in cases)
+        complain(render(next(each for each in blamed if each and each.span == reason), "note") + "\n")
+    if not any(odds.observations for odds in before):
+        complain("note: this scenario observes nothing; add a line such as `observe hp = hero.hp`")
+    if options.json:
+        against = {"against": {"overlay": options.against, **_as_json(after[0])}} if after else {}
+        show_json({**_as_json(before), **against})
+    elif options.csv:
+        _write_csv({"before": before, "after": after[0]} if after else {"": before})
+    else:
+        from dweomer.cli.charts import show_odds
+
+        show_odds(before, after[0] if after else None, options.seed)
+    return FINE
+
+
+def _overlay(loader: Loader, options: argparse.Namespace) -> Package:
+    given = Path(options.against)
+    found = loader.find(options.against, options.file.resolve()) or (given if given.exists() else None)
+    if found is None:
+        raise UsageError(f"--against {options.against}: there is no ruleset of that name, and no such path")
+    return loader.load(found)
+
+
+@contextmanager
+def _pool(jobs: int | None) -> Iterator[Executor | None]:
+    """No process starts until there is something to sample."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if (jobs or cores) == 1:
+        yield None
+        return
+    context = multiprocessing.get_context("spawn")  # forking is unsafe beside the progress bar's thread
+    pool = ProcessPoolExecutor(min(jobs or cores, 61), context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield pool
+    except BaseException:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _progress(cases: int) -> Iterator[Callable[[float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("Working out the odds", total=cases)
+        yield lambda share: progress.advance(task, share)
+
+
+def _as_json(cases: list[Odds]) -> dict[str, object]:
+    objects = [_case_as_json(odds) for odds in cases]
+    return {"cases": objects} if cases[0].vary else objects[0]
+
+
+def _case_as_json(odds: Odds) -> dict[str, object]:
+    summaries = {name: summary for name in odds.observations if (summary := odds.summary(name))}
+    return {
+        **({"vary": odds.vary} if odds.vary else {}),
+        "method": odds.method,
+        **({"samples": odds.samples} if odds.samples else {}),
+        **({"why_sampled": odds.why_sampled.as_json()} if odds.why_sampled else {}),
+        "observations": {name: [_outcome_as_json(o) for o in outcomes] for name, outcomes in odds.observations.items()},
+        "summaries": {name: _summary_as_json(summary) for name, summary in summaries.items()},
+    }
+
+
+def _outcome_as_json(outcome: Outcome) -> dict[str, object]:
+    return {
+        "value": outcome.value,
+        "p": float(outcome.p),
+        **({"interval": outcome.interval} if outcome.interval else {"exact": str(outcome.p)}),
+        **({"observed": False} if outcome.observed == NOT_OBSERVED else {}),
+    }
+
+
+def _summary_as_json(summary: Summary) -> dict[str, object]:
+    def number(value: Fraction) -> float:
+        return value.numerator if value.denominator == 1 else float(value)
+
+    accuracy = {"exact_mean": str(summary.mean)} if summary.margin is None else {"margin": summary.margin}
+    return {"mean": float(summary.mean), **accuracy, "min": number(summary.low), "max": number(summary.high)}
+
+
+def _write_csv(versions: dict[str, list[Odds]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    varied = list(next(iter(versions.values()))[0].vary)
+    writer.writerow(
+        [*(["rules"] if len(versions) > 1 else []), *varied, "observation", "value", "p", "exact", "low", "high"]
+    )
+    for version, cases in versions.items():
+        for odds in cases:
+            start = [*([version] if version else []), *map(_cell, odds.vary.values())]
+            for name, outcomes in odds.observations.items():
+                for outcome in outcomes:
+                    value = outcome.value if outcome.observed.is_number else outcome.observed.label
+                    accuracy = ["", *outcome.interval] if outcome.interval else [outcome.p, "", ""]
+                    writer.writerow([*start, name, _cell(value), float(outcome.p), *accuracy])
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet must not take a script's text for a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

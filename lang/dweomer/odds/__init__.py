@@ -1,0 +1,1 @@
+"""What a scenario can do, and how likely each outcome is: exactly where that is feasible, else by sampling."""

@@ -1,0 +1,54 @@
+"""When to give up on exact odds. Only counts decide, never the clock, so the decision is the same everywhere."""
+
+from dweomer.syntax.source import Span
+
+MAX_WORK = 1_000_000
+"""A unit is about one call or loop pass of the interpreter. This is roughly the cost of sampling instead."""
+MAX_LOOP_STATES = 20_000
+
+_RUN = 4
+_MOST_FOR_ONE_RUN = 200
+"""Long runs are just as slow to sample, so their length is no reason to give up."""
+_SUMS_TO_A_UNIT, _FRACTIONS_TO_A_UNIT, _BITS_TO_DOUBLE = 32, 3, 2048
+_RUNS_BEFORE_FORECAST = 1024
+
+
+class TooMany(Exception):
+    """Exact odds are out of reach."""
+
+    def __init__(self, reason: str = "there are too many outcomes") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.spans: list[Span] = []
+        """The statements under way, from the innermost."""
+        self.varying = ""
+        """The field or local with the most different values."""
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.spent = 0.0
+
+    def _spend(self, units: float) -> None:
+        self.spent += units
+        if self.spent > MAX_WORK:
+            raise TooMany
+
+    def run(self, steps: int) -> None:
+        self._spend(_RUN + min(steps, _MOST_FOR_ONE_RUN))
+
+    def sums(self, count: int, bits: int) -> None:
+        self._spend(1 + count * (1 + bits / _BITS_TO_DOUBLE) / _SUMS_TO_A_UNIT)
+
+    def fractions(self, count: int, bits: int) -> None:
+        self._spend(count * (1 + bits / _BITS_TO_DOUBLE) ** 2 / _FRACTIONS_TO_A_UNIT)
+
+    def foresee(self, runs: float) -> None:
+        """Give up now if this many more runs could not be paid for."""
+        if self.spent + runs * _RUN > MAX_WORK:
+            raise TooMany
+
+    def forecast(self, runs_done: int, spent_before: float, progress: float) -> None:
+        """Give up early when the runs so far show that the rest cannot be paid for, even twice over."""
+        if runs_done >= _RUNS_BEFORE_FORECAST and (self.spent - spent_before) > 2 * MAX_WORK * progress:
+            raise TooMany

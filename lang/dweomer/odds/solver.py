@@ -1,0 +1,77 @@
+"""An explorer for which a call of a function with a loop is one big die, whose faces are the ways that it can end."""
+
+from dweomer.checker import core
+from dweomer.checker.program import Program
+from dweomer.odds.budget import Budget
+from dweomer.odds.explorer import Explorer, Focus
+from dweomer.odds.flow import HALTED, Failure, Flow, Outcome, leaving
+from dweomer.odds.liveness import mask
+from dweomer.odds.mass import Trail
+from dweomer.odds.plans import Plans
+from dweomer.odds.states import States
+from dweomer.odds.tape import Fork, Tape, TooWide
+from dweomer.runtime.faults import Halt
+from dweomer.runtime.interpreter import Exit, Frame
+from dweomer.runtime.values import Value
+
+
+class Solver(Explorer):
+    def __init__(self, program: Program, focus: Focus, budget: Budget, plans: Plans) -> None:
+        super().__init__(program, focus, budget)
+        self.plans = plans
+
+    def reach(self, statement: core.Statement, way: int = 0) -> None:
+        """A statement is being followed, and not run. Coverage overrides this."""
+
+    def flow(self) -> Flow:
+        return Flow(self, self.plans, self.reach)
+
+    def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
+        tape = self.tape
+        if tape.width_limit is not None or not self.plans.is_solved(chain[0]):
+            return super().call(chain, arguments)
+        tape.calls += 1
+        fork = tape.upcoming()
+        if fork is None or fork.call != tape.calls:
+            mark, given, trial = self.world.mark(), list(arguments), Tape(width_limit=1)
+            try:  # most such calls turn out not to roll at all
+                with self.taping(trial):
+                    return super().call(chain, arguments)
+            except TooWide:
+                trial.trail = Trail()
+                self.world.roll_back(mark)
+                arguments[:] = given
+            finally:
+                tape.trail *= trial.trail
+            fork = self._solve(chain, given, tape.calls)
+        return self._land(chain, arguments, *tape.take(fork))
+
+    def _solve(self, chain: core.Chain, arguments: list[Value], call: int) -> Fork:
+        function, flow = chain[0], self.flow()
+        states, at_exit = flow.states, self.plans.liveness(function).at_exit
+        subject = str(arguments[0]) if function.is_member else ""
+
+        def ending(outcome: Outcome) -> tuple[States, Outcome]:
+            if isinstance(outcome.way, Failure):
+                return states, Outcome(leaving(outcome.way, function, subject), -1)
+            slots, *result = states.frames(outcome.state)
+            return states, Outcome(outcome.way, states.with_frames(outcome.state, (mask(slots, at_exit), *result)))
+
+        start = states.capture((self.plans.first_slots(function, arguments),))
+        try:
+            endings = flow.body(chain, flow.certain(start)).renamed(ending)
+        finally:
+            states.leave()
+        return Fork(list(endings.weights.items()), endings.total, call)
+
+    def _land(self, chain: core.Chain, arguments: list[Value], states: States, outcome: Outcome) -> Value:
+        if isinstance(outcome.way, Failure):
+            raise outcome.way.fault()
+        states.rebase()
+        slots, *result = states.restore(outcome.state)
+        if outcome.way is HALTED:
+            raise Halt
+        arguments[: chain[0].read_back] = slots[: chain[0].read_back]
+        frame = Frame(chain, arguments)
+        frame.result = result[0][0] if outcome.way is Exit.RETURN else None
+        return self.result(frame, outcome.way)

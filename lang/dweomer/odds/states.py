@@ -1,0 +1,151 @@
+"""States as small numbers, so that equal ones merge.
+
+A state is how the world differs from a base, and the locals that can still be read. Entities born since the base are
+numbered without gaps, and those that nothing can reach are left out.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from dweomer.checker.program import plain_name
+from dweomer.odds.explorer import Explorer
+from dweomer.runtime.dice import Uniform, Weighted
+from dweomer.runtime.values import HOLDER, Entity, Map, Record, Value
+from dweomer.runtime.world import ABSENT, ENTITIES_MADE
+
+Frames = tuple[tuple[Value, ...], ...]
+"""The slots of each call under way, outermost first."""
+Change = tuple[int, Hashable, Value]
+"""Whose cells, which key, and what it now holds."""
+
+
+class Difference(NamedTuple):
+    changes: frozenset[Change]
+    born: tuple[frozenset[tuple[str, Value]], ...]
+
+
+class States:
+    """The base is the world as it is when this is made."""
+
+    def __init__(self, machine: Explorer) -> None:
+        self._machine = machine
+        self._base = machine.world.mark()
+        self._made: int = machine.world.cells[ENTITIES_MADE]
+        self._differences: dict[Difference, Difference] = {}
+        self._numbers: dict[tuple[Difference, Frames], int] = {}
+        self._states: list[tuple[Difference, Frames]] = []
+
+    def frames(self, state: int) -> Frames:
+        return self._states[state][1]
+
+    def with_frames(self, state: int, frames: Frames) -> int:
+        return self._number(self._states[state][0], frames)
+
+    def _number(self, difference: Difference, frames: Frames) -> int:
+        state = self._differences.setdefault(difference, difference), frames
+        number = self._numbers.setdefault(state, len(self._states))
+        if number == len(self._states):
+            self._states.append(state)
+        return number
+
+    def capture(self, frames: Frames) -> int:
+        machine, made = self._machine, self._made
+        owners, tables = machine.owners, machine.tables
+        originals = {(owners[id(cells)], key): old for cells, key, old in machine.world.journal[self._base :][::-1]}
+        changes = []
+        for (owner, key), old in originals.items():
+            if owner <= made and key != ENTITIES_MADE:
+                now = tables[owner].get(key, ABSENT)
+                if now is not old and (now != old or hash(now) != hash(old)):
+                    changes.append((owner, key, now))
+        born = [machine.entities[number] for number in range(made + 1, machine.world.cells[ENTITIES_MADE] + 1)]
+        if all(entity.cells[HOLDER] for entity in born):  # what is held can be reached
+            return self._number(
+                Difference(frozenset(changes), tuple([frozenset(e.cells.items()) for e in born])), frames
+            )
+        kept = self._reachable((frames, tuple(changes)))
+        renumber = _renumbering(
+            {old: machine.entity(new) for new, old in enumerate(kept, made + 1) if old.number != new}
+        )
+        cells = tuple([frozenset(renumber(tuple(entity.cells.items()))) for entity in kept])
+        return self._number(Difference(frozenset(renumber(tuple(changes))), cells), renumber(frames))
+
+    def _reachable(self, roots: Value) -> list[Entity]:
+        found: set[Entity] = set()
+        pending = [roots]
+        while pending:
+            value = pending.pop()
+            if type(value) is not Entity:
+                pending += _parts(value)
+            elif value.number > self._made and value not in found:
+                found.add(value)
+                pending += value.cells.values()
+        return sorted(found, key=lambda entity: entity.number)
+
+    def restore(self, state: int) -> Frames:
+        machine, world = self._machine, self._machine.world
+        (changes, born), frames = self._states[state]
+        world.roll_back(self._base)
+        for owner, key, value in changes:
+            if value is ABSENT:
+                world.remove(machine.tables[owner], key)
+            else:
+                world.put(machine.tables[owner], key, value)
+        for number, cells in enumerate(born, self._made + 1):
+            table = machine.entity(number).cells
+            table.clear()
+            table.update(cells)
+        if born:
+            world.put(world.cells, ENTITIES_MADE, self._made + len(born))
+        return frames
+
+    def rebase(self) -> None:
+        """The world is as it was at the base, but its journal may be of another length."""
+        self._base = self._machine.world.mark()
+
+    def leave(self) -> None:
+        self._machine.world.roll_back(self._base)
+
+    def most_varied(self, states: Iterable[int], local_names: dict[int, str]) -> str:
+        """The field or local that takes the most different values in these states."""
+        values: dict[str, set[Value]] = {}
+        for state in states:
+            for name, value in self._named_values(state, local_names):
+                values.setdefault(name, set()).add(value)
+        name = max(sorted(values), key=lambda each: len(values[each]), default="")
+        return name if name and len(values[name]) > 1 else ""
+
+    def _named_values(self, state: int, local_names: dict[int, str]) -> Iterator[tuple[str, Value]]:
+        (changes, born), frames = self._states[state]
+        for key, value in [*(change[1:] for change in changes), *(cell for cells in born for cell in cells)]:
+            if isinstance(key, str):
+                yield plain_name(key).rpartition(".")[2].lstrip("#"), value
+        yield from ((name, frames[-1][slot]) for slot, name in local_names.items() if slot < len(frames[-1]))
+
+
+def _parts(value: Value) -> Iterable[Value]:
+    if isinstance(value, tuple):
+        return value
+    if type(value) is Map:
+        return value.items()
+    return (value.items,) if type(value) is Uniform else value.outcomes if type(value) is Weighted else ()
+
+
+def _renumbering(moves: dict[Entity, Entity]) -> Callable[[Value], Value]:
+    def renumber(value: Value) -> Value:
+        match value:
+            case Entity():
+                return moves.get(value, value)
+            case Record():
+                return Record.of(value.type, *map(renumber, value))
+            case tuple():
+                return tuple([renumber(part) for part in value])
+            case Map():
+                return Map(renumber(tuple(value.items())))
+            case Uniform():
+                return Uniform(renumber(value.items))
+            case Weighted():
+                return Weighted(renumber(value.outcomes), value.shares)
+        return value
+
+    return renumber if moves else lambda value: value
