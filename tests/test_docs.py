@@ -1,0 +1,84 @@
+"""Every example in the manual runs.
+
+A `dweomer` fence is a whole file: it must pass the checker, its tests must pass, and its scenario must play. With
+`<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. In a `console`
+fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...` stands for any lines.
+"""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dweomer.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(dweomer|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+LINK = re.compile(r"\]\((?!\w+://)([^)#]*)(?:#([^)]*))?\)")
+
+
+def page_id(page):
+    return page.name
+
+
+def matches(expected, printed):
+    lines = (r"(?:.*\n)*?" if line == "..." else re.escape(line) + r"\n" for line in expected.strip().splitlines())
+    return re.fullmatch("".join(lines), printed.strip() + "\n") is not None
+
+
+def run_script(code):
+    Path("example.dw").write_text(code, encoding="utf-8")
+    assert main(["run", "example.dw", "--seed", "1"]) == 0, code
+    if re.search(r'^test "', code, re.MULTILINE):
+        assert main(["test", "example.dw"]) == 0, code
+
+
+def run_transcript(transcript):
+    for command, expected in COMMAND.findall(transcript):
+        program, *arguments = shlex.split(command)
+        assert program == "dweomer"
+        printed = subprocess.run(
+            [sys.executable, "-m", "dweomer", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        ).stdout
+        assert matches(expected, printed), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if FENCE.search(page.read_text("utf-8"))], ids=page_id)
+def test_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for name, language, text in FENCE.findall(page.read_text("utf-8")):
+        if name:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text, encoding="utf-8")
+        elif language == "dweomer":
+            run_script(text)
+        else:
+            run_transcript(text)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for path, anchor in LINK.findall(prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_a_transcript_must_match_whole_lines():
+    assert matches("a\n...\nd\n", "a\nb\nc\nd\n")
+    assert not matches("a\nd\n", "a\nb\nd\n")
+    assert not matches("a\n", "ab\n")
