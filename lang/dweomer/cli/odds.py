@@ -37,7 +37,7 @@ def command(options: argparse.Namespace) -> int:
         blamed = (odds.why_sampled for cases in (before, *after) for odds in cases)
         complain(render(next(each for each in blamed if each and each.span == reason), "note") + "\n")
     if not any(odds.observations for odds in before):
-        complain("note: this scenario observes nothing; add a line such as `observe hp = hero.hp`")
+        complain("note: this scenario observes nothing; add a line such as `observe total = roll(2d6)`")
     if options.json:
         against = {"against": {"overlay": options.against, **_as_json(after[0])}} if after else {}
         show_json({**_as_json(before), **against})
