@@ -1,16 +1,16 @@
 """Statements that change a place: `=` and its kin, and `become`."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dweomer.checker import core
 from dweomer.checker.calls import is_assignable
 from dweomer.checker.coercion import maybe_none
 from dweomer.checker.effects import Effect
 from dweomer.checker.expressions import ExpressionChecker
-from dweomer.checker.names import infer_owner, own_field, qualified, read_attribute
+from dweomer.checker.names import infer_owner, is_known, own_field, qualified, read_attribute, report_unknown
 from dweomer.checker.operators import arithmetic
 from dweomer.checker.scope import Typed
-from dweomer.checker.symbols import member_key
 from dweomer.checker.types import (
     NEVER,
     NONE,
@@ -27,15 +27,26 @@ from dweomer.checker.types import (
 )
 from dweomer.syntax import ast
 
-Place = tuple[core.Local | core.Global | core.Get, tuple[core.Expr, ...], Type]
-"""A variable or field, the path to an entry inside it, and the declared type of what is there."""
+_FIXED = {"self": "to change its kind, write `self become some_kind`", "holder": "to move this, assign `self.holder`"}
+
+
+class Place(NamedTuple):
+    """A variable or field, the path to an entry inside it, and the declared type of what is there."""
+
+    root: core.Local | core.Global | core.Get
+    path: tuple[core.Expr, ...]
+    type: Type
+    is_stat: bool = False
+
+    def entry(self, key: core.Expr, type_: Type) -> "Place":
+        return self._replace(path=(*self.path, key), type=type_)
 
 
 def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
     place = _place(scope, node.target)
     if place is None:
         return core.Evaluate(node.span, scope.infer(node.value, UNKNOWN).node)
-    root, path, declared = place
+    root, path, declared, _ = place
     if not isinstance(root, core.Local):
         scope.does(Effect.WRITES, node.span)
     what = f"`{node.target.span.text}`"
@@ -44,7 +55,8 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
         declared = scope.learn(local, value.type)
     known = scope.path(node.target)
     if node.operator == "=":
-        _report_baked_modifiers(scope, node, root)
+        if place.is_stat:
+            _report_baked_modifiers(scope, node)
         scope.forget(known)
         if known and isinstance(declared, Optional) and value.type is not NONE and not isinstance(value.type, Optional):
             scope.facts = {**scope.facts, known: declared.of}
@@ -63,10 +75,15 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
     """Reports when the expression is not a place."""
     if isinstance(node, ast.Name) and (local := scope.local(node.text)):
         if local.fixed:
-            scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span)
-        return core.Local(node.span, local.slot), (), local.type
+            scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span, hint=_FIXED[node.text])
+            return None
+        return Place(core.Local(node.span, local.slot), (), local.type)
     if isinstance(node, ast.Name) and node.text == "holder" and scope.local("self"):
         node = own_field(node)
+    if isinstance(node, ast.Name) and not is_known(scope, node.text):
+        report_unknown(scope, node, is_assigned=True)
+        scope.declare(node.text, UNKNOWN, node.span)  # so that one forgotten `let` is one error
+        return None
     if isinstance(node, ast.Index):
         return _entry(scope, node)
     if isinstance(node, ast.Attribute) and not qualified(scope, node):
@@ -75,9 +92,10 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
     typed = scope.infer(node)
     scope.facts = facts
     if isinstance(typed.node, core.Global):
-        return typed.node, (), typed.type
+        return Place(typed.node, (), typed.type)
     if typed.type is not UNKNOWN:
         hint = "declare it with `var` to change it" if isinstance(typed.node, core.Constant) else ""
+        hint = "`advance()` moves it on" if node.span.text == "turn" else hint
         scope.report("read-only", "this cannot be assigned", node.span, hint=hint)
     return None
 
@@ -86,13 +104,11 @@ def _entry(scope: ExpressionChecker, node: ast.Index) -> Place | None:
     outer = _container(scope, node.owner)
     if outer is None:
         return None
-    root, path, type_ = outer
-    if type_ == MapOf(NEVER, NEVER) and isinstance(node.owner, ast.Name):
+    if outer.type == MapOf(NEVER, NEVER) and isinstance(node.owner, ast.Name):
         hint = f"give it a type, as in `let {node.owner.text}: Map[Text, Int] = {{}}`"
         scope.report("missing-type", "the type of this map is not known", node.owner.span, hint=hint)
         return None
-    key, entry_type = scope.subscript(Typed(core.Literal(node.owner.span, None), type_), node.key)
-    return root, (*path, key), entry_type
+    return outer.entry(*scope.subscript(Typed(core.Literal(node.owner.span, None), outer.type), node.key))
 
 
 def _field(scope: ExpressionChecker, node: ast.Attribute) -> Place | None:
@@ -100,11 +116,12 @@ def _field(scope: ExpressionChecker, node: ast.Attribute) -> Place | None:
     if isinstance(owner.type, EntityType) and node.name.text != "kind":
         member = scope.member(owner.type.category, node.name, "field")
         if member and is_assignable(scope, member, owner.type.category, node.name):
-            return core.Get(node.span, owner.node, member_key(node.name.text, scope.file)), (), scope.type_of(member)
+            is_stat = "stat" in member.words(owner.type.category)
+            return Place(core.Get(node.span, owner.node, member.key), (), scope.type_of(member), is_stat)
     elif isinstance(owner.type, RecordType) and node.name.text in owner.type.fields:
         if outer := _container(scope, node.owner):
             position = core.Literal(node.name.span, list(owner.type.fields).index(node.name.text))
-            return outer[0], (*outer[1], position), owner.type.fields[node.name.text]
+            return outer.entry(position, owner.type.fields[node.name.text])
     elif read_attribute(scope, node, owner).type is not UNKNOWN:
         hint = "change an entity's kind with `become`" if node.name.text == "kind" else "a kind's data never changes"
         scope.report("read-only", "this cannot be assigned", node.span, hint=hint)
@@ -113,18 +130,15 @@ def _field(scope: ExpressionChecker, node: ast.Attribute) -> Place | None:
 
 def _container(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
     place = _place(scope, node)
-    if place and isinstance(place[2], Optional):
+    if place and isinstance(place.type, Optional):
         if scope.path(node) not in scope.facts:
-            scope.findings.problems.append(maybe_none(node.span, place[2]))
-        return place[0], place[1], place[2].of
+            scope.findings.problems.append(maybe_none(node.span, place.type))
+        return place._replace(type=place.type.of)
     return place
 
 
-def _report_baked_modifiers(scope: ExpressionChecker, node: ast.Assign, root: core.Expr) -> None:
-    if not isinstance(root, core.Get) or not any(read == node.target for read in _reads(node.value)):
-        return
-    declarations = (layer.node for member in scope.symbols.members[root.key] for _, layer in member.declarations)
-    if any(isinstance(declaration, ast.Value) and declaration.word == "stat" for declaration in declarations):
+def _report_baked_modifiers(scope: ExpressionChecker, node: ast.Assign) -> None:
+    if any(read == node.target for read in _reads(node.value)):
         stat = node.target.span.text
         hint = f"write `{stat} += ...`, or read `base({stat})`"
         scope.report("stat-rewrite", "this would make the stat's modifiers permanent", node.span, hint=hint)
@@ -138,13 +152,18 @@ def _reads(value: ast.Expr) -> Iterator[ast.Node]:
 
 
 def check_become(scope: ExpressionChecker, node: ast.Become) -> core.Statement:
-    subject, target = scope.value(node.subject), scope.value(node.kind, UNKNOWN)
+    subject = scope.value(node.subject)
+    scope.becoming = node.kind
+    target = scope.value(node.kind, UNKNOWN)
     scope.does(Effect.WRITES, node.span)
     if isinstance(target.type, KindOf):
         target = Typed(core.New(node.kind.span, target.node, (), ()), target.type.of)
     if isinstance(target.node, core.New):
         family = widen(target.type)
-        entity = scope.coerce(subject, family, f"what becomes a kind of {family}")
+        if isinstance(subject.type, EntityType) and not fits(subject.type, family):
+            message, hint = f"this cannot become a kind of the {family} family", "give both kinds a common parent type"
+            scope.report("wrong-type", message, node.subject.span, label=f"this is {subject.type}", hint=hint)
+        entity = scope.coerce(subject, family, "what changes its kind")
         if path := scope.path(node.subject):
             scope.facts = {**scope.facts, path: family}
         return core.Become(node.span, entity, target.node)

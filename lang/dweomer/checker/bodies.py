@@ -128,11 +128,17 @@ class Bodies:
         declared = [parameter.name for parameter in event.signature.parameters]
         hint = f"`{event.name}` has {listing(declared) or 'no arguments'}"
         for position, name in enumerate(names):
+            if name.text == "self":
+                hint = "leave it out: a member has `self` already"
+                self.symbols.problems.report("arguments", "`self` is not an argument", name.span, hint=hint)
+                return self.event_arguments([other for other in names if other != name], event)
             if position >= len(declared):
                 self.symbols.problems.report("arguments", "the event has no more arguments", name.span, hint=hint)
             elif name.text in declared and declared[position] != name.text:
                 message = f"the argument in this place is `{declared[position]}`"
                 self.symbols.problems.report("arguments", message, name.span, hint=hint)
+            elif name in names[:position] and name.text != "_":
+                self.symbols.problems.report("duplicate", f"`{name.text}` is in this list twice", name.span)
         chosen = [name.text for name in names] + [""] * len(declared)
         types = [parameter.type for parameter in event.signature.parameters]
         return list(zip(chosen, types + [UNKNOWN] * (len(names) - len(types)), strict=False))

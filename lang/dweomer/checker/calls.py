@@ -61,7 +61,8 @@ def infer_inherited(scope: Scope, span: Span, call: ast.Call | None) -> Typed:
         hint = "it works in a patch, and in a handler, `def` or setting that overrides a parent's"
         scope.report("misplaced", "there is nothing here for `inherited` to call", span, hint=hint)
         return unknown(span)
-    scope.does(inheritance.effects, span)
+    if inheritance.effects:  # a constant or computed field is held to its own limits
+        scope.does(inheritance.effects, span)
     own = inheritance.has_self + len(inheritance.signature.parameters)
     arguments: list[core.Expr] = [core.Local(span, slot) for slot in range(own)]
     if call and call.arguments:
@@ -180,7 +181,20 @@ def _arguments(
             typed = Typed(core.Call(node.span, parameter.default, ()), parameter.type)
         values.append(scope.coerce(typed, parameter.type, f"`{parameter.name}`"))
         types.append(typed.type)
-    return tuple(values), types
+    names = [parameter.name for parameter in parameters]
+    return _in_written_order(scope, node.span, values, [names.index(name) for name in given]), types
+
+
+def _in_written_order(scope: Scope, span: Span, values: list[core.Expr], order: list[int]) -> tuple[core.Expr, ...]:
+    """Arguments are worked out as they are written. Where names reorder them, the first fills a slot for each."""
+    order = [position for position in order if not isinstance(values[position], core.Literal | core.Local)]
+    if order == sorted(order):
+        return tuple(values)
+    kept = {position: core.Bind(span, scope.new_slot(), values[position]) for position in order}
+    ordered = [core.Local(span, kept[at].slot) if at in kept else value for at, value in enumerate(values)]
+    everything = core.Builtin(span, "make_list", tuple(kept.values()))
+    ordered[min(order)] = core.Builtin(span, "part", (everything, core.Literal(span, order.index(min(order)))))
+    return tuple(ordered)
 
 
 def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
@@ -206,7 +220,7 @@ def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
             scope.report("arguments", f"`{argument.name.text}` is given twice", argument.span)
         elif member and is_assignable(scope, member, category, argument.name):
             given[key] = scope.check(argument.value, scope.type_of(member), f"`{argument.name.text}`")
-    if isinstance(category, Kind) and len(given) == len(node.arguments):
+    if isinstance(category, Kind) and len(given) == len(node.arguments) and node is not scope.becoming:
         missing = [
             member.name for member in scope.symbols.shapes[category].unset("var", "stat") if member.key not in given
         ]
@@ -288,6 +302,8 @@ def _report_no_form(scope: Scope, node: ast.Call, name: str, forms: list[Form], 
     hint = "it takes " + listing((", ".join(map(str, form.parameters.values())) for form in forms), "or")
     if name == "roll" and isinstance(arguments[0].type, ListOf):
         hint = "use `pick` for one item of a list"
+    elif name == "chance" and isinstance(arguments[0].type, DiceOf):
+        hint = "give it a probability, such as `1/6` or `25%`"
     elif name != "roll" and any(isinstance(argument.type, DiceOf) for argument in arguments):
         hint = "dice are values until they are rolled: use `roll`"
     shown = ", ".join(str(argument.type) for argument in arguments)

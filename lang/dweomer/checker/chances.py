@@ -29,6 +29,14 @@ def percentage(chance: Fraction | int) -> str:
     return f"{'-' if chance < 0 else ''}{whole}.{part:04}".rstrip("0").rstrip(".") + "%"
 
 
+def range_complaint(chance: Fraction | int) -> tuple[str, str]:
+    """What is wrong with a chance that is out of range, and the fix."""
+    hint = "keep it in range with `min` and `max`"
+    if chance.denominator == 1 and 1 < chance <= 100:
+        hint = f"write `{chance}%` for {chance} in 100, or `1/{chance}` for 1 in {chance}"
+    return f"a chance is between 0% and 100%, but this is {percentage(chance)}", hint
+
+
 def total_complaint(chances: Sequence[Fraction | int], *, has_else: bool = False) -> tuple[str, str] | None:
     """What is wrong with these chances as a set, and the fix."""
     total = sum(chances)
@@ -56,9 +64,7 @@ class Chances:
         for expression in self.singles:
             chance = fold(expression)
             if chance is not None and not 0 <= chance <= 1:
-                whole = chance.denominator == 1 and 1 < chance <= 100
-                hint = f"write `{chance}%` for {chance} in 100, or `1/{chance}` for 1 in {chance}" if whole else ""
-                message = f"a chance is between 0% and 100%, but this is {percentage(chance)}"
+                message, hint = range_complaint(chance)
                 problems.report("chance", message, expression.span, hint=hint)
         literals = [literal for expression in self.maps for literal in self._map_literals(expression)]
         for span, expressions, has_else in [*self.sets, *((m.span, m.arguments[1::2], False) for m in literals)]:

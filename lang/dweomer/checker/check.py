@@ -74,7 +74,7 @@ def _without_echoes(problems: Iterable[Diagnostic], files: list[File]) -> Iterab
     for problem in problems:
         if problem.code.startswith("unknown-"):
             is_echo = problem.span.text in lost_words
-        elif problem.code.startswith("missing-"):
+        elif problem.code == "missing-value":
             is_echo = bool(damaged)
         else:
             is_echo = any(span.contains(problem.span) for span in damaged)

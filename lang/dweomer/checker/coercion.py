@@ -54,7 +54,8 @@ def maybe_none(span: Span, have: Type) -> Diagnostic:
 def mismatch(span: Span, have: Type, want: Type, what: str) -> Diagnostic:
     if isinstance(have, Optional) and want is not BOOL and fits(have.of, want, maybe=True):
         return maybe_none(span, have)
-    return Diagnostic("wrong-type", f"{what} must be {want}", span, f"this is {have}", advice(span, have, want))
+    wanted = "a number" if want is RATIO else want
+    return Diagnostic("wrong-type", f"{what} must be {wanted}", span, f"this is {have}", advice(span, have, want))
 
 
 def advice(span: Span, have: Type, want: Type) -> str:
@@ -62,6 +63,8 @@ def advice(span: Span, have: Type, want: Type) -> str:
     if want is BOOL and (have is INT or isinstance(have, Optional | ListOf)):
         test = f"{code} > 0" if have is INT else f"{code} != none" if isinstance(have, Optional) else f"{code} != []"
         return f"say what to test, as in `{test}`"
+    if want is BOOL and have is RATIO:
+        return f"to roll for it, write `chance({code})`"
     if fits(INT if have is RANGE else have.of if isinstance(have, DiceOf) else have, want):
         return f"dice are values until they are rolled: write `roll({code})`"
     if have is RATIO and want is INT:
@@ -72,7 +75,7 @@ def advice(span: Span, have: Type, want: Type) -> str:
         return f"write `{code}.kind` for its kind"
     if isinstance(have, EntityType) and isinstance(want, EntityType) and have.category in want.category.ancestors:
         return f"test it first with `if {code} is {want}:`"
-    if want is TEXT and span.text.isidentifier():
+    if want is TEXT and not set(code) & set("{}"):
         return f'write `"{{{code}}}"` to show it as text'
     if isinstance(want, ListOf) and fits(have, want.of):
         return f"write `[{code}]` for a list of one"

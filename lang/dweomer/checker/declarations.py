@@ -154,6 +154,7 @@ class Collector:
                 parent = self.symbols.shape(name, layer.file)
                 if parent and self._may_inherit(shape, parent, name, parents, [*descendants, shape]):
                     parents.append(parent)
+                shape.category.is_orphan |= parent is None or parent.category.is_orphan
         # Keeping the last mention of each puts a shared ancestor after all of the types that build on it.
         mentions = [shape, *(ancestor for parent in parents for ancestor in parent.order), entity]
         shape.order = list(dict.fromkeys(reversed(mentions)))[::-1]
@@ -173,6 +174,8 @@ class Collector:
             hint = f"move what `{shape.name}` and `{parent.name}` share into a type"
             self._problems.report("inheritance", "only a type can be a parent, not a kind", name.span, hint=hint)
         if others and others[0].category.family is not parent.category.family:
+            if parent.category.is_orphan or others[0].category.is_orphan:
+                return False
             families = f"{others[0].category.family} and {parent.category.family}"
             message, hint = f"`{shape.name}` cannot be in both {families}", "all parents must be of one family"
             self._problems.report("inheritance", message, name.span, hint=hint)

@@ -73,7 +73,8 @@ class ExpressionChecker(Scope):
             case ast.Is():
                 return infer_is(self, node)
             case ast.Literal(value=value):
-                return Typed(core.Literal(span, value), _LITERAL_TYPES[type(value)])
+                plain = int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+                return Typed(core.Literal(span, plain), _LITERAL_TYPES[type(value)])
             case ast.Dice(count=count, sides=sides):
                 figures = (core.Literal(span, count), core.Literal(span, sides))
                 return Typed(core.Builtin(span, "dice", figures), DiceOf(INT))

@@ -2,12 +2,13 @@
 
 from dweomer.checker import core, effects
 from dweomer.checker.bodies import Bodies
+from dweomer.checker.overlays import replaces
 from dweomer.checker.program import Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
 from dweomer.checker.suggest import listing
-from dweomer.checker.symbols import Layer, Parameter, Part, Shape, Signature
+from dweomer.checker.symbols import Inferred, Layer, Parameter, Part, Shape, Signature
 from dweomer.checker.types import NOTHING, EntityType
 from dweomer.syntax import ast
 
@@ -29,9 +30,7 @@ class KindBuilder:
                 for layer in layers:
                     self._check(shape, part, layer)
                 # Reactions, modifiers and timer rules add up instead of overriding, so a patch must take them away.
-                if layers[-1].is_patch:
-                    winner = layers[-1].file.package
-                    self._replaced |= {at for at in layers if not at.is_patch or at.file.package is not winner}
+                self._replaced |= {lower for lower in layers if any(replaces(upper, lower) for upper in layers)}
         return tuple(self._gather(shape, shape.category) for shape in shapes if isinstance(shape.category, Kind))
 
     def _check(self, shape: Shape, part: Part, layer: Layer) -> None:
@@ -74,6 +73,8 @@ class KindBuilder:
         bodies, node, member = self._bodies, layer.node, part.member
         own = [("self", EntityType(shape.category))]
         type_ = bodies.scope(layer.file).type_of(member)
+        if isinstance(node, ast.Value) and not layer.is_patch and layer is not member.declarations[0][1]:
+            type_ = bodies.scope(layer.file).declared_type(layer, shape, Inferred())  # a mismatch is reported once
         below = [each for each in below if _gives_value(each.node)]
         if isinstance(node, ast.Setter):
             signature = Signature((Parameter(node.parameter.text, type_, None, node.span),), NOTHING)

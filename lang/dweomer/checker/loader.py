@@ -72,17 +72,15 @@ class Loader:
         path = path.resolve()
         if not path.is_dir():
             return [self.load(path if _stands_alone(path) else self._library_around(path) or path)]
-        children = sorted(child for child in path.iterdir() if _is_visible(child))
-        if path in self._search_path or not any(child.is_file() and not _stands_alone(child) for child in children):
-            return [unit for child in children for unit in self.units(child)]
+        if not self._is_ruleset(path):
+            return [unit for child in _children(path) for unit in self.units(child)]
         return [self.load(path), *(self.load(script) for script in _scripts(path) if _stands_alone(script))]
 
     def containing(self, script: Path) -> Package:
         """The package that a file is part of: itself, or else the ruleset of its folder."""
         script = script.resolve()
         folder = self._library_around(script) or script.parent
-        is_whole = _stands_alone(script) or folder in self._search_path
-        return self.load(script if is_whole else folder)
+        return self.load(folder if self._is_ruleset(folder) and not _stands_alone(script) else script)
 
     def load(self, path: Path) -> Package:
         """The package that is this file or folder."""
@@ -111,6 +109,14 @@ class Loader:
         candidates += [folder / entry for folder in self._search_path for entry in (name, f"{name}.dw")]
         return next((path for path in candidates if path != user and _is_library(path)), None)
 
+    def _is_ruleset(self, folder: Path) -> bool:
+        """Not so for a folder whose scripts `use` what lies beside them: each of those is a library of its own."""
+        if folder in self._search_path or not _is_library(folder):
+            return False
+        used = {name.text for script in _children(folder) if script.is_file() for name in _uses(_read(script)[0])}
+        beside = {child.stem for child in _children(folder) if _is_library(child)}
+        return all(name == folder.name or self.find(name, folder) for name in used & beside)
+
     def _library_around(self, script: Path) -> Path | None:
         return next((folder for folder in script.parents if folder.parent in self._search_path), None)
 
@@ -120,23 +126,22 @@ class Loader:
         for file in package.files:
             if "use" in file.parsed.lost_words:
                 package.problems += file.parsed.problems
-            for use in file.parsed.module.declarations:
-                for name in use.names if isinstance(use, ast.Use) else ():
-                    found = self.find(name.text, path)
-                    used = self.load(found) if found else None
-                    if used is None:
-                        package.problems.append(self._not_found(name, path))
-                    elif used in self._loading:
-                        message = f"`{package.name}` and `{used.name}` use each other"
-                        hint = "move what both need into a third library"
-                        package.problems.append(Diagnostic("circular-use", message, name.span, hint=hint))
-                    else:
-                        package.reach |= {used, *used.reach}
+            for name in _uses(file.parsed):
+                found = self.find(name.text, path)
+                used = self.load(found) if found else None
+                if used is None:
+                    package.problems.append(self._not_found(name, path))
+                elif used in self._loading:
+                    message = f"`{package.name}` and `{used.name}` use each other"
+                    hint = "move what both need into a third library"
+                    package.problems.append(Diagnostic("circular-use", message, name.span, hint=hint))
+                else:
+                    package.reach |= {used, *used.reach}
         self._loading.pop()
 
     def _not_found(self, name: ast.Name, user: Path) -> Diagnostic:
         folders = [folder for folder in (user.parent, *self._search_path) if folder.is_dir()]
-        known = [entry.stem for folder in folders for entry in folder.iterdir() if _is_visible(entry)]
+        known = [entry.stem for folder in folders for entry in _children(folder)]
         hint = f"put `{name.text}.dw` or a folder `{name.text}` beside this script, or name its place with --path"
         if (user.parent / f"{name.text}.dw").is_file():
             hint = f"`{name.text}.dw` is a scenario or a test file; a library has declarations only"
@@ -150,8 +155,16 @@ def _is_visible(path: Path) -> bool:
     return not path.name.startswith(".") and (path.suffix == ".dw" or (path.is_dir() and not path.is_symlink()))
 
 
+def _children(folder: Path) -> list[Path]:
+    return sorted(filter(_is_visible, folder.iterdir()))
+
+
+def _uses(parsed: Parsed) -> list[ast.Name]:
+    return [name for node in parsed.module.declarations if isinstance(node, ast.Use) for name in node.names]
+
+
 def _scripts(folder: Path) -> Iterator[Path]:
-    for child in sorted(filter(_is_visible, folder.iterdir())):
+    for child in _children(folder):
         yield from _scripts(child) if child.is_dir() else [child]
 
 

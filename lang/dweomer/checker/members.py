@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dweomer.checker.overlays import stack_layers
+from dweomer.checker.overlays import replaces, stack_layers
 from dweomer.checker.suggest import did_you_mean, listing
 from dweomer.checker.symbols import Layer, Member, Part, Problems, Shape, Symbols, member_key
 from dweomer.checker.types import Category
@@ -29,7 +29,13 @@ def collect_members(symbols: Symbols, events: list[Layer]) -> None:
 
 
 def find_member(
-    symbols: Symbols, problems: Problems, category: Category, name: ast.Name, key: str, role: str | None = None
+    symbols: Symbols,
+    problems: Problems,
+    category: Category,
+    name: ast.Name,
+    key: str,
+    role: str | None = None,
+    hint: str = "",
 ) -> Member | None:
     """The member that a type or kind has under this name. Reports when it has none, or one of another role."""
     member = symbols.member(category, key)
@@ -39,10 +45,13 @@ def find_member(
         message = f"`{name.text}` is {_NOUNS[member.role]}, not {_NOUNS[role or '']}"
         problems.report("wrong-member", message, name.span, see=Remark(member.span, "declared here"))
         return None
-    label, hint = did_you_mean(name.text, symbols.member_names(category, role)), ""
+    if category.is_orphan:
+        return None
+    label = did_you_mean(name.text, symbols.member_names(category, role))
+    hint = "" if label else hint
     if elsewhere := [member] if member else symbols.members.get(key):
         owners = dict.fromkeys(shape.name for each in elsewhere for shape, _ in each.declarations)
-        label, hint = "", f"{listing(owners)} {'has' if len(owners) == 1 else 'have'} one"
+        label, hint = "", f"it is declared on {listing(owners, most=5)}"
     elif name.text.startswith("_") and any(other.startswith(f"{name.text}@") for other in symbols.members):
         hint = "a name that starts with `_` is private to its file"
     noun = "event" if role == "event" else "field"
@@ -111,8 +120,16 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
     if line.is_patch and member is None:
         _report_no_target(symbols, shape, line)
         return []
-    member = find_member(symbols, symbols.problems, shape.category, node.name, key, wanted)
+    member = find_member(
+        symbols, symbols.problems, shape.category, node.name, key, wanted, _how_to_declare(shape, node)
+    )
     if member is None:
+        return []
+    if isinstance(node, ast.Setting) and not any(owner in shape.order for owner, _ in member.declarations):
+        message, hint = f"only some kinds of {shape.name} have `{member.name}`", "set it where it is declared"
+        symbols.problems.report(
+            "unknown-field", message, line.span, hint=hint, see=Remark(member.span, "declared here")
+        )
         return []
     if isinstance(node, ast.Setter):
         member.has_setter = True
@@ -126,6 +143,13 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
     if member.key == "holder" and line is not member.declarations[0][1]:
         symbols.problems.report("wrong-member", "a new entity has no holder, so this cannot be set here", line.span)
     return [Part({"event": "handler", "method": "method", "field": "value"}[member.role], member)]
+
+
+def _how_to_declare(shape: Shape, node: ast.Named) -> str:
+    name = node.name.text
+    if isinstance(node, ast.Handler):
+        return f"to declare it, write `event {name} on {shape.category.family}` at the top level"
+    return f"to declare it, write `const {name} = ...` or `var {name} = ...`" if isinstance(node, ast.Setting) else ""
 
 
 def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.Reaction | ast.Modifier) -> Member | None:
@@ -171,9 +195,9 @@ def _all_words(member: Member) -> set[str]:
 
 def _attach(symbols: Symbols, shape: Shape, part: Part, line: Layer) -> None:
     existing = shape.parts.get(part)
-    if line.is_patch and not existing and (part.role in _ACCUMULATING or part.role == "handler"):
-        inherited = part.role == "handler" and any(part in ancestor.parts for ancestor in shape.order)
-        if not inherited:
+    if line.is_patch and part.role in (*_ACCUMULATING, "handler"):
+        owners = shape.order if part.role == "handler" else [shape]
+        if not any(replaces(line, lower) for owner in owners for lower in owner.parts.get(part, ())):
             _report_no_target(symbols, shape, line)
             return
     if existing and not line.is_patch and part.role not in _ACCUMULATING:

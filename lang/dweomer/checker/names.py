@@ -21,6 +21,7 @@ from dweomer.checker.symbols import (
 )
 from dweomer.checker.types import (
     INT,
+    NEVER,
     UNKNOWN,
     DiceOf,
     EntityType,
@@ -45,6 +46,10 @@ _FOREIGN = {
     "super": "inherited",
     "len": "count",
     "random": "roll",
+    "randint": "roll",
+    "choice": "pick",
+    "int": "round_down",
+    "round": "round_down",
     "floor": "round_down",
     "ceil": "round_up",
 }
@@ -54,7 +59,19 @@ _ADVICE = {
     "self": "`self` exists only inside a type or kind",
     "holder": "`holder` exists only inside a type or kind",
     "print": 'write `say "..."`',
-    **{word: f"`{word}` is a statement: put a space after it" for word in ("say", "expect", "answer", "fail")},
+    "end": "a block ends where its indentation does, so remove this",
+    "_": "the last arm of a `match` is `else:`",
+    **{
+        word: f"`{word}` is a statement: write `{word} ...`, with a space"
+        for word in ("say", "expect", "answer", "fail")
+    },
+}
+_METHOD_ADVICE = {
+    **dict.fromkeys(["append", "add", "push"], "add to a list with `xs += [x]`"),
+    **dict.fromkeys(["remove", "pop"], "take from a list with `xs -= [x]`"),
+    **dict.fromkeys(["length", "len", "size"], "write `count(xs)`"),
+    "contains": "write `x in xs`",
+    "get": "write `lookup(map, key)`",
 }
 
 
@@ -81,6 +98,11 @@ def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
     return unknown(node.span)
 
 
+def is_known(scope: Scope, name: str) -> bool:
+    is_builtin = name in BUILTIN_NAMES or name in PLAIN_TYPES or name in ("turn", "inherited")
+    return bool(is_builtin or scope.local(name) or scope.symbols.visible(name, scope.file))
+
+
 def own_field(name: ast.Name) -> ast.Attribute:
     return ast.Attribute(name.span, ast.Name(name.span, "self"), name)
 
@@ -103,7 +125,7 @@ def symbol_value(scope: Scope, symbol: Symbol, span: Span) -> Typed:
     return _uncalled(scope, span)
 
 
-def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None) -> None:
+def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None, *, is_assigned: bool = False) -> None:
     name, symbols = node.text, scope.symbols
     known = [local for block in scope.blocks for local in block]
     known += [*symbols.names(scope.file, Symbol), *BUILTIN_NAMES, "turn"]
@@ -125,6 +147,8 @@ def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None)
         hint = f"`{symbols.by_name[name][0].package.name}` has it, but is not used from here"
     elif any(isinstance(n, ast.Let | ast.Vary) and n.name == node for n in ast.walk(scope.file.parsed.module)):
         hint = "a `let` is seen only below it, in its own block; for state that functions share, use a top-level `var`"
+    elif is_assigned:
+        hint = f"to declare it, write `let {name} = ...`"
     scope.report("unknown-name", f"nothing is called `{name}` here", node.span, label=label, hint=hint)
 
 
@@ -174,9 +198,13 @@ def read_attribute(scope: Scope, node: ast.Attribute, owner: Typed) -> Typed:
             label = did_you_mean(name.text, enum.members)
             hint = "" if label else f"it has {listing(enum.members)}"
             scope.report("unknown-name", f"{enum} has no member `{name.text}`", name.span, label=label, hint=hint)
+        case other if other is NEVER:
+            hint = "give it one, as in `let xs: List[Int] = []`"
+            scope.report("missing-type", "this comes from an empty list that has no type", node.owner.span, hint=hint)
         case other if other is not UNKNOWN:
             label = did_you_mean(name.text, other.fields if isinstance(other, RecordType) else ())
-            hint = "add to a list with `xs += [x]`" if name.text in ("append", "add", "push") else ""
+            hint = f"it is a function: write `{name.text}(...)`" if name.text in BUILTIN_NAMES else ""
+            hint = _METHOD_ADVICE.get(name.text, hint)
             scope.report("unknown-field", f"{other} has no field `{name.text}`", name.span, label=label, hint=hint)
     return unknown(span)
 

@@ -3,6 +3,7 @@
 from dweomer.checker import core
 from dweomer.checker.coercion import advice, maybe_none
 from dweomer.checker.scope import Facts, Scope, Typed, borrow, unknown
+from dweomer.checker.symbols import EnumMemberSymbol
 from dweomer.checker.types import (
     BOOL,
     INT,
@@ -55,10 +56,17 @@ def infer_binary(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed
     if node.operator in ("and", "or"):
         return _logic(scope, node, expected)
     if node.operator == "..":
-        ends = tuple(scope.check(end, INT, "the end of a range") for end in (node.left, node.right))
-        return Typed(core.Builtin(node.span, "range", ends), RANGE)
+        ends = [scope.value(end, INT) for end in (node.left, node.right)]
+        if any(end.type is TEXT for end in ends):
+            scope.report("wrong-type", "`..` makes a range of numbers", node.span, hint="join text with `+`")
+            return unknown(node.span)
+        bounds = tuple(scope.coerce(end, INT, "the end of a range") for end in ends)
+        return Typed(core.Builtin(node.span, "range", bounds), RANGE)
     left = scope.value(node.left, expected if isinstance(expected, ListOf | MapOf) else None)
     right = scope.value(node.right, left.type)
+    for side in (left, right):
+        if side.type is NEVER:  # an item of an empty list: working it out can only fail
+            return Typed(side.node, NEVER)
     found = arithmetic(scope, node.span, node.operator, left, right)
     if found is None:
         return unknown(node.span)
@@ -77,11 +85,12 @@ def arithmetic(scope: Scope, span: Span, operator: str, left: Typed, right: Type
         return _ARITHMETIC[operator], RATIO, INT if whole else RATIO
     if types <= {INT, RANGE, _DICE} and operator in ("+", "-", "*", "//"):
         return f"dice_{_ARITHMETIC[operator]}", _DICE, _DICE
-    common = join(left.type, right.type)
+    listed = [ListOf(INT) if side.type is RANGE else side.type for side in (left, right)]
+    common = None if types == {RANGE} else join(*listed)
     if operator == "+" and (common is TEXT or isinstance(common, ListOf | MapOf)):
         return "merge" if isinstance(common, MapOf) else "concatenate", common, common
     if operator == "-" and isinstance(common, ListOf):
-        return "remove", common, left.type
+        return "remove", common, listed[0]
     if not _report_optional(scope, left, right):
         other = right if left.type is TEXT or isinstance(left.type, ListOf) else left
         hint = 'put values into text with holes: `"hp {x}"`' if TEXT in types else ""
@@ -126,12 +135,8 @@ def _fallback(scope: Scope, node: ast.Binary, left: Typed) -> Typed:
 
 def infer_compare(scope: Scope, node: ast.Compare) -> Typed:
     first, second = node.operands[:2]
-    if (
-        isinstance(first, ast.Name)
-        and not scope.local(first.text)
-        and not isinstance(second, ast.Name | ast.ListLiteral)
-    ):
-        right = scope.value(second)  # the left may be an enum member, which the right's type will settle
+    if _is_enum_member(scope, first) and not _is_enum_member(scope, second):
+        right = scope.value(second)  # its type settles which enum is meant
         left = scope.value(first, element_type(right.type) if "in" in node.operators[0] else right.type)
     else:
         left = scope.value(first)
@@ -150,6 +155,13 @@ def infer_compare(scope: Scope, node: ast.Compare) -> Typed:
     for test in reversed(tests):
         chain = core.Conditional(node.span, test.node, chain, core.Literal(node.span, False))
     return Typed(chain, BOOL)
+
+
+def _is_enum_member(scope: Scope, node: ast.Expr) -> bool:
+    if isinstance(node, ast.ListLiteral):
+        return all(_is_enum_member(scope, item) for item in node.items)
+    named = scope.symbols.visible(node.text, scope.file) if isinstance(node, ast.Name) else []
+    return any(isinstance(symbol, EnumMemberSymbol) and not scope.local(symbol.name) for symbol in named)
 
 
 def compare(
@@ -198,6 +210,8 @@ def _require_comparable(scope: Scope, span: Span, left: Type, right: Type) -> No
         hint = "to test an entity's kind, write `x is some_kind`, or compare `x.kind`"
     elif {left, right} in ({INT, RANGE}, {INT, _DICE}):
         hint = "dice are values until they are rolled: use `roll`"
+    elif {left, right} == {RANGE, ListOf(INT)}:
+        hint = "write `[n for n in 1..3]` for the list of a range"
     scope.report("wrong-type", f"{left} and {right} can never be equal", span, hint=hint)
 
 

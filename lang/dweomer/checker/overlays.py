@@ -30,6 +30,12 @@ def stack_layers(layers: list[Layer], problems: Problems) -> list[Layer]:
     return originals + sorted(patches, key=lambda layer: (layer in standing, layer in standing and wraps(layer)))
 
 
+def replaces(upper: Layer, lower: Layer) -> bool:
+    """A patch is aimed only at what its author could see, never at what an unrelated overlay adds."""
+    is_own_original = lower.file.package is upper.file.package and not lower.is_patch
+    return upper.is_patch and (is_own_original or _builds_on(upper, lower))
+
+
 def _builds_on(upper: Layer, lower: Layer) -> bool:
     return lower.file.package in upper.file.package.reach
 

@@ -110,6 +110,8 @@ class Scope(ABC):
         self.facts: Facts = {}
         self.uses: list[Use] = []
         self.inheritance: Inheritance | None = None
+        self.becoming: ast.Expr | None = None
+        """What follows the latest `become`. It need not give the fields that the entity may have already."""
         self.learnt: dict[Span, Type] = {}
         """The types that later assignments gave to locals such as `let xs = []`, by where each is declared."""
 

@@ -32,7 +32,16 @@ _GENERIC: dict[str, tuple[Callable[..., Type], str]] = {
     "Dice": (DiceOf, "Dice[Text]"),
     "Kind": (KindOf, "Kind[Entity]"),
 }
-_FOREIGN = {"str": "Text", "String": "Text", "float": "Ratio", "Float": "Ratio", "dict": "Map", "Boolean": "Bool"}
+_FOREIGN = {
+    **dict.fromkeys(["str", "string"], "did you mean `Text`?"),
+    **dict.fromkeys(["float", "double", "number"], "did you mean `Ratio`?"),
+    **dict.fromkeys(["none", "void"], "for no result, leave out the `->`"),
+    "array": "did you mean `List`?",
+    "boolean": "did you mean `Bool`?",
+    "dict": "did you mean `Map`?",
+    "integer": "did you mean `Int`?",
+    "optional": "an optional type ends in `?`, as in `Int?`",
+}
 
 
 def resolve_type(symbols: Symbols, file: File, node: ast.TypeExpr) -> Type:
@@ -65,7 +74,7 @@ def resolve_type(symbols: Symbols, file: File, node: ast.TypeExpr) -> Type:
     if name in known:
         symbols.problems.report("wrong-type", f"`{name}` takes nothing in brackets", node.span)
     else:
-        label = f"did you mean `{_FOREIGN[name]}`?" if name in _FOREIGN else did_you_mean(name, known)
+        label = _FOREIGN.get(name.lower()) or did_you_mean(name, known)
         symbols.problems.report("unknown-type", f"there is no type called `{name}`", node.name.span, label=label)
     return UNKNOWN
 

@@ -133,7 +133,8 @@ class BodyChecker(ExpressionChecker):
         value: core.Expr = core.Constant(node.span, default) if default else core.Literal(node.span, None)
         if self.purpose.is_scenario:
             self.report("misplaced", "`return` is only for functions and handlers", node.span)
-        elif node.value and result is NOTHING:
+            return core.Evaluate(node.span, value)
+        if node.value and result is NOTHING:
             hint = "declare what it gives, as in `-> Int`"
             self.report("wrong-type", "this is not declared to give a value", node.value.span, hint=hint)
         elif node.value:
@@ -148,10 +149,11 @@ class BodyChecker(ExpressionChecker):
             self.report("misplaced", f"`{node.word}` is only for loops", node.span)
         elif node.word == "prevent" and not self.purpose.may_prevent:
             self.report("misplaced", "`prevent` is only for `before` reactions", node.span, hint="write `return`")
-        elif node.word == "halt":
+        else:
+            self._loop_was_left |= node.word == "break"
+            self.reachable = node.word == "pass"
+        if node.word == "halt":
             self.does(Effect.HALTS, node.span)
-        self._loop_was_left |= node.word == "break"
-        self.reachable = node.word == "pass"
         return core.Jump(node.span, node.word)
 
     # Branches
@@ -209,6 +211,8 @@ class BodyChecker(ExpressionChecker):
         subject, slot = self.value(node.subject), self.new_slot()
         kept: core.Expr = core.Bind(node.subject.span, slot, subject.node)
         arms, last = self._split_else(node.arms)
+        if last and not arms:
+            self.report("no-effect", "this `match` has no arm but `else`", node.subject.span, hint="add one above it")
         covered: set[object] = set()
         branches = []
         survivors: list[Facts] = []
@@ -224,7 +228,7 @@ class BodyChecker(ExpressionChecker):
             branches.append(core.Branch(arm.span, either, body))
             self.facts = {**self.facts, **{path: type_ for test in tests for path, type_ in test.if_false.items()}}
         otherwise = self._branch(last.body, {}, survivors) if last else None
-        if last is None and subject.type is not UNKNOWN:
+        if last is None and subject.type is not UNKNOWN and UNKNOWN not in covered:
             self._require_every_case(node, subject.type, covered)
         self._rejoin(survivors)
         return core.If(node.span, tuple(branches), otherwise)
@@ -253,8 +257,7 @@ class BodyChecker(ExpressionChecker):
             message = f"a `match` on {widen(type_)} cannot list every case"
             self.report("missing-case", message, node.subject.span, hint="end it with `else:`")
             return
-        missing = [name for name, case in cases.items() if case not in covered]
-        if missing and UNKNOWN not in covered:
+        if missing := [name for name, case in cases.items() if case not in covered]:
             hint = "add a line for each, or end it with `else:`"
             self.report("missing-case", f"this `match` misses {listing(missing)}", node.subject.span, hint=hint)
 

@@ -34,7 +34,12 @@ def constant_of(table: ast.Table, types: ast.TableTypes, problems: Problems) -> 
         ]
     else:
         columns = _column_names(header, problems)
-        pairs = [ast.Pair(key.span, key, _row_value(key, columns, cells, value_type)) for key, cells in rows]
+        pairs = []
+        for key, cells in rows:
+            if cells in ((), (None,)):
+                problems.report("table", "this row has no value", key.span, hint="fill it in, or remove the row")
+            else:
+                pairs.append(ast.Pair(key.span, key, _row_value(key, columns, cells, value_type)))
     whole = ast.MapLiteral(table.name.span, tuple(pairs))
     return ast.Value(table.span, table.name, "const", _generic("Map", types.key, value_type), whole, doc=table.doc)
 

@@ -40,6 +40,8 @@ class Category:
     """Itself included."""
     descendants: set[Category] = field(factory=set)
     """Itself included."""
+    is_orphan: bool = False
+    """Whether an ancestor could not be found. That is reported once, and the category then passes for anything."""
     family: Category = field(init=False)
     """The ancestor directly below Entity; for Entity, itself."""
 
@@ -175,7 +177,7 @@ def fits(have: Type, want: Type, *, maybe: bool = False) -> bool:
     if isinstance(have, EntityType) and isinstance(want, EntityType):
         mine, theirs = have.category, want.category
         overlap = mine.family is theirs.family and not mine.descendants.isdisjoint(theirs.descendants)
-        return theirs in mine.ancestors or (maybe and overlap)
+        return theirs in mine.ancestors or (maybe and overlap) or mine.is_orphan or theirs.is_orphan
     if isinstance(have, MapOf) and isinstance(want, MapOf):
         return fits(have.key, want.key, maybe=maybe) and fits(have.value, want.value, maybe=maybe)
     if isinstance(have, Wrapper) and isinstance(want, Wrapper) and type(have) is type(want):

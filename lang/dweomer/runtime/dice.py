@@ -10,7 +10,7 @@ from math import lcm
 
 from attrs import field, frozen
 
-from dweomer.checker.chances import percentage, total_complaint
+from dweomer.checker.chances import percentage, range_complaint, total_complaint
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_DICE, MAX_LENGTH
@@ -177,6 +177,11 @@ class Combined(Dice):
         corners = [int(ARITHMETIC[self.operation](left, right)) for left in lefts for right in rights]
         return min(corners), max(corners)
 
+    def mean(self) -> Number:
+        if self.operation == "floor_divide":
+            return super().mean()
+        return ARITHMETIC[self.operation](self.left.mean(), self.right.mean())  # the two sides are independent
+
     def __str__(self) -> str:
         def side(dice: Dice, may_be_bare: bool) -> str:
             is_range = isinstance(dice, Uniform) and length(dice.items) > 1
@@ -202,8 +207,7 @@ def from_chances(chances: dict[Value, Number]) -> Weighted:
 
 def coin(chance: Number) -> Weighted:
     if not 0 <= chance <= 1:
-        message = f"a chance is between 0% and 100%, but this is {percentage(chance)}"
-        raise Fault("chance", message, "keep it in range with `min` and `max`")
+        raise Fault("chance", *range_complaint(chance))
     if chance.denominator == 1:
         return Weighted((chance == 1,), (1,))
     return Weighted((True, False), (chance.numerator, chance.denominator - chance.numerator))

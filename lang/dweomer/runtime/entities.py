@@ -244,17 +244,18 @@ class EntityRules(ABC):
 
     def _react(self, phase: str, receiver: Entity, event: Event, arguments: list[Value]) -> bool:
         """By rank; then the receiver's own, and those of what it holds in order of arrival. False if prevented."""
+        # The last thing that a destroyed entity reacts to is leaving its holder.
+        is_leaving = event is self.program.moved and not receiver.cells[EXISTS]
         waiting = [
             (reaction, source)
-            for subject, source in self._sources(receiver)
+            for subject, source in ([("self", receiver)] if is_leaving else self._sources(receiver))
             for reaction in source.cells[KIND].reactions.get((phase, subject, event), ())
         ]
         for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
             # An earlier reaction may have destroyed, taken or transformed this one's source.
             subject = "self" if source is receiver else "holder"
-            if not source.cells[EXISTS] or (source is not receiver and source.cells[HOLDER] is not receiver):
-                continue
-            if reaction not in source.kind.reactions.get((phase, subject, event), ()):
+            is_there = source.cells[EXISTS] and (source is receiver or source.cells[HOLDER] is receiver)
+            if not (is_there or is_leaving) or reaction not in source.kind.reactions.get((phase, subject, event), ()):
                 continue
             slots = [source, receiver, *arguments]
             if self.call((reaction.function,), slots) is PREVENTED:
@@ -299,8 +300,10 @@ class EntityRules(ABC):
 
     def show(self, value: Value) -> str:
         """A value as a template shows it to the player."""
-        if isinstance(value, Entity | Kind):
+        if isinstance(value, Entity):
             return str(self.read(value, "name"))
+        if isinstance(value, Kind):  # a computed name needs an entity, so the one below it stands in
+            return str(self.constant(tuple(each for each in value.fields["name"].chain if each.is_value), value))
         if type(value) is tuple:
             return ", ".join([self.show(item) for item in value])
         if isinstance(value, EnumMember):

@@ -50,12 +50,12 @@ class Interpreter(Machine):
         function = chain[0]
         arguments += [None] * (function.slots - len(arguments))
         frame = Frame(chain, arguments)
+        self.step()
+        if self.depth >= self.limits.depth:
+            hint = "make one link of the cycle stop, with a condition"
+            raise Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
         self.depth += 1
         try:
-            self.step()
-            if self.depth > self.limits.depth:
-                hint = "make one link of the cycle stop, with a condition"
-                raise Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
             return self.result(frame, self.block(function.body, frame))
         except Fault as fault:
             fault.leave(function.title, str(arguments[0]) if function.is_member else "", function.span)

@@ -129,7 +129,7 @@ def _modifiers(_: Span, condition: ast.Expr, block: _Body) -> tuple[ast.Modifier
 
 def _enum(span: Span, name: ast.Name, *parts: Any) -> ast.Enum:
     doc, lines = _body(*parts)
-    return ast.Enum(span, name, tuple(member for line in lines for member in line if member), doc=doc)
+    return ast.Enum(span, name, tuple(member for line in lines for member in line), doc=doc)
 
 
 def _record(span: Span, name: ast.Name, *parts: Any) -> ast.Record:
@@ -178,8 +178,8 @@ _NEVER_KEPT = {":", ",", ".", "", "with"}
 
 _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["hole", "annotation", "initial", "result", "record_field", "cell", "only_if"], _first),
-    **dict.fromkeys(["only_while", "line", "else", "within", "group"], _first),
-    **dict.fromkeys(["parameters", "parents", "enum_line", "names"], _all),
+    **dict.fromkeys(["enum_line", "only_while", "line", "else", "within", "group"], _first),
+    **dict.fromkeys(["parameters", "parents", "enum_names", "names"], _all),
     **dict.fromkeys(["rows", "block", "arms"], lambda _, *parts: _body(*parts)),
     **dict.fromkeys(["action", "negated"], lambda _: True),
     "module": _module,
@@ -206,7 +206,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "kinds": lambda span, *parts: ast.Kinds(span, parts[:-1], parts[-1].items, parts[-1].doc),
     "row": lambda span, *cells: ast.Row(span, cells),
     # Members
-    "setting": ast.Setting,
+    "setting": lambda span, name, value, doc: ast.Setting(span, name, value, doc=doc),
     "setter": lambda span, name, parameter, block: ast.Setter(span, name, parameter, block.items, doc=block.doc),
     "handler": lambda span, name, names, block: ast.Handler(span, name, names or (), block.items, doc=block.doc),
     "reaction": _reaction,

@@ -17,13 +17,13 @@ _BINDING = _words("observe vary")
 """Open a statement, and are followed by a name."""
 _COMMANDS = _words("answer at expect fail match say test")
 """Open a statement, and are followed by an expression."""
-_LONE = _words("halt pass prevent")
+LONE = _words("halt pass prevent")
 """Are a whole statement."""
 _INFIX = _words("become by mod on with within")
 """Follow an operand."""
 
 DECLARATION_WORDS = _PREFIXES | _DECLARING | {"def", "test"}
-SOFT = _PREFIXES | _DECLARING | _BINDING | _COMMANDS | _LONE | _INFIX | _words("choose like mean odds")
+SOFT = _PREFIXES | _DECLARING | _BINDING | _COMMANDS | LONE | _INFIX | _words("choose like mean odds")
 
 _LITERALS = _words("NAME INTEGER PERCENT DICE TEXT TRUE FALSE NONE")
 
@@ -61,7 +61,7 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return opens_line and name_follows
     if not opens_statement:
         return False
-    if word in _LONE:
+    if word in LONE:
         return after is None
     if word == "choose":
         return index == 0 and [token.value for token in tokens[1:]] == [":"]

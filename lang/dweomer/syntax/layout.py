@@ -11,6 +11,7 @@ from lark import Token
 
 from dweomer.syntax.diagnostics import Diagnostic
 from dweomer.syntax.explain import explain_stray, token_span
+from dweomer.syntax.habits import FOREIGN_COMMENT
 from dweomer.syntax.keywords import settle_keywords
 from dweomer.syntax.source import Source, Span
 
@@ -18,6 +19,7 @@ MAX_NESTING = 50
 """Of blocks, and of brackets: far beyond readable code, and well within Python's own stack."""
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_NEVER_IN_BRACKETS = ("let", "def", "elif", "while", "return")
 _STRAYS = ("STRAY", "DECIMAL", "OPEN_DOCSTRING")
 _TABLE_RULE = re.compile(r"\|[ \t:|]*--[-: \t|]*")
 
@@ -72,27 +74,39 @@ def _logical_lines(source: Source, physical: list[Line], problems: list[Diagnost
 
 def _join(source: Source, physical: list[Line], start: int) -> tuple[int, Diagnostic | None]:
     """Where the logical line that starts here ends, or what is wrong with it."""
+    at = physical[start].tokens[0].start_pos or 0
+    if comment := FOREIGN_COMMENT.match(source.text, at):
+        message = f"`{comment[0]}` does not start a comment"
+        return start, Diagnostic("syntax", message, Span(source, *comment.span()), hint="write `#`")
     opened: list[Token] = []
     for index in range(start, len(physical)):
-        for token in physical[index].tokens:
-            if token.type in _STRAYS:
-                if index < _guess_end(physical, start):
-                    return index, explain_stray(source, token)
-                return index, _unclosed(source, opened[-1])
-            if token.value in _CLOSERS:
-                opened.append(token)
-                if len(opened) > MAX_NESTING:
-                    return index, _too_deep(token_span(source, token), "brackets")
-            elif token.value in _CLOSERS.values():
-                if not opened:
-                    message = f"this `{token}` closes nothing"
-                    return index, Diagnostic("syntax", message, token_span(source, token), hint="remove it")
-                if _CLOSERS[opened[-1].value] != token.value:
-                    return index, _unclosed(source, opened[-1])
-                opened.pop()
+        if opened and physical[index].tokens[0].value in _NEVER_IN_BRACKETS:
+            break
+        outermost = opened[:1]
+        if problem := _follow_brackets(source, physical[index].tokens, opened):
+            has_run_on = index >= _guess_end(physical, start)
+            return index, _unclosed(source, outermost[0]) if has_run_on else problem
         if not opened:
             return index + 1, None
-    return len(physical), _unclosed(source, opened[-1])
+    return len(physical), _unclosed(source, opened[0])
+
+
+def _follow_brackets(source: Source, tokens: list[Token], opened: list[Token]) -> Diagnostic | None:
+    for token in tokens:
+        if token.type in _STRAYS:
+            return explain_stray(source, token)
+        if token.value in _CLOSERS:
+            opened.append(token)
+            if len(opened) > MAX_NESTING:
+                return _too_deep(token_span(source, token), "brackets")
+        elif token.value in _CLOSERS.values():
+            if not opened:
+                message = f"this `{token}` closes nothing"
+                return Diagnostic("syntax", message, token_span(source, token), hint="remove it")
+            if _CLOSERS[opened[-1].value] != token.value:
+                return _unclosed(source, opened[-1])
+            opened.pop()
+    return None
 
 
 def _guess_end(physical: list[Line], start: int) -> int:

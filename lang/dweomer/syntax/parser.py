@@ -19,8 +19,8 @@ from platformdirs import user_cache_path
 from dweomer.syntax import ast
 from dweomer.syntax.builder import Builder, Context, context
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
-from dweomer.syntax.explain import explain_stray, explain_unexpected, token_span
-from dweomer.syntax.keywords import settle_keywords
+from dweomer.syntax.explain import explain_empty_block, explain_indented, explain_stray, explain_unexpected, token_span
+from dweomer.syntax.keywords import LONE, settle_keywords
 from dweomer.syntax.layout import Line, outline
 from dweomer.syntax.source import Source, Span
 
@@ -124,35 +124,52 @@ def _stream(lines: list[Line]) -> Iterator[tuple[Line, Token]]:
             opening = line.children[0].tokens[0]
             yield line.children[0], _marker("INDENT", opening.start_pos, opening.end_pos)
             yield from _stream(line.children)
-            yield line, _marker("DEDENT", end)
+            yield line, _marker("DEDENT", [*line.walk()][-1].tokens[-1].end_pos)
 
 
 def _parse_item(source: Source, item: list[Line], problems: list[Diagnostic]) -> list[ast.Module]:
+    lines = [line for top in item for line in top.walk()]
     for _ in range(_MAX_ERRORS_IN_ONE_ITEM):
         parser = _lark().parse_interactive(start="module")
-        line = previous = item[0]
+        line = item[0]
         try:
-            for line, token in _stream(item):
+            for line, token in _stream(item):  # noqa: B007
                 parser.feed_token(token)
-                previous = line
-            return [parser.feed_token(_marker("$END", line.tokens[-1].end_pos)).value]
+            return [parser.feed_token(_marker("$END", lines[-1].tokens[-1].end_pos)).value]
         except UnexpectedToken as error:
             found, wanted = error.token, _wanted(parser)
-            if wanted == {"INDENT"}:
-                line, found = previous, previous.tokens[-1]
-            if found.type != "BROKEN":
-                problems.append(explain_unexpected(source, line.tokens, found, wanted))
-            if found.type in ("INDENT", "BROKEN"):
-                line = next(each for top in item for each in top.walk() if line in each.children or each is line)
+            if found.value in LONE and found.type != "NAME" and "NAME" in wanted and "TIMER" not in wanted:
+                found.type = "NAME"  # such as the enum member in `result: pass`, where no statement can stand
+                continue
+            line, problem = _blame(source, lines, line, found, wanted)
+            problems += [problem] if problem else []
         except CheckError as error:
             problems += error.diagnostics
-            at = error.diagnostics[0].span.start
-            line = [each for top in item for each in top.walk() if (each.tokens[0].start_pos or 0) <= at][-1]
+            line = _line_at(lines, error.diagnostics[0].span.start)
         if line.broken:
             break
         line.broken = True
     item[0].broken = True
     return []
+
+
+def _blame(
+    source: Source, lines: list[Line], line: Line, found: Token, wanted: set[str]
+) -> tuple[Line, Diagnostic | None]:
+    """The line to give up on, and what is wrong with it unless that is already reported."""
+    if wanted == {"INDENT"}:
+        opener = _line_at(lines, (found.start_pos or 0) - 1)
+        return opener, explain_empty_block(source, opener.tokens)
+    parent = next((each for each in lines if line in each.children), line)
+    if found.type == "BROKEN":
+        return parent, None
+    if found.type == "INDENT" or (found is line.tokens[0] and wanted <= {"DOCSTRING", "DEDENT"}):
+        return parent, explain_indented(source, parent.tokens, line.tokens[0])
+    return line, explain_unexpected(source, line.tokens, found, wanted)
+
+
+def _line_at(lines: list[Line], offset: int) -> Line:
+    return [line for line in lines if (line.tokens[0].start_pos or 0) <= offset][-1]
 
 
 def _wanted(parser: InteractiveParser) -> set[str]:

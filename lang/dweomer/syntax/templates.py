@@ -21,7 +21,8 @@ def split_template(literal: Span, parse_hole: Callable[[Span], ast.Expr]) -> tup
             parts.append(parse_hole(Span(literal.source, *piece.span("hole"))))
             continue
         if piece["brace"]:
-            raise _error(span, f"this `{piece[0]}` has no partner", f"write `\\{piece[0]}` for the brace itself")
+            hint = f"write `\\{piece[0]}` for the brace itself; a hole cannot hold more braces"
+            raise _error(span, f"this `{piece[0]}` has no partner", hint)
         if piece["escape"] and piece["escape"] not in _ESCAPES:
             raise _error(span, f"`{piece[0]}` is not an escape", "write `\\\\` for a backslash")
         text = _ESCAPES[piece["escape"]] if piece["escape"] else piece[0]

@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from dweomer.cli import main
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Saves text or bytes in an empty working folder, and gives the name back."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process."""
+
+    def cli(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Result(status, *capsys.readouterr())
+
+    return cli
