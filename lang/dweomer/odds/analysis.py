@@ -14,6 +14,7 @@ from dweomer.checker.program import Scenario
 from dweomer.odds.budget import TooMany
 from dweomer.odds.coverage import Coverage
 from dweomer.odds.exact import solve
+from dweomer.odds.plans import Plans
 from dweomer.odds.results import Odds, Tally, outcomes
 from dweomer.odds.sampling import Job, sample
 from dweomer.runtime.scenarios import Case, cases, describe_case
@@ -47,7 +48,7 @@ class Analysis:
 
     def __init__(self, package: Package) -> None:
         self.program = check(package)
-        self._package = package
+        self._package, self._plans = package, Plans()
 
     def cases(self, scenario: Scenario | None = None) -> list[Case]:
         return cases(self.program, scenario or self.program.scenario)
@@ -69,7 +70,7 @@ class Analysis:
         why_sampled = None
         if method.samples is None:
             try:
-                tally = solve(self.program, scenario, case, method.coverage)
+                tally = solve(self.program, self._plans, scenario, case, method.coverage)
             except TooMany as excess:
                 why_sampled = _blame(excess, scenario)
             else:

@@ -10,7 +10,9 @@ _RUN = 4
 _MOST_FOR_ONE_RUN = 200
 """Long runs are just as slow to sample, so their length is no reason to give up."""
 _SUMS_TO_A_UNIT, _FRACTIONS_TO_A_UNIT, _BITS_TO_DOUBLE = 32, 3, 2048
+_ENTRIES_TO_A_UNIT = 16
 _RUNS_BEFORE_FORECAST = 1024
+_SHARE_BEFORE_FORECAST = 1 / 5
 
 
 class TooMany(Exception):
@@ -37,6 +39,10 @@ class Budget:
     def run(self, steps: int) -> None:
         self._spend(_RUN + min(steps, _MOST_FOR_ONE_RUN))
 
+    def state(self, entities: int, entries: int) -> None:
+        """A state that keeps growing must run out of budget before it runs out of memory."""
+        self._spend(entities + entries / _ENTRIES_TO_A_UNIT)
+
     def sums(self, count: int, bits: int) -> None:
         self._spend(1 + count * (1 + bits / _BITS_TO_DOUBLE) / _SUMS_TO_A_UNIT)
 
@@ -48,7 +54,14 @@ class Budget:
         if self.spent + runs * _RUN > MAX_WORK:
             raise TooMany
 
-    def forecast(self, runs_done: int, spent_before: float, progress: float) -> None:
+    def forecast_runs(self, runs_done: int, spent_before: float, progress: float) -> None:
         """Give up early when the runs so far show that the rest cannot be paid for, even twice over."""
         if runs_done >= _RUNS_BEFORE_FORECAST and (self.spent - spent_before) > 2 * MAX_WORK * progress:
+            raise TooMany
+
+    def forecast_passes(self, spent_at: list[float], passes_left: int) -> None:
+        """Give up early on a costly loop that is not getting cheaper. `spent_at` has an entry for each pass so far."""
+        recent = len(spent_at) // 4 + 1
+        is_costly = self.spent - spent_at[0] > MAX_WORK * _SHARE_BEFORE_FORECAST
+        if is_costly and self.spent + (self.spent - spent_at[-recent]) / recent * passes_left > MAX_WORK:
             raise TooMany

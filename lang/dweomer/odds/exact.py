@@ -1,6 +1,6 @@
 """The exact odds of one case of a scenario, or the shortest way in which it fails."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 
 from dweomer.checker import core
@@ -23,6 +23,7 @@ from dweomer.runtime.trace import RollTracer
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 _SHOWN_ROLLS = 30
+_MOST_ATTEMPTS = 200
 
 
 class _CoveringSolver(Covering, Solver):
@@ -33,9 +34,9 @@ class _TrailingSolver(RollTracer, Solver):
     pass
 
 
-def solve(program: Program, scenario: Scenario, case: Case, coverage: Coverage | None = None) -> Tally:
+def solve(program: Program, plans: Plans, scenario: Scenario, case: Case, coverage: Coverage | None = None) -> Tally:
     """Raises TooMany, or ScriptError if any outcome fails."""
-    search = _Search(program, scenario, case)
+    search = _Search(program, plans, scenario, case)
     try:
         ends = search.run(_CoveringSolver if coverage else Solver, coverage)
     except TooMany:
@@ -48,11 +49,15 @@ def solve(program: Program, scenario: Scenario, case: Case, coverage: Coverage |
     first = next(end.way for end in ends.weights if end.way is not None)
     if first.code == "too-long":  # it came before any dice, and looking for a way there would be as slow again
         raise ScriptError([search.diagnostic(first)])
-    trails = search.run(_TrailingSolver).where(lambda end: end.way is not None).weights
-    end = min(trails, key=lambda each: trails[each].rolls)
     share = Fraction(failed, ends.total)
-    often = "on every outcome" if share == 1 else f"with chance {approximately(share)}"
-    raise ScriptError([search.diagnostic(end.way, *trail_notes(f"it fails {often}", trails[end].lines()))])
+    often = "it fails on every outcome" if share == 1 else f"it fails with chance {approximately(share)}"
+    try:
+        trails = search.run(_TrailingSolver).where(lambda end: end.way is not None).weights
+    except TooMany:
+        raise ScriptError([search.diagnostic(first, f"= {often}; there are too many ways there to show one")]) from None
+    end = min(trails, key=lambda each: trails[each].rolls)
+    notes = trail_notes(often, "the shortest way there", trails[end].lines())
+    raise ScriptError([search.diagnostic(end.way, *notes)])
 
 
 def approximately(chance: Fraction) -> str:
@@ -63,18 +68,18 @@ def approximately(chance: Fraction) -> str:
     return percentage(chance) if percentage(chance).endswith("%") else f"{chance} ({rounded})"
 
 
-def trail_notes(how_often: str, lines: Iterable[str]) -> list[str]:
+def trail_notes(how_often: str, heading: str, lines: Iterable[str]) -> list[str]:
     steps = [f"  {line}" for line in lines]
     if len(steps) > _SHOWN_ROLLS:
         steps[_SHOWN_ROLLS // 2 : -_SHOWN_ROLLS // 2] = [f"  ... {len(steps) - _SHOWN_ROLLS} more ..."]
-    return [f"= {how_often}; the shortest way there:" if steps else f"= {how_often}", *steps]
+    return [f"= {how_often}; {heading}:" if steps else f"= {how_often}", *steps]
 
 
 class _Search:
-    def __init__(self, program: Program, scenario: Scenario, case: Case) -> None:
+    def __init__(self, program: Program, plans: Plans, scenario: Scenario, case: Case) -> None:
         self._program, self._scenario, self._case = program, scenario, case
         self._function = scenario.function
-        self._focus, self._plans = Focus(), Plans()
+        self._focus, self._plans = Focus(phrases=set(_phrases_in(self._function))), plans
         self.tally = Tally()
         self.early_failure: Failure | None = None
         """A failure that was met before the search had to give up."""
@@ -84,7 +89,7 @@ class _Search:
 
     def run(self, solver: type[Solver], coverage: Coverage | None = None) -> Mass:
         budget = Budget()
-        while True:
+        for _ in range(_MOST_ATTEMPTS):
             machine = solver(self._program, self._focus, budget, self._plans)
             if isinstance(machine, Covering) and coverage:
                 machine.coverage = coverage
@@ -97,10 +102,11 @@ class _Search:
                 budget.spent /= 2  # a fresh start is not free, but nor should a late one doom the search
             except Fault as fault:  # before any dice
                 return Mass({Outcome(Failure.of(fault), -1): machine.tape.trail if machine.follows_trails else 1}, 1)
+        raise TooMany("too many different fields and messages matter")
 
     def _attempt(self, machine: Solver) -> Mass:
         function, live = self._function, self._plans.liveness(self._function)
-        frame = Frame((function,), [None] * function.slots)
+        frame = Frame((function,), [*[None] * function.slots, function])
         rest = self._run_certain_part(machine, frame)
         self._expect_reads(rest or ())
         self.tally = Tally()
@@ -169,6 +175,14 @@ class _Search:
         harvested = mass.renamed(without_reports)
         self.tally.merge(tally, Fraction(1, mass.total))
         return harvested
+
+
+def _phrases_in(function: core.Function) -> Iterator[str]:
+    """What it plainly asks of `said`. Knowing that from the start saves starting again for each."""
+    for node in core.walk(*function.body):
+        match node:
+            case core.Builtin(name="said", arguments=(core.Literal(value=str(phrase)),)):
+                yield phrase
 
 
 def _start(machine: Solver) -> None:

@@ -1,34 +1,28 @@
-"""An interpreter that takes its draws from a tape, and forgets whatever has not been shown to matter.
-
-Real worlds are never equal: the turn, the messages and a dozen counters keep them apart. So a field that changes in a
-loop is *blurred*, by taking it out of its entity, unless something is known to read it. Adding to a blurred field
-leaves it blurred. Reading one raises `Overlooked`, and the whole search starts again with that field kept sharp. The
-result is therefore exact: nothing that was forgotten was ever looked at.
-"""
+"""An interpreter that takes its draws from a tape, and so can walk every outcome of some code."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
 
 from attrs import define, field
 
 from dweomer.checker import core
-from dweomer.checker.program import Program, Timer
+from dweomer.checker.program import Program
 from dweomer.odds.budget import Budget, TooMany
-from dweomer.odds.liveness import DEAD
 from dweomer.odds.mass import Mass, Trail, gather
 from dweomer.odds.tape import Fork, Tape, TooWide
-from dweomer.runtime.dice import Dice, Uniform
-from dweomer.runtime.entities import STORED
-from dweomer.runtime.faults import Fault, Halt
+from dweomer.runtime.arithmetic import ARITHMETIC
+from dweomer.runtime.dice import Combined, Dice, Uniform
+from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.limits import MAX_LENGTH
-from dweomer.runtime.operations import changed, item
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, Cells, Entity, Value
+from dweomer.runtime.operations import item
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, Cells, Entity, Value, describe
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE
 
 _HEARD = "#heard"
 _FORECAST_EVERY = 256
+_MOST_VERSIONS = 64
+"""Of one message, to try in case a secret makes it fail."""
 
 
 class Overlooked(Exception):
@@ -37,21 +31,17 @@ class Overlooked(Exception):
 
 @define
 class Focus:
-    """What is known to matter."""
+    """What is known to matter. It outlives each attempt at a search."""
 
     fields: set[Hashable] = field(factory=lambda: {KIND, HOLDER, HELD, EXISTS, ANSWERS, ENTITIES_MADE, _HEARD})
     phrases: set[str] = field(factory=set)
     """What `said` is asked. Of the messages, only which of these they contained is kept."""
+    rolled: set[str] = field(factory=set)
+    """The fields whose dice had to be rolled in the end."""
 
     def overlooked(self, key: Hashable) -> Overlooked:
         self.fields.add(key)
         return Overlooked()
-
-
-class _Unrolled(NamedTuple):
-    """Dice on their way straight into a field that nothing reads, where they need never be rolled."""
-
-    dice: Dice
 
 
 class Explorer(Interpreter):
@@ -61,10 +51,10 @@ class Explorer(Interpreter):
         self.tape = Tape()
         self.follows_trails = False
         """Whether weights are Trails, and not chances."""
-        self.is_guessing = False
-        """Whether the code now running may not really run."""
-        self._muffled = False
+        self._in_message = False
         self._wanted_secret = False
+        self._harmless: set[tuple[core.Template, str]] = set()
+        self._secret_forms: dict[Hashable, Value] = {}
         # One Entity object stands for each number in every run, so that states from different runs can be compared.
         self.entities: dict[int, Entity] = {}
         self.tables: dict[int, Cells] = {0: self.world.cells, -1: self.world.ticking, -2: self.world.reports}
@@ -97,17 +87,17 @@ class Explorer(Interpreter):
                 if not tape.next_run():
                     return gather(shares)
                 if len(shares) % _FORECAST_EVERY == 0:
-                    budget.forecast(len(shares), spent_before, tape.progress())
+                    budget.forecast_runs(len(shares), spent_before, tape.progress())
 
     def draw(self, dice: Dice) -> Value:
-        if isinstance(dice, Uniform) and dice.work() == 1:
-            return dice.items[0]
-        if dice.work() > MAX_LENGTH:
+        if isinstance(dice, Combined) and can_fail(dice):  # then only some of its outcomes should
+            return ARITHMETIC[dice.operation](self.draw(dice.left), self.draw(dice.right))
+        fork, work = self.tape.upcoming(), dice.work()
+        if work == 1:
+            return next(iter(dice.weights()))
+        if work > MAX_LENGTH:
             self.tape.make_room(MAX_LENGTH)
             raise TooMany(f"{dice} has too many outcomes")
-        if dice.work() == 1:
-            return next(iter(dice.weights()))
-        fork = self.tape.upcoming()
         if fork is None:
             weights = dice.weights()
             fork = Fork(list(weights.items()), sum(weights.values()), None)
@@ -131,105 +121,42 @@ class Explorer(Interpreter):
         entity.cells.clear()
         return entity
 
-    # Blurring
-
-    def blur_since(self, mark: int, entities_made: int) -> None:
-        """Blur what has changed since the mark, but for new entities and what is known to matter."""
-        for cells, key in self._changes_since(mark):
-            if self.owners[id(cells)] <= entities_made and self._may_blur(cells, key):
-                self.world.remove(cells, key)
-
-    def _changes_since(self, mark: int) -> list[tuple[Cells, Hashable]]:
-        return [(cells, key) for cells, key, _ in self.world.journal[mark:]]
-
-    def _may_blur(self, cells: Cells, key: Hashable) -> bool:
-        return key not in self.focus.fields and type(key) is str and cells is not self.world.reports
-
-    def load(self, cells: Cells, key: str, borrowed: bool = False) -> Value:
-        if key in cells:
-            return cells[key]
-        if key in self.focus.fields:
-            return super().load(cells, key)
-        raise Overlooked if self._muffled and not self.focus.phrases else self.focus.overlooked(key)
-
-    def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        # Collections are never changed in place here, so that any value can be part of a state's key.
-        if not (path or operation):
-            self.world.put(cells, key, value)
-        elif key in cells or key in self.focus.fields:
-            self.world.put(cells, key, changed(self.load(cells, key), path, operation, value))
-
-    def run_assign(self, node: core.Assign, frame: Frame) -> None:
-        place = node.place
-        if isinstance(place, core.Local) and frame.slots[place.slot] is DEAD and (node.operator or node.path):
-            self.each((*node.path, node.value), frame)
-        elif isinstance(place, core.Get) and not (node.operator or node.path):
-            self.write(self.run(place.owner, frame), place.key, (), None, self._for_field(place.key, node.value, frame))
-        else:
-            super().run_assign(node, frame)
-
-    def given_fields(self, node: core.New, frame: Frame) -> dict[str, Value]:
-        return {key: self._for_field(key, value, frame) for key, value in zip(node.keys, node.values, strict=True)}
-
-    def _for_field(self, key: str, value: core.Expr, frame: Frame) -> Value:
-        if isinstance(value, core.Builtin) and value.name == "roll" and key not in self.focus.fields:
-            return _Unrolled(self.run(value.arguments[0], frame))
-        return self.run(value, frame)
-
-    def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        if type(value) is _Unrolled:
-            target = entity.kind.fields.get(key)
-            if target is None or target.sort not in STORED:
-                raise self.focus.overlooked(key)
-            self.world.remove(entity.cells, key)
-            self.note_timers(entity)
-        else:
-            super().write(entity, key, path, operation, value)
-
-    def tick(self, entity: Entity, timer: Timer) -> None:
-        """A blurred timer may be at any mark. That is harmless so long as its rules change only what can be blurred."""
-        if timer.key in entity.cells:
-            super().tick(entity, timer)
-        elif all(self.call((condition,), [entity]) for condition in timer.conditions):
-            for rule in timer.rules:
-                changes = self._guess(rule.function, entity)
-                if changes is None or not all(self._may_blur(*change) for change in changes):
-                    raise self.focus.overlooked(timer.key)
-                for change in changes:
-                    self.world.remove(*change)
-
-    def _guess(self, rule: core.Function, entity: Entity) -> list[tuple[Cells, Hashable]] | None:
-        """What a timer's rule would change if it ran now. None if that is not certain."""
-        mark, was_guessing = self.world.mark(), self.is_guessing
-        self.is_guessing = True
-        try:
-            with self.taping(Tape(width_limit=1)):
-                self.call((rule,), [entity])
-            return self._changes_since(mark)
-        except (TooWide, Fault, Halt):
-            return None
-        finally:
-            self.is_guessing = was_guessing
-            self.world.roll_back(mark)
-
-    # Messages and secrets
+    # Messages
 
     def run_say(self, node: core.Say, frame: Frame) -> None:
-        """A message is worked out in case that fails, but it makes nothing matter unless `said` could tell."""
-        self._muffled, self._wanted_secret = True, False
+        """A secret that a message shows is not drawn, unless `said` or an error could tell its values apart."""
+        text = node.text
+        if not isinstance(text, core.Template):  # only the holes of a template are sure to do nothing but read
+            return super().run_say(node, frame)
+        self._in_message, self._wanted_secret = True, False
         try:
-            message = self.run(node.text, frame)
-        except Overlooked:
-            if self.focus.phrases:
-                raise
-            return
+            message = self.message(text, frame)
+        except Fault:
+            message = None
         finally:
-            self._muffled = False
-        if self._wanted_secret and self.focus.phrases:
-            versions = self.explore(lambda: self._phrases_in(self.run(node.text, frame)))
-            if len(versions.weights) > 1:
-                message = self.run(node.text, frame)
-        self.say(message)
+            self._in_message = False
+        if message is None or (self._wanted_secret and self._secrets_matter(text, frame, message)):
+            message = self.message(text, frame)
+        return self.say(message)
+
+    def _secrets_matter(self, text: core.Template, frame: Frame, one_version: str) -> bool:
+        def effect() -> frozenset[str] | None:
+            try:
+                return self._phrases_in(self.message(text, frame))
+            except Fault:
+                return None
+
+        if self.focus.phrases:
+            return len(self.explore(effect).weights) > 1
+        if (text, one_version) not in self._harmless:
+            with suppress(TooWide):
+                if None in self.explore(effect, _MOST_VERSIONS).weights:
+                    return True
+            self._harmless.add((text, one_version))
+        return False
+
+    def message(self, text: core.Template, frame: Frame) -> str:
+        return str(self.run(text, frame))
 
     def _phrases_in(self, message: str) -> frozenset[str]:
         return frozenset(phrase for phrase in self.focus.phrases if phrase in message)
@@ -245,23 +172,41 @@ class Explorer(Interpreter):
             raise Overlooked
         return text in self.world.cells.get(_HEARD, ())
 
+    # Secrets
+
     def secret_roll(self, name: str, dice: Dice) -> Value:
-        return self._secret((name, dice), dice)
+        self._require_one_form("roll", name, dice)
+        return self._secret((name,), dice)
 
     def secret_place(self, name: str, items: Sequence[Value], position: int) -> Value:
         item(items, position)
-        keys = [(name, len(items), place) for place in range(len(items))]
+        self._require_one_form("shuffle", name, len(items))
+        keys = [(name, place) for place in range(len(items))]
         taken = {self.world.cells.get(key) for key in keys if key is not keys[position]}
         return items[self._secret(keys[position], Uniform(tuple(i for i in range(len(items)) if i not in taken)))]
+
+    def _require_one_form(self, sort: str, name: str, form: Value) -> None:
+        """Two forms would read the same random numbers, and so be neither equal nor independent."""
+        if self._secret_forms.setdefault((sort, name), form) != form:
+            raise TooMany(f"the secret {describe(name)} is drawn from two different sets of values")
 
     def _secret(self, key: tuple[Value, ...], dice: Dice) -> Value:
         """A secret is drawn when it is first needed, and then kept."""
         cells = self.world.cells
         if key not in cells:
-            if self._muffled:
+            if self._in_message:
                 self._wanted_secret = True
                 return dice.roll(lambda _: 0)
             self.world.put(cells, key, self.draw(dice))
             if self.follows_trails:
-                self.note(f'roll secret "{key[0]}" -> {cells[key]}')
+                self.note(f"roll secret {describe(key[0])} -> {describe(cells[key])}")
         return cells[key]
+
+
+def can_fail(dice: Combined) -> bool:
+    """Whether some roll of them overflows or divides by zero."""
+    try:
+        dice.bounds()
+    except Fault:
+        return True
+    return False

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from attrs import evolve, frozen
 
 from dweomer.checker import core
+from dweomer.odds.blurring import Blurrer
 from dweomer.odds.budget import MAX_LOOP_STATES, TooMany
 from dweomer.odds.chains import absorb
-from dweomer.odds.explorer import Explorer
 from dweomer.odds.liveness import Liveness, Slots, mask
 from dweomer.odds.mass import Mass, Trail, push, together
 from dweomer.odds.plans import Plans
@@ -22,7 +22,7 @@ from dweomer.odds.states import States
 from dweomer.odds.tape import TooWide
 from dweomer.runtime.faults import Call, Fault, Halt
 from dweomer.runtime.interpreter import Exit, Frame
-from dweomer.runtime.values import Value
+from dweomer.runtime.values import Value, length
 from dweomer.runtime.world import ENTITIES_MADE
 from dweomer.syntax.source import Span
 
@@ -73,11 +73,12 @@ Step = Callable[[Frame], Any]
 
 
 class Flow:
-    def __init__(self, machine: Explorer, plans: Plans, reached: Callable[[core.Statement], None]) -> None:
+    def __init__(self, machine: Blurrer, plans: Plans, reached: Callable[[core.Statement], None]) -> None:
         self.machine, self.states = machine, States(machine)
         self.first_failure: Failure | None = None
         self._plans, self._reached = plans, reached
-        self._rows: dict[tuple[core.Loop, int], Mass] = {}
+        self._rows: dict[tuple[core.Loop, int, bool], Mass] = {}
+        self._tests: dict[tuple[core.Loop, int, bool], Mass] = {}
         self._looping = 0
 
     def certain(self, state: int, way: Any = None) -> Mass:
@@ -98,7 +99,7 @@ class Flow:
                 return self.step(mass, partial(self.machine.block, piece), within.live.after[piece[-1]], within)
             self._reached(first)
             if isinstance(first, core.While):
-                return self._while(first, mass, within._replace(loop=first))
+                return self.solve_while(first, mass, within._replace(loop=first))
             if isinstance(first, core.For):
                 return self._for(first, mass, within._replace(loop=first))
             if isinstance(first, core.If | core.Choose):
@@ -161,11 +162,11 @@ class Flow:
         *callers, slots = self.states.frames(state)
         return self.states.with_frames(state, (*callers, mask(slots, live)))
 
-    def _evaluate(self, mass: Mass, nodes: Sequence[core.Expr], live: Slots, within: Within) -> Mass:
-        """Leaves each state with one more frame, which holds the values."""
+    def _evaluate(self, mass: Mass, nodes: tuple[core.Expr, ...], live: Slots, within: Within) -> Mass:
+        """Leaves each state with one more frame, which holds the nodes and their values."""
 
         def step(frame: Frame) -> None:
-            frame.result = tuple(self.machine.each(nodes, frame))
+            frame.result = nodes, tuple(self.machine.each(nodes, frame))
 
         return self.step(mass, step, live, within)
 
@@ -198,7 +199,7 @@ class Flow:
         catches_halt = routine.is_action and not machine.in_action
 
         def enter(outcome: Outcome) -> Outcome:
-            *callers, (arguments,) = self.states.frames(outcome.state)
+            *callers, ((_, arguments),) = self.states.frames(outcome.state)
             slots = self._plans.first_slots(function, arguments)
             return Outcome(None, self.states.with_frames(outcome.state, (*callers, slots)))
 
@@ -228,83 +229,110 @@ class Flow:
     # Loops
 
     def _row(self, loop: core.Loop, state: int, within: Within) -> Mass:
-        """One pass from this state. An outcome that goes on is at the head of the loop again."""
-        row = self._rows.get((loop, state))
+        """One pass through the body from this state, and then the condition of a `while`."""
+        key = loop, state, self.machine.in_action
+        row = self._rows.get(key)
         if row is None:
             self._looping += 1
             try:
-                passed = self._one_pass(loop, state, within)
+                row = self._rows[key] = self._one_pass(loop, state, within)
             finally:
                 self._looping -= 1
-            row = self._rows[loop, state] = passed.renamed(partial(self._at_head, within.live.at_head[loop]))
         return row
 
-    def _at_head(self, live: Slots, outcome: Outcome) -> Outcome:
-        goes_on = outcome.way is None or outcome.way is Exit.CONTINUE
-        return Outcome(None, self._keeping(outcome.state, live)) if goes_on else outcome
-
     def _one_pass(self, loop: core.Loop, state: int, within: Within) -> Mass:
-        machine = self.machine
-
-        def test(frame: Frame) -> Exit | None:
-            return Exit.BREAK if isinstance(loop, core.While) and not machine.run(loop.condition, frame) else None
+        is_while = isinstance(loop, core.While)
 
         def whole(frame: Frame) -> Exit | None:
-            return test(frame) or machine.block(loop.body, frame)
+            exit_ = self.machine.block(loop.body, frame)
+            return self._test(loop, frame) if exit_ is None or exit_ is Exit.CONTINUE else exit_
+
+        def at_head(outcome: Outcome) -> Outcome:
+            goes_on = outcome.way is None or outcome.way is Exit.CONTINUE
+            return Outcome(None, self._keeping(outcome.state, within.live.at_head[loop])) if goes_on else outcome
 
         try:
-            width = None if self._plans.is_simple(loop.body) else _TRIAL_WIDTH
-            return self._explore(state, whole, within.live.at_head[loop], within, width)
+            live = within.live.entering[loop] if is_while else within.live.at_head[loop]
+            return self._explore(state, whole, live, within, None if self._plans.is_simple(loop.body) else _TRIAL_WIDTH)
         except TooWide:
-            return self.block(loop.body, self._explore(state, test, within.live.entering[loop], within), within)
+            passed = self.block(loop.body, self.certain(state), within).renamed(at_head)
+            return self._tested(loop, passed, within) if is_while else passed
 
-    def _while(self, loop: core.While, mass: Mass, within: Within) -> Mass:
-        start = mass.renamed(partial(self._at_head, within.live.at_head[loop]))
+    def _test(self, loop: core.Loop, frame: Frame) -> Exit | None:
+        return Exit.BREAK if isinstance(loop, core.While) and not self.machine.run(loop.condition, frame) else None
+
+    def _tested(self, loop: core.Loop, mass: Mass, within: Within) -> Mass:
+        def row_of(state: int) -> Mass:
+            key = loop, state, self.machine.in_action
+            if key not in self._tests:
+                self._tests[key] = self._explore(state, partial(self._test, loop), within.live.entering[loop], within)
+            return self._tests[key]
+
+        return self._push(mass, row_of)
+
+    def solve_while(self, loop: core.While, mass: Mass, within: Within, most_states: int = MAX_LOOP_STATES) -> Mass:
+        """The states of the chain lie just past the condition, where a roll that it has rejected is forgotten."""
+        start = self._tested(loop, mass, within)
         rows: dict[Hashable, Mass] = {}
         found = dict.fromkeys(start.weights)
-        pending = list(found)
+        pending = [outcome for outcome in found if outcome.way is None]
         with self._naming_culprit(lambda: [outcome.state for outcome in pending], within):
             for outcome in pending:
                 row = rows[outcome] = self._row(loop, outcome.state, within)
                 pending += [target for target in row.weights if target.way is None and target not in found]
                 found.update(dict.fromkeys(row.weights))
-                if len(pending) > MAX_LOOP_STATES:
+                if len(pending) > most_states:
                     raise TooMany
             hint = "make sure that its condition can always turn false"
             endless = Outcome(Failure("endless", "this loop can never end", hint, "", (), loop.condition.span), -1)
             return absorb(start, rows, endless, self.machine.budget.fractions).renamed(_after_loop)
 
     def _for(self, loop: core.For, mass: Mass, within: Within) -> Mass:
-        evaluated = self._evaluate(mass, [loop.source], within.live.at_head[loop], within)
+        """Entities born since the base may be renumbered, so a list of them rides along as the outermost frame."""
+        states = self.states
+        evaluated = self._evaluate(mass, (loop.source,), within.live.at_head[loop], within)
         results = [evaluated.where(lambda outcome: outcome.way is not None)]
-        by_source: dict[Sequence[Value], dict[Outcome, Any]] = {}
+        groups: dict[tuple[Sequence[Value], bool], dict[Outcome, Any]] = {}
         for outcome, weight in evaluated.weights.items():
             if outcome.way is None:
-                *frames, ((source,),) = self.states.frames(outcome.state)
-                by_source.setdefault(source, {})[
-                    Outcome(None, self.states.with_frames(outcome.state, tuple(frames)))
-                ] = weight
-        for source, weights in by_source.items():
-            results.append(self._iterate(loop, source, Mass(weights, evaluated.total), within))
+                *frames, ((_, (source,)),) = states.frames(outcome.state)
+                if rides := states.has_newborn(source):
+                    frames, source = [(loop, source), *frames], range(len(source))
+                start = Outcome(None, states.with_frames(outcome.state, tuple(frames)))
+                groups.setdefault((source, rides), {})[start] = weight
+        for (source, rides), weights in groups.items():
+            ended = self._iterate(loop, source, rides, Mass(weights, evaluated.total), within)
+            results.append(ended.renamed(self._without_rider) if rides else ended)
         return together(*results)
 
-    def _iterate(self, loop: core.For, source: Sequence[Value], mass: Mass, within: Within) -> Mass:
+    def _without_rider(self, outcome: Outcome) -> Outcome:
+        if isinstance(outcome.way, Failure):
+            return outcome
+        return Outcome(outcome.way, self.states.with_frames(outcome.state, self.states.frames(outcome.state)[1:]))
+
+    def _iterate(self, loop: core.For, source: Sequence[Value], rides: bool, mass: Mass, within: Within) -> Mass:
+        """When the list rides along, `source` holds positions in it."""
+
         def row_of(item: Value, state: int) -> Mass:
             if loop.slot in within.live.entering[loop]:
                 *callers, slots = self.states.frames(state)
-                state = self.states.with_frames(state, (*callers, (*slots[: loop.slot], item, *slots[loop.slot + 1 :])))
+                slots = (*slots[: loop.slot], callers[0][1][item] if rides else item, *slots[loop.slot + 1 :])
+                state = self.states.with_frames(state, (*callers, slots))
             return self._row(loop, state, within)
 
         def going() -> list[int]:
             return [outcome.state for outcome in mass.weights if outcome.way is None]
 
+        budget, spent_at = self.machine.budget, []
         with self._naming_culprit(going, within):
             for item in source:
                 if not (states := going()):
                     break
                 if len(states) > MAX_LOOP_STATES:
                     raise TooMany
+                spent_at.append(budget.spent)
                 mass = self._push(mass, partial(row_of, item))
+                budget.forecast_passes(spent_at, length(source) - len(spent_at))
         return mass.renamed(_after_loop)
 
     @contextmanager

@@ -10,6 +10,11 @@ DEAD = object()
 """Stands in a local that nothing will read."""
 
 
+def only_accumulates(operation: str | None) -> bool:
+    """Whether `x op= y` may be skipped when nothing reads x. The others can divide by zero, or soon overflow."""
+    return operation in ("add", "subtract", "concatenate", "remove", "merge")
+
+
 def mask(slots: Sequence[object], live: Slots) -> tuple[object, ...]:
     return tuple([value if slot in live else DEAD for slot, value in enumerate(slots)])
 
@@ -20,7 +25,8 @@ class Liveness:
         self.entering: dict[core.Node, Slots] = {}
         """At the start of a branch, of an `else` (filed under its statement), or of a loop's body."""
         self.at_head: dict[core.Loop, Slots] = {}
-        self.at_exit: Slots = frozenset(range(function.read_back))
+        self.at_exit: Slots = frozenset({*range(function.read_back), function.slots})
+        """One slot past the last holds the function itself: else one's `true` could be taken for another's 1."""
         self.at_start = self._block(function.body, self.at_exit, None)
 
     def _block(self, block: core.Block, live: Slots, loop: core.Loop | None) -> Slots:
@@ -31,10 +37,10 @@ class Liveness:
 
     def _before(self, node: core.Statement, live: Slots, loop: core.Loop | None) -> Slots:
         match node:
-            case core.Assign(place=core.Local(slot=slot)):
-                # `n += 1` does not keep n alive: only a real read does.
-                overwrites = node.operator is None and not node.path
-                return (live - {slot} if overwrites else live) | _reads(node.value, *node.path)
+            case core.Assign(place=core.Local(slot=slot), path=(), operator=None):
+                return live - {slot} | _reads(node.value)
+            case core.Assign(place=core.Local(), path=()) if only_accumulates(node.operator):
+                return live | _reads(node.value)
             case core.Vary():
                 return live - {node.slot} | _reads(node.values)
             case core.If() | core.Choose():

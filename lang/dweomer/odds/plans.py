@@ -18,7 +18,8 @@ class Plans:
         self.is_solved = cache(self._is_solved)
 
     def first_slots(self, function: core.Function, arguments: Sequence[object]) -> tuple[object, ...]:
-        return mask([*arguments, *[DEAD] * (function.slots - len(arguments))], self.liveness(function).at_start)
+        unset = [DEAD] * (function.slots - len(arguments))
+        return mask([*arguments, *unset, function], self.liveness(function).at_start)
 
     def is_simple(self, block: core.Block) -> bool:
         """Whether there is no point inside it at which states would be merged."""

@@ -115,6 +115,6 @@ def _explain(program: Program, job: Job, run: int) -> ScriptError:
     try:
         _play(machine, job)
     except Fault as fault:
-        notes = trail_notes("it fails in some of the sampled runs", lines)
+        notes = trail_notes("it fails in some of the sampled runs", "one way there", lines)
         return ScriptError([fault.diagnostic(_scenario(program, job).function.span, *notes)])
     raise AssertionError("a run that failed has not failed again")

@@ -2,9 +2,10 @@
 
 from dweomer.checker import core
 from dweomer.checker.program import Program
-from dweomer.odds.budget import Budget
-from dweomer.odds.explorer import Explorer, Focus
-from dweomer.odds.flow import HALTED, Failure, Flow, Outcome, leaving
+from dweomer.odds.budget import Budget, TooMany
+from dweomer.odds.deferring import Deferrer
+from dweomer.odds.explorer import Focus
+from dweomer.odds.flow import HALTED, Failure, Flow, Outcome, Within, leaving
 from dweomer.odds.liveness import mask
 from dweomer.odds.mass import Trail
 from dweomer.odds.plans import Plans
@@ -14,8 +15,10 @@ from dweomer.runtime.faults import Halt
 from dweomer.runtime.interpreter import Exit, Frame
 from dweomer.runtime.values import Value
 
+_FIRST_PROBE, _PROBE_STATES = 1024, 200
 
-class Solver(Explorer):
+
+class Solver(Deferrer):
     def __init__(self, program: Program, focus: Focus, budget: Budget, plans: Plans) -> None:
         super().__init__(program, focus, budget)
         self.plans = plans
@@ -25,6 +28,34 @@ class Solver(Explorer):
 
     def flow(self) -> Flow:
         return Flow(self, self.plans, self.reach)
+
+    def run_while(self, node: core.While, frame: Frame) -> Exit | None:
+        """A loop that is simply run is probed now and then, so that one which can never end is caught early."""
+        passes = 0
+        while self.run(node.condition, frame):
+            self.step()
+            exit_ = self.block(node.body, frame)
+            if exit_ is not None and exit_ is not Exit.CONTINUE:
+                return None if exit_ is Exit.BREAK else exit_
+            passes += 1
+            if passes >= _FIRST_PROBE and passes.bit_count() == 1:
+                self._probe(node, frame)
+        return None
+
+    def _probe(self, loop: core.While, frame: Frame) -> None:
+        function, flow = frame.chain[0], self.flow()
+        within = Within(frame.chain, self.plans.liveness(function), loop)
+        start = flow.states.capture(((*frame.slots[: function.slots], function),))
+        budget, self.budget = self.budget, Budget()
+        try:
+            ways = [end.way for end in flow.solve_while(loop, flow.certain(start), within, _PROBE_STATES).weights]
+        except TooMany:
+            return
+        finally:
+            flow.states.leave()
+            self.budget = budget
+        if len(ways) == 1 and isinstance(ways[0], Failure) and ways[0].code == "endless":
+            raise ways[0].fault()
 
     def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
         tape = self.tape

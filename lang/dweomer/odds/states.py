@@ -4,10 +4,11 @@ A state is how the world differs from a base, and the locals that can still be r
 numbered without gaps, and those that nothing can reach are left out.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from dweomer.checker.program import plain_name
+from dweomer.odds.deferring import Unrolled
 from dweomer.odds.explorer import Explorer
 from dweomer.runtime.dice import Uniform, Weighted
 from dweomer.runtime.values import HOLDER, Entity, Map, Record, Value
@@ -17,11 +18,13 @@ Frames = tuple[tuple[Value, ...], ...]
 """The slots of each call under way, outermost first."""
 Change = tuple[int, Hashable, Value]
 """Whose cells, which key, and what it now holds."""
+_Born = frozenset[tuple[str, Value]]
+_COLLECTIONS = {tuple, Map, str}
 
 
 class Difference(NamedTuple):
     changes: frozenset[Change]
-    born: tuple[frozenset[tuple[str, Value]], ...]
+    born: tuple[_Born, ...]
 
 
 class States:
@@ -32,6 +35,7 @@ class States:
         self._base = machine.world.mark()
         self._made: int = machine.world.cells[ENTITIES_MADE]
         self._differences: dict[Difference, Difference] = {}
+        self._entities: dict[_Born, _Born] = {}
         self._numbers: dict[tuple[Difference, Frames], int] = {}
         self._states: list[tuple[Difference, Frames]] = []
 
@@ -59,16 +63,22 @@ class States:
                 if now is not old and (now != old or hash(now) != hash(old)):
                     changes.append((owner, key, now))
         born = [machine.entities[number] for number in range(made + 1, machine.world.cells[ENTITIES_MADE] + 1)]
-        if all(entity.cells[HOLDER] for entity in born):  # what is held can be reached
-            return self._number(
-                Difference(frozenset(changes), tuple([frozenset(e.cells.items()) for e in born])), frames
-            )
-        kept = self._reachable((frames, tuple(changes)))
-        renumber = _renumbering(
-            {old: machine.entity(new) for new, old in enumerate(kept, made + 1) if old.number != new}
-        )
-        cells = tuple([frozenset(renumber(tuple(entity.cells.items()))) for entity in kept])
-        return self._number(Difference(frozenset(renumber(tuple(changes))), cells), renumber(frames))
+        values = [*[change[2] for change in changes], *frames[-1]]
+        machine.budget.state(len(born), sum([len(value) for value in values if type(value) in _COLLECTIONS]))
+        cells = [tuple(entity.cells.items()) for entity in born]
+        if not all(entity.cells[HOLDER] for entity in born):  # what is held can be reached
+            kept = self._reachable((frames, tuple(changes)))
+            if moves := {old: machine.entity(new) for new, old in enumerate(kept, made + 1) if old.number != new}:
+                frames, changes = _renumbered(frames, moves), _renumbered(tuple(changes), moves)
+            cells = [_renumbered(cells[each.number - made - 1], moves) for each in kept]
+        shared = tuple([self._entities.setdefault(each, each) for each in map(frozenset, cells)])
+        return self._number(Difference(frozenset(changes), shared), frames)
+
+    def has_newborn(self, value: Value) -> bool:
+        """Whether it holds an entity that may have another number in the next state."""
+        if type(value) is Entity:
+            return value.number > self._made
+        return any(map(self.has_newborn, _parts(value)))
 
     def _reachable(self, roots: Value) -> list[Entity]:
         found: set[Entity] = set()
@@ -128,10 +138,12 @@ def _parts(value: Value) -> Iterable[Value]:
         return value
     if type(value) is Map:
         return value.items()
+    if type(value) is Unrolled:
+        return (value.dice,)
     return (value.items,) if type(value) is Uniform else value.outcomes if type(value) is Weighted else ()
 
 
-def _renumbering(moves: dict[Entity, Entity]) -> Callable[[Value], Value]:
+def _renumbered(whole: Value, moves: dict[Entity, Entity]) -> Value:
     def renumber(value: Value) -> Value:
         match value:
             case Entity():
@@ -142,10 +154,12 @@ def _renumbering(moves: dict[Entity, Entity]) -> Callable[[Value], Value]:
                 return tuple([renumber(part) for part in value])
             case Map():
                 return Map(renumber(tuple(value.items())))
+            case Unrolled():
+                return Unrolled(renumber(value.dice))
             case Uniform():
                 return Uniform(renumber(value.items))
             case Weighted():
                 return Weighted(renumber(value.outcomes), value.shares)
         return value
 
-    return renumber if moves else lambda value: value
+    return renumber(whole) if moves else whole
