@@ -237,7 +237,7 @@ def _base(scope: Scope, node: ast.Call) -> Typed:
         arguments = (stat.node.owner, core.Literal(node.span, stat.node.key))
         return Typed(core.Builtin(node.span, "base", arguments), stat.type)
     if stat is None or stat.type is not UNKNOWN:
-        scope.report("arguments", "`base` takes one stat", node.span, hint="write `base(creature.some_stat)`")
+        scope.report("arguments", "`base` takes one stat", node.span, hint="write `base(entity.some_stat)`")
     return unknown(node.span)
 
 

@@ -11,7 +11,7 @@ from dweomer.checker.coercion import convert, maybe_none
 from dweomer.checker.effects import TEMPLATE
 from dweomer.checker.names import infer_attribute, infer_name, infer_owner
 from dweomer.checker.operators import condition, element_type, infer_binary, infer_compare, infer_is, infer_unary
-from dweomer.checker.scope import Scope, Typed, borrow, unknown
+from dweomer.checker.scope import Scope, Typed, borrow
 from dweomer.checker.types import (
     BOOL,
     INT,
@@ -34,24 +34,13 @@ from dweomer.checker.types import (
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 
-MAX_EXPRESSION_DEPTH = 100
-"""Keeps every later pass, each of which recurses, well within Python's stack."""
-
 _LITERAL_TYPES: dict[type, Type] = {int: INT, Fraction: RATIO, bool: BOOL, type(None): NONE}
 
 
 class ExpressionChecker(Scope):
-    _depth = 0
-
     def infer(self, node: ast.Expr, expected: Type | None = None) -> Typed:
-        if self._depth >= MAX_EXPRESSION_DEPTH:
-            message = f"this expression is more than {MAX_EXPRESSION_DEPTH} operations deep"
-            self.report("limit", message, node.span, hint="split it up with `let`")
-            return unknown(node.span)
-        self._depth += 1
         typed = self._infer(node, expected)
-        self._depth -= 1
-        return typed
+        return Typed(typed.node, UNKNOWN) if mentions(typed.type, UNKNOWN) else typed
 
     def _infer(self, node: ast.Expr, expected: Type | None) -> Typed:
         span = node.span

@@ -14,7 +14,7 @@ from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.scenarios import Case, cases, describe_case, observations, play
 from dweomer.runtime.trace import Tracer
-from dweomer.runtime.values import Value, as_json, describe
+from dweomer.runtime.values import Entity, Value, as_json, describe
 from dweomer.syntax.diagnostics import ScriptError
 
 _NEW_SEEDS = 1_000_000
@@ -23,14 +23,21 @@ _NEW_SEEDS = 1_000_000
 class _Player(Interpreter):
     """Shows each message as it comes, and takes unanswered prompts to the terminal."""
 
-    tell: Callable[[str], None] = staticmethod(show)
+    def __init__(self, program: Program, seed: int, tell: Callable[[str], None]) -> None:
+        super().__init__(program, seed)
+        self._show_message = tell
+        self._entities: list[Entity] = []
+
+    def new_entity(self) -> Entity:
+        self._entities.append(super().new_entity())
+        return self._entities[-1]
 
     def say(self, message: str) -> None:
         super().say(message)
-        self.tell(message)
+        self._show_message(message)
 
     def unanswered(self, prompt: Prompt) -> Value:
-        return ask_at_terminal(self, prompt) if _has_terminal() else super().unanswered(prompt)
+        return ask_at_terminal(self, prompt, self._entities) if _has_terminal() else super().unanswered(prompt)
 
     def committed(self) -> None:
         self.world.journal.clear()  # nothing here is ever undone once it has ended
@@ -58,10 +65,10 @@ def _has_terminal() -> bool:
 
 
 def _play(program: Program, case: Case, seed: int, options: argparse.Namespace) -> dict[str, object]:
-    player = (_TracingPlayer if options.trace else _Player)(program, seed)
-    if options.json:
-        player.tell = complain if _has_terminal() else lambda _: None
-    elif case:
+    # With --json, messages still reach a person who may have to answer prompts.
+    tell = show if not options.json else complain if _has_terminal() else lambda _: None
+    player = (_TracingPlayer if options.trace else _Player)(program, seed, tell)
+    if case and not options.json:
         show(f"\n[{describe_case(case)}]")
     try:
         player.start()

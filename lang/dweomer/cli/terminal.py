@@ -5,77 +5,103 @@ import sys
 from collections.abc import Sequence
 from fractions import Fraction
 
-from dweomer.checker.program import Kind
 from dweomer.checker.suggest import did_you_mean
-from dweomer.checker.types import BOOL, INT, RATIO, TEXT, RecordType, Type
+from dweomer.checker.types import BOOL, INT, RANGE, RATIO, TEXT, EntityType, EnumType, RecordType, Type
 from dweomer.cli.output import complain
 from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.prompts import Prompt
-from dweomer.runtime.values import Entity, Record, Value, conforms, describe
+from dweomer.runtime.values import EXISTS, Entity, Record, Value, conforms, describe
 from dweomer.syntax.diagnostics import printable
 
 _MAX_LISTED = 60
-_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_INTEGER = r"-?[0-9]{1,18}"
 _YES_NO = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
+_FORMS: dict[object, str] = {
+    BOOL: "y or n",
+    INT: "a whole number",
+    RATIO: "a number, such as 1/3 or 25%",
+    RANGE: "a range, such as 1..6",
+    TEXT: "any text",
+}
 
 
-def ask_at_terminal(machine: Machine, prompt: Prompt) -> Value:
-    offered = prompt.options
-    if offered is None and isinstance(prompt.allowed, Type):
-        offered = [kind for kind in machine.program.kinds if conforms(kind, prompt.allowed)] or None
-    options = [] if offered is None or isinstance(offered, range) or prompt.allowed is BOOL else list(offered)
+def ask_at_terminal(machine: Machine, prompt: Prompt, entities: Sequence[Entity]) -> Value:
+    """`entities` are all that have been made, for a prompt that allows any of a type."""
+    allowed = prompt.allowed
+    if isinstance(allowed, EntityType):
+        options: Sequence[Value] = [each for each in entities if each.cells[EXISTS] and conforms(each, allowed)]
+    else:
+        options = () if isinstance(allowed, range) or allowed is BOOL else prompt.options or ()
     labels = [machine.show(option) for option in options]
-    numbered = not all(isinstance(option, int | Fraction | str) for option in options)
+    numbered = not all(type(option) in (int, Fraction, str) for option in options)
     complain(prompt.question)
     if numbered:
-        for number, label in enumerate(labels[:_MAX_LISTED], 1):
-            complain(f"  {number:>2}  {label}")
-        if len(labels) > _MAX_LISTED:
-            complain(f"      and {len(labels) - _MAX_LISTED} more, by name")
-    form = "a number or name" if numbered else ", ".join(labels) or _form(prompt)
-    while True:
-        print(printable(f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) > "), end="", file=sys.stderr)
-        sys.stderr.flush()
-        line = sys.stdin.readline()
-        if not line and not prompt.may_cancel:
-            raise Fault("no-answer", f"input ended before {describe(prompt.question)} was answered")
-        typed = line.strip()
+        _list(labels)
+    form = "a number or name" if numbered else ", ".join(labels) or _form(allowed)
+    while (typed := _input(f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) > ")) is not None:
         if not typed and prompt.may_cancel:
             return None
         try:
-            return prompt.accept(_pick(typed, options, labels, numbered) if options else _read(typed, prompt))
+            return prompt.accept(_pick(typed, options, labels, numbered) if options else _read(typed, allowed))
         except Fault:
-            complain(f"That is not one of the answers. {did_you_mean(typed, labels).capitalize()}")
+            close = did_you_mean(typed, labels)
+            complain("That is not one of the answers" + (f": {close}" if close else "."))
+    if prompt.may_cancel:
+        return None
+    raise Fault("no-answer", f"input ended before {describe(prompt.question)} was answered")
 
 
-def _form(prompt: Prompt) -> str:
-    allowed = prompt.allowed
+def _list(labels: Sequence[str]) -> None:
+    for number, label in enumerate(labels[:_MAX_LISTED], 1):
+        complain(f"  {number:>2}  {label}")
+    if len(labels) > _MAX_LISTED:
+        complain(f"      and {len(labels) - _MAX_LISTED} more, by name")
+
+
+def _input(cue: str) -> str | None:
+    """None at the end of input."""
+    print(printable(cue), end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    if not line:
+        complain("")
+    return line.strip() if line else None
+
+
+def _form(allowed: Sequence[Value] | Type) -> str:
     if isinstance(allowed, RecordType):
         return ", ".join(allowed.fields)
-    names: dict[object, str] = {BOOL: "y or n", INT: "a whole number", RATIO: "a number", TEXT: "any text"}
-    return describe(allowed) if isinstance(allowed, range | tuple) else names.get(allowed, str(allowed))
+    if isinstance(allowed, range) and allowed:
+        return describe(allowed)
+    return _FORMS.get(allowed, "there is nothing to choose")
 
 
 def _pick(typed: str, options: Sequence[Value], labels: Sequence[str], numbered: bool) -> Value:
-    if numbered and _INTEGER.fullmatch(typed) and 1 <= int(typed) <= len(options):
+    """The option that is meant, or else what was typed."""
+    if numbered and re.fullmatch(_INTEGER, typed) and 1 <= int(typed) <= len(options):
         return options[int(typed) - 1]
     for option, label in zip(options, labels, strict=True):
-        name = option.kind.name if isinstance(option, Entity) else option.name if isinstance(option, Kind) else label
-        if not isinstance(option, str) and typed.lower() in (label.lower(), name.lower(), describe(option).lower()):
+        spelling = describe(option.kind if isinstance(option, Entity) else option)
+        if not isinstance(option, str) and typed.lower() in (label.lower(), spelling.lower()):
             return option
-    return typed
+    return typed if isinstance(options[0], str) else _read(typed, RATIO)
 
 
-def _read(typed: str, prompt: Prompt) -> Value:
-    allowed = prompt.allowed
-    if isinstance(allowed, RecordType):
-        numbers = [int(number) for number in _INTEGER.findall(typed)]
-        fits = len(numbers) == len(allowed.fields) and all(map(conforms, numbers, allowed.fields.values()))
-        return Record.of(allowed, *numbers) if fits else typed
-    if allowed is BOOL:
+def _read(typed: str, wanted: Sequence[Value] | Type) -> Value:
+    """The value that is meant, or else what was typed."""
+    if isinstance(wanted, RecordType):
+        parts = typed.strip("()").split("," if "," in typed else None)
+        types = list(wanted.fields.values())
+        values = [_read(part.strip(), type_) for part, type_ in zip(parts, types, strict=False)]
+        fits = len(parts) == len(types) and all(map(conforms, values, types))
+        return Record.of(wanted, *values) if fits else typed
+    if isinstance(wanted, EnumType):
+        return wanted.members.get(typed, typed)
+    if wanted is BOOL:
         return _YES_NO.get(typed.lower(), typed)
-    if allowed is not TEXT and re.fullmatch(rf"{_INTEGER.pattern}(/[1-9][0-9]{{0,17}})?", typed):
-        return checked(Fraction(typed))
+    if wanted is RANGE and (ends := re.fullmatch(rf"({_INTEGER})\.\.({_INTEGER})", typed)):
+        return range(int(ends[1]), int(ends[2]) + 1)
+    if wanted is not TEXT and re.fullmatch(rf"{_INTEGER}(/[1-9][0-9]{{0,17}}|(\.[0-9]{{1,18}})?%?)", typed):
+        return checked(Fraction(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1))
     return typed

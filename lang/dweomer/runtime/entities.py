@@ -8,7 +8,7 @@ from dweomer.checker.core import Chain, Event, Routine
 from dweomer.checker.program import Field, Kind, Program, Sort, Timer, TimerRule, plain_name
 from dweomer.checker.types import EnumMember
 from dweomer.runtime.faults import Fault, Halt
-from dweomer.runtime.operations import OPERATIONS, changed, changed_entry
+from dweomer.runtime.operations import OPERATIONS, changed, changed_entry, joined
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, Cells, Entity, Map, Value, describe
 from dweomer.runtime.world import ENTITIES_MADE, TURN, World, shared
 
@@ -305,7 +305,7 @@ class EntityRules(ABC):
         if isinstance(value, Kind):  # a computed name needs an entity, so the one below it stands in
             return str(self.constant(tuple(each for each in value.fields["name"].chain if each.is_value), value))
         if type(value) is tuple:
-            return ", ".join([self.show(item) for item in value])
+            return joined([self.show(item) for item in value], ", ")
         if isinstance(value, EnumMember):
             return value.name.replace("_", " ")
         return value if isinstance(value, str) else describe(value)

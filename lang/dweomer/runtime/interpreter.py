@@ -3,7 +3,7 @@
 Operands are evaluated left to right. A statement gives None to go on, or the Exit by which it leaves its block.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -14,7 +14,7 @@ from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.limits import Limits, check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, Machine
-from dweomer.runtime.operations import OPERATIONS, changed
+from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.values import Entity, Value, describe
 
 
@@ -75,6 +75,8 @@ class Interpreter(Machine):
         except Fault as fault:
             fault.span = fault.span or node.span
             raise
+        except RecursionError:
+            raise Fault("too-deep", "this is nested too deep to work out", "use a loop instead") from None
 
     def block(self, statements: core.Block, frame: Frame) -> Exit | None:
         for statement in statements:
@@ -117,27 +119,24 @@ class Interpreter(Machine):
         return self.run(node.then if self.run(node.condition, frame) else node.otherwise, frame)
 
     def run_comprehension(self, node: core.Comprehension, frame: Frame) -> Value:
-        items = []
-        for _ in self._passes(node.clauses, frame):
-            items.append(self.run(node.element, frame))
-            check_length(len(items), "list")
+        items: list[Value] = []
+        self._gather(items, node.element, node.clauses, frame)
         return tuple(items)
 
-    def _passes(self, clauses: Sequence[core.Clause], frame: Frame) -> Iterator[None]:
+    def _gather(self, items: list[Value], element: core.Expr, clauses: Sequence[core.Clause], frame: Frame) -> None:
         if not clauses:
-            yield
+            items.append(self.run(element, frame))
+            check_length(len(items), "list")
         elif clauses[0].slot is not None:
             for item in self.run(clauses[0].source, frame):
                 frame.slots[clauses[0].slot] = item
                 self.step()
-                yield from self._passes(clauses[1:], frame)
+                self._gather(items, element, clauses[1:], frame)
         elif self.run(clauses[0].source, frame):
-            yield from self._passes(clauses[1:], frame)
+            self._gather(items, element, clauses[1:], frame)
 
     def run_template(self, node: core.Template, frame: Frame) -> Value:
-        pieces = [self.show(value) for value in self.each(node.parts, frame)]
-        check_length(sum(map(len, pieces)), "text")
-        return "".join(pieces)
+        return joined([self.show(value) for value in self.each(node.parts, frame)])
 
     def run_call(self, node: core.Call, frame: Frame) -> Value:
         return self.call_routine(node.routine, self.each(node.arguments, frame))

@@ -43,9 +43,14 @@ def changed(old: Value, path: Sequence[Value], operation: str | None, value: Val
 def changed_entry(old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
     """What the first entry on the path becomes."""
     if isinstance(old, dict) and len(path) == 1 and operation is None:
-        check_length(len(old), "map")
+        check_length(len(old) + (path[0] not in old), "map")
         return value
     return changed(item(old, path[0]), path[1:], operation, value)
+
+
+def joined(pieces: Sequence[str], between: str = "") -> str:
+    check_length(sum(map(len, pieces)) + len(between) * (len(pieces) - 1), "text")
+    return between.join(pieces)
 
 
 def is_a(subject: Entity | Kind | None, pattern: Kind | EntityType) -> bool:
@@ -66,6 +71,12 @@ def _concatenate(first: Value, *others: Value) -> Value:
         check_length(len(first) + len(other), "text" if isinstance(first, str) else "list")
         first = first + other
     return first
+
+
+def _merge(first: Map, second: Map) -> Map:
+    merged = Map({**first, **second})
+    check_length(len(merged), "map")
+    return merged
 
 
 def _remove(items: Sequence[Value], unwanted: Sequence[Value]) -> Value:
@@ -138,7 +149,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "index_of": lambda items, wanted: items.index(wanted) if wanted in items else None,
     "concatenate": _concatenate,
     "remove": _remove,
-    "merge": lambda first, second: Map({**first, **second}),
+    "merge": _merge,
     "sorted": lambda items: tuple(sorted(items)),
     "keys": tuple,
     "values": lambda entries: tuple(entries.values()),

@@ -7,7 +7,7 @@ from dweomer.checker.program import Kind, Sort, plain_name
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.values import EXISTS, HOLDER, KIND, Cells, Entity, Value, describe
-from dweomer.runtime.world import TURN
+from dweomer.runtime.world import ENTITIES_MADE, TURN
 
 _DRAWING = ("roll", "pick", "chance")
 
@@ -70,16 +70,27 @@ class Tracer(RollTracer):
 
     def run_jump(self, node: core.Jump, frame: Frame) -> Value:
         if node.word in ("halt", "prevent"):
-            self._tell(node.word, f" ({node.span})")
+            self._tell(node.word, f"({node.span})")
         return super().run_jump(node, frame)
 
+    def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
+        changeable = slice(2, chain[0].read_back)  # the event's arguments, in a `before` reaction
+        before = arguments[changeable]
+        result = super().call(chain, arguments)
+        if arguments[changeable] != before:
+            self._tell("change", f"{arguments[0]} makes the arguments ({_listed(arguments[changeable])})")
+        return result
+
     def create(self, kind: Kind, given: dict[str, Value]) -> Entity:
-        listener, self.listener = self.listener, None
-        try:
-            entity = super().create(kind, given)
-        finally:
-            self.listener = listener
-        self._tell("new", f"{entity}({', '.join(f'{plain_name(k)}={describe(v)}' for k, v in given.items())})")
+        create = super().create
+        entity: Entity = self._within(
+            "new", f"{kind}#{self.world.cells[ENTITIES_MADE] + 1}", lambda: create(kind, given)
+        )
+        return entity
+
+    def copy(self, original: Entity) -> Entity:
+        entity = super().copy(original)
+        self._tell("new", f"{entity}, a copy of {original}")
         return entity
 
     def become(self, entity: Entity, kind: Kind, given: dict[str, Value]) -> None:

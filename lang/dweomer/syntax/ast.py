@@ -446,7 +446,7 @@ class Row(Node):
 
 @frozen
 class TableTypes(Node):
-    """`Mood by Curse` for chances, `Step for Direction` for look-up"""
+    """`Result by Quality` for chances, `Step for Direction` for look-up"""
 
     value: TypeExpr
     word: str

@@ -19,6 +19,8 @@ from dweomer.syntax.source import Source, Span
 from dweomer.syntax.templates import split_template
 
 MAX_INT = 2**63 - 1
+MAX_EXPRESSION_DEPTH = 100
+"""Keeps every later pass, each of which recurses, well within Python's stack."""
 _MAX_DIGITS = 40
 
 
@@ -37,6 +39,8 @@ class Built(NamedTuple):
     value: Any
     start: int
     end: int
+    depth: int
+    """Of the deepest expression or type in it."""
 
 
 class _Doc(str):
@@ -272,6 +276,7 @@ class Builder:
         keeps_words = rule in _KEPT
         parts: list[Any] = []
         start = end = -1
+        depth = 0
         for child in children:
             if child is None:
                 parts.append(None)
@@ -281,7 +286,15 @@ class Builder:
                 if keeps_words and child.value not in _NEVER_KEPT:
                     parts.append(child.value)
             else:
-                value, first, last = child
+                value, first, last, inner_depth = child
                 parts.append(value)
+                depth = max(depth, inner_depth)
             start, end = first if start < 0 else start, max(end, last)
-        return Built(_RULES[rule](Span(context.get().source, start, end), *parts), start, end)
+        span = Span(context.get().source, start, end)
+        value = _RULES[rule](span, *parts)
+        if isinstance(value, ast.Expr | ast.TypeExpr) and _RULES[rule] is not _first:
+            depth += len(parts) - 1 if rule == "comprehension" else len(parts) // 2 if rule == "compare" else 1
+        if depth > MAX_EXPRESSION_DEPTH:
+            message = f"this expression is more than {MAX_EXPRESSION_DEPTH} operations deep"
+            raise CheckError([Diagnostic("limit", message, span, hint="split it up with `let`")])
+        return Built(value, start, end, depth)

@@ -57,6 +57,8 @@ def explain_stray(source: Source, token: Token) -> Diagnostic:
         percent += f".{digits[2:]}" if digits[2:] else ""
         hint = f"write `{percent}%`, or a fraction such as `3/2`"
         return Diagnostic("syntax", "numbers are exact, so there are no decimals", span, hint=hint)
+    if character == '"' and (curly := re.compile(".*?([\u201c\u201d])").match(source.text, span.end)):
+        span, character = Span(source, *curly.span(1)), curly[1]  # it was meant to close the text
     if character in STRAYS:
         message, hint = STRAYS[character]
         return Diagnostic("syntax", message, span, hint=hint)

@@ -28,7 +28,7 @@ STRAYS = {
     '"""': ("this docstring is never closed", 'end it with `"""`'),
     "!": ("`!` is not an operator", "write `not`"),
     "~": ("`~` is not an operator", "write `not`, or `!=` to compare"),
-    "&": ("`&` is not an operator", "write `and`"),
+    **{sign: (f"`{sign}` is not an operator", "write `and`") for sign in ("&", "&&")},
     ";": ("`;` does not end or separate statements", "put each statement on its own line"),
     "\\": ("`\\` does not continue a line", "a line goes on while a bracket is open"),
 }

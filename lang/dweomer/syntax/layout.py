@@ -5,6 +5,7 @@ A line with a fault here is reported and marked as broken, so that the lines aro
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from attrs import define, field
 from lark import Token
@@ -56,7 +57,9 @@ def _physical_lines(source: Source, tokens: list[Token]) -> list[Line]:
     for group in filter(None, groups):
         span = token_span(source, group[0]).to(token_span(source, group[-1]))
         if not _TABLE_RULE.fullmatch(span.text):
-            lines.append(Line(group, source.text[source.text.rfind("\n", 0, span.start) + 1 : span.start]))
+            # A no-break space is an error, but it still shows which block the line was meant for.
+            indent = takewhile(str.isspace, source.line_text(span.line))
+            lines.append(Line(group, "".join(space if space == "\t" else " " for space in indent)))
     return lines
 
 
@@ -147,6 +150,9 @@ def _nest(source: Source, lines: list[Line], problems: list[Diagnostic]) -> list
                 problems.append(_misplaced(source, line, indent, first=not top))
                 misplaced = line.indent
             line.broken = True
+            if siblings and siblings[-1].tokens[-1].value == ":":  # or its block would be missed too
+                siblings[-1].children.append(line)
+                continue
         if not line.broken:
             misplaced = None
         levels[-1][1].append(line)

@@ -25,6 +25,8 @@ from dweomer.syntax.layout import Line, outline
 from dweomer.syntax.source import Source, Span
 
 _MAX_ERRORS_IN_ONE_ITEM = 25
+_DECLARE_NOTHING = ("IF", "ELIF", "ELSE", "WHILE", "FOR", "MATCH", "RETURN", "SAY", "EXPECT", "ANSWER", "OBSERVE")
+"""No name on such a line, or in its block, can be seen from outside."""
 
 
 @frozen
@@ -34,7 +36,7 @@ class Parsed:
     damaged: tuple[Span, ...]
     """The top-level items that lost a line."""
     lost_words: frozenset[str]
-    """Every word on the lost lines, any of which might have been a declaration."""
+    """The words on the lost lines that might have been declarations."""
 
 
 def parse(source: Source) -> Parsed:
@@ -48,9 +50,9 @@ def parse(source: Source) -> Parsed:
         for item in _items(outline(source, _lex(whole), problems)):
             pieces += _parse_item(source, item, problems)
             lines = [line for top in item for line in top.walk()]
-            lost = [inner for line in lines if line.broken for inner in line.walk()]
-            if lost:
+            if broken := [line for line in lines if line.broken]:
                 damaged.append(token_span(source, lines[0].tokens[0]).to(token_span(source, lines[-1].tokens[-1])))
+                lost = (each for line in broken if line.tokens[0].type not in _DECLARE_NOTHING for each in line.walk())
                 lost_words.update(token.value for line in lost for token in line.tokens if token.value.isidentifier())
     finally:
         context.reset(restore)

@@ -1,0 +1,67 @@
+"""Each limit from both sides. Those on the size of values are in scripts/limits.dw."""
+
+import pytest
+
+from dweomer.runtime.limits import Limits
+from language.harness import play_text
+
+
+def codes(script, **limits):
+    outcome = play_text(script, limits=Limits(**limits))
+    return [problem.code for problem in (*outcome.errors, *outcome.faults)]
+
+
+def test_the_limits_are_as_the_manual_states():
+    assert Limits() == Limits(steps=5_000_000, depth=200)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "for _ in 1..COUNT: pass",
+        "let n = 0\nwhile n < COUNT: n += 1",
+        "let xs = [n for n in 1..COUNT]",
+        "def f(n: Int):\n    if n > 1: f(n - 1)\nf(COUNT)",
+    ],
+)
+def test_each_call_and_loop_pass_is_a_step(script):
+    # `new_game` and the scenario are a call each.
+    assert codes(script.replace("COUNT", "98"), steps=100) == []
+    assert codes(script.replace("COUNT", "99"), steps=100) == ["too-long"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "def f(n: Int):\n    if n > 1: f(n - 1)\nf(COUNT)",
+        "kind k:\n    after self.e(n) if n > 1: self.e(n - 1)\nevent e(n: Int) on k\nk().e(COUNT)",
+    ],
+)
+def test_200_calls_can_be_under_way(script):
+    # The scenario is one of them.
+    assert codes(script.replace("COUNT", "199")) == []
+    assert codes(script.replace("COUNT", "200")) == ["too-deep"]
+
+
+def blocks(depth, innermost="pass", start=0):
+    return "".join(" " * level + "if true:\n" for level in range(start, depth)) + " " * depth + innermost
+
+
+@pytest.mark.parametrize(
+    ("script", "most"),
+    [
+        (blocks, 50),
+        (lambda depth: f"let n = {'(' * depth}1{')' * depth}", 50),
+        (lambda depth: "let n = " + " + ".join(["1"] * depth), 100),
+        (lambda depth: "let n = " + " <= ".join(["1"] * depth), 100),
+        (lambda depth: f"let n = {'not ' * (depth - 1)}true", 100),
+    ],
+)
+def test_nesting(script, most):
+    assert codes(script(most)) == []
+    assert codes(script(most + 1)) == ["limit"]
+
+
+def test_all_the_nesting_at_once_is_still_a_diagnostic():
+    body = blocks(49, f"return {'- ' * 95}f()", start=1)
+    assert codes(f"def f() -> Int:\n{body}\n return 0\nf()") == ["too-deep"]
