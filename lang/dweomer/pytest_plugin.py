@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
-    from dweomer.checker.program import Scenario
     from dweomer.odds.analysis import Analysis
+    from dweomer.syntax.source import Span
 
 _HAS_TEST = re.compile(rb'^(\xef\xbb\xbf)?test\s*"', re.MULTILINE)
 
@@ -25,30 +26,50 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 class ScriptFile(pytest.File):
+    """Collecting only parses. The check waits for the first test, so a mistake in one ruleset stops no other tests."""
+
     def collect(self) -> Iterator[pytest.Item]:
         from dweomer.checker.loader import Loader
+        from dweomer.syntax import ast
+
+        self._package = Loader(self.config.getini("dweomer_path")).containing(self.path)
+        modules = [file.parsed.module for file in self._package.files]
+        own = [module for module in modules if Path(module.span.source.path).resolve() == self.path.resolve()]
+        tests = [node for module in own for node in module.declarations if isinstance(node, ast.Test)]
+        if not tests and isinstance(self.checked, str):
+            raise self.CollectError(self.checked)
+        for test in tests:
+            yield ScriptTest.from_parent(self, name=test.title, span=test.span)
+
+    @cached_property
+    def checked(self) -> "Analysis | str":
+        """The program, or its diagnostics."""
         from dweomer.odds.analysis import Analysis
         from dweomer.syntax.diagnostics import CheckError
 
         try:
-            analysis = Analysis(Loader(self.config.getini("dweomer_path")).containing(self.path))
+            return Analysis(self._package)
         except CheckError as error:
-            raise self.CollectError(str(error)) from None
-        for test in analysis.program.tests:
-            if Path(test.function.span.source.path).resolve() == self.path.resolve():
-                yield ScriptTest.from_parent(self, name=test.title, analysis=analysis, test=test)
+            return str(error)
+
+    def teardown(self) -> None:
+        vars(self).pop("checked", None)
 
 
 class ScriptTest(pytest.Item):
-    def __init__(self, *, analysis: "Analysis", test: "Scenario", **arguments: Any) -> None:
+    def __init__(self, *, span: "Span", **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._analysis, self._test = analysis, test
+        self._span = span
 
     def runtest(self) -> None:
         from dweomer.odds.testing import TEST_SAMPLES, judge
         from dweomer.syntax.diagnostics import render
 
-        verdict = judge(self._analysis, self._test)
+        assert isinstance(self.parent, ScriptFile)
+        analysis = self.parent.checked
+        if isinstance(analysis, str):
+            pytest.fail(analysis, pytrace=False)
+        verdict = judge(analysis, next(t for t in analysis.program.tests if self._span.contains(t.function.span)))
         if verdict.why_sampled:
             reason = f"checked on {TEST_SAMPLES:,} samples, not on every outcome: see {verdict.why_sampled.span}"
             self.warn(SampledWarning(reason))
@@ -56,7 +77,7 @@ class ScriptTest(pytest.Item):
             pytest.fail("\n\n".join(map(render, verdict.failures)), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self._test.function.span.line - 1, self.name
+        return self.path, self._span.line - 1, self.name
 
 
 class SampledWarning(pytest.PytestWarning):

@@ -106,8 +106,7 @@ class Writer:
 
     def number(self, scope):
         return self.one_of(
-            lambda: self.reading(scope),
-            lambda: self.reading(scope),
+            *[lambda: self.reading(scope)] * 4,
             self.roll,
             lambda: f"{self.reading(scope)} + {self.roll()}",
             lambda: f"({self.reading(scope)} + {self.reading(scope)}) mod 3",
@@ -186,7 +185,7 @@ class Writer:
 
     def block(self, scope, length=None):
         lines = []
-        for _ in range(length or self.random.randint(1, 3)):
+        for _ in range(length or self.one_of(1, 1, 2, 3)):
             scope = self.statement(scope, lines)
         return lines
 
@@ -213,6 +212,10 @@ class Writer:
     def compound(self, scope, name):
         exits = (*scope.exits, "break", "continue")
 
+        turn = ["    pass" if scope.is_member else "    advance()"]
+        if self.random.random() < 0.06:
+            return ["while chance(1/8):", *self.inner(scope, exits=exits)]
+
         def each_thing():
             source = self.one_of(f"held({self.thing(scope)}, Thing)", f"[ant(), {self.thing(scope)}, ant(a=2)]")
             return [f"for {name} in {source}:", *self.inner(scope, exits=exits, things=(*scope.things, name))]
@@ -237,7 +240,7 @@ class Writer:
                 "things": each_thing,
                 "numbers": each_number,
                 "bounded": bounded,
-                "unbounded": lambda: ["while chance(1/8):", *self.inner(scope, exits=exits)],
+                "turns": lambda: [f"for _ in 1..{self.one_of(2, 3, 4)}:", *self.inner(scope, exits=exits), *turn],
             },
         )
 
@@ -264,10 +267,13 @@ class Writer:
             functions += ((name, takes_bool),)
         scope = Scope(functions=functions)
         scenario = [self.one_of("answer 1, 0, none, 1, 0, 1, 1, 0", "answer 1, 0, 1, 1, 1, 1")]
-        for _ in range(self.random.randint(2, 5)):
+        for _ in range(self.random.randint(1, 4)):
             scope = self.statement(scope, scenario)
-        for name in self.one_of("z", "zw", "zx"):
-            scenario.append(f"observe {name} = {self.anything(scope)}")
+        # Observing little lets the solver forget much; observing much shows up any state that it has got wrong.
+        facts = [f"{thing}.{field}" for thing in scope.things for field in ("a", "b", "t", "u", "flag", "power")]
+        facts += ["g", "h", "turn", "pile", "values(scores)", 'said("ping")', "count(held(boss, Thing))", *scope.ints]
+        facts = [self.anything(scope), *self.random.sample(facts, self.one_of(0, 1, 2, 4, len(facts)))]
+        scenario += [f"observe {'x' if number == 1 else self.name()} = {fact}" for number, fact in enumerate(facts)]
         return TEMPLATE.format(
             start=self.one_of(0, 1, 2, 3),
             condition=self.one_of("", "", " while self.flag", " while g > 0"),

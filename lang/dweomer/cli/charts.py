@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dweomer.odds.results import Observed, Odds, wilson
+from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, Outcome, wilson
 from dweomer.syntax.diagnostics import printable
 
 _MAX_ROWS = 24
@@ -42,7 +42,7 @@ def show_odds(before: list[Odds], after: list[Odds] | None, seed: int) -> None:
     blocks = fancy and console.encoding.startswith("utf")
     columns = list(_columns(before, after))
     for name in dict.fromkeys(name for column in columns for name in column.odds.observations):
-        bands = _bands(sorted({o.observed for column in columns for o in column.odds.observations.get(name, ())}))
+        bands = _bands(sorted({o.observed for column in columns for o in _outcomes(column.odds, name)}))
         together = _columns_that_fit(console, name, columns, bands, step=2 if after else 1)
         for start in range(0, len(columns), together):
             with console.capture() as capture:
@@ -112,8 +112,12 @@ def _table(name: str, columns: list[_Column], bands: list[_Band], *, blocks: boo
     tallest = max(chance for _, chances, _ in cells for chance in chances) or Fraction(1)
     width = _BAR_WIDTH if len(columns) == 1 else _NARROW_BAR_WIDTH
     for row, band in enumerate(bands):
+        if not any(chances[row] for _, chances, _ in cells):
+            continue
         bars = (_bar(chances[row] / tallest * width, blocks=blocks) for _, chances, _ in cells)
-        table.add_row(_text(band.label), *(figures[row] + bar for (*_, figures), bar in zip(cells, bars, strict=True)))
+        table.add_row(
+            _text(band.label or '""'), *(figures[row] + bar for (*_, figures), bar in zip(cells, bars, strict=True))
+        )
     summaries = [column.odds.summary(name) if name in column.odds.observations else None for column in columns]
     if any(summaries) and len(bands) > 1:
         means = (s and f"{_decimal(s.mean)}{_accuracy(s.mean, s.margin)}" for s in summaries)
@@ -122,9 +126,12 @@ def _table(name: str, columns: list[_Column], bands: list[_Band], *, blocks: boo
     return table
 
 
+def _outcomes(odds: Odds, name: str) -> tuple[Outcome, ...]:
+    return odds.observations.get(name, (Outcome(NOT_OBSERVED, Fraction(1)),))
+
+
 def _chance(odds: Odds, name: str, band: _Band) -> Fraction:
-    outcomes = odds.observations.get(name, ())
-    return Fraction(sum(o.p for o in outcomes if band.values[0] <= o.observed <= band.values[-1]))
+    return Fraction(sum(o.p for o in _outcomes(odds, name) if band.values[0] <= o.observed <= band.values[-1]))
 
 
 def _figures(column: _Column, name: str, bands: list[_Band], chances: list[Fraction]) -> list[Text]:
@@ -150,7 +157,7 @@ def _percent(chance: Fraction) -> str:
 
 
 def _detail(chance: Fraction, samples: int | None) -> str:
-    if samples:
+    if samples and chance:
         return f"+/-{max(abs(end - float(chance)) for end in wilson(chance, samples)):.2%}"
     return _short_fraction(chance)
 

@@ -31,11 +31,9 @@ def command(options: argparse.Namespace) -> int:
         method = Method(options.exact, options.samples, seed=options.seed, executor=executor, on_progress=advance)
         before, *after = [[analysis.odds(case, method) for case in cases] for analysis, cases in work]
 
-    for reason in dict.fromkeys(
-        odds.why_sampled.span for cases in (before, *after) for odds in cases if odds.why_sampled
-    ):
-        blamed = (odds.why_sampled for cases in (before, *after) for odds in cases)
-        complain(render(next(each for each in blamed if each and each.span == reason), "note") + "\n")
+    reasons = (odds.why_sampled for cases in (before, *after) for odds in cases if odds.why_sampled)
+    for reason in {reason.span: reason for reason in reasons}.values():
+        complain(render(reason, "note") + "\n")
     if not any(odds.observations for odds in before):
         complain("note: this scenario observes nothing; add a line such as `observe total = roll(2d6)`")
     if options.json:
@@ -83,10 +81,11 @@ def _progress(cases: int) -> Iterator[Callable[[float], None]]:
         yield lambda _: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("Working out the odds", total=cases)
+    columns = SpinnerColumn(), "Working out the odds", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("", total=cases)
         yield lambda share: progress.advance(task, share)
 
 
@@ -101,7 +100,7 @@ def _case_as_json(odds: Odds) -> dict[str, object]:
         **({"vary": odds.vary} if odds.vary else {}),
         "method": odds.method,
         **({"samples": odds.samples} if odds.samples else {}),
-        **({"why_sampled": odds.why_sampled.as_json()} if odds.why_sampled else {}),
+        **({"why_sampled": {**odds.why_sampled.as_json(), "severity": "note"}} if odds.why_sampled else {}),
         "observations": {name: [_outcome_as_json(o) for o in outcomes] for name, outcomes in odds.observations.items()},
         "summaries": {name: _summary_as_json(summary) for name, summary in summaries.items()},
     }

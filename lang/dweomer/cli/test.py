@@ -33,10 +33,9 @@ def command(options: argparse.Namespace) -> int:
         show(path)
         for analysis, test in group:
             verdict = judge(analysis, test, coverage)
-            sampled = (
-                verdict.why_sampled and f"  (sampled {TEST_SAMPLES:,} times, for line {verdict.why_sampled.span.line})"
-            )
-            show(f"  {'FAIL' if verdict.failures else 'ok  '}  {test.title}{sampled or ''}")
+            why = verdict.why_sampled
+            sampled = f"  (sampled {TEST_SAMPLES:,} times: see line {why.span.line})" if why else ""
+            show(f"  {'FAIL' if verdict.failures else 'ok  '}  {test.title}{sampled}")
             show_problems(verdict.failures)
             failed += bool(verdict.failures)
     if coverage:

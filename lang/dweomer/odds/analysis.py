@@ -68,6 +68,8 @@ class Analysis:
 
     def _measure(self, scenario: Scenario, case: Case, method: Method) -> Measured:
         why_sampled = None
+        if method.coverage:
+            self.program.constants.clear()  # the functions that they call must be seen to run
         if method.samples is None:
             try:
                 tally = solve(self.program, self._plans, scenario, case, method.coverage)
@@ -95,7 +97,8 @@ def in_case(diagnostic: Diagnostic, case: Case) -> Diagnostic:
 
 def _blame(excess: TooMany, scenario: Scenario) -> Diagnostic:
     spans = excess.spans or [scenario.function.span]
-    label = f"`{excess.varying}` takes the most different values" if excess.varying else ""
+    counts = ", ".join(f"`{name}` ({count:,})" for name, count in excess.varying.items())
+    label = f"most different values: {counts}" if counts else ""
     related = (Remark(spans[0], "the work was here"),) if spans[0].line != spans[-1].line else ()
     hint = "observe something coarser, run fewer turns, or fix one of the rolls"
     return Diagnostic("too-many-outcomes", f"no exact odds: {excess.reason}", spans[-1], label, hint, related)

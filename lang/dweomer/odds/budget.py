@@ -12,7 +12,7 @@ _MOST_FOR_ONE_RUN = 200
 _SUMS_TO_A_UNIT, _FRACTIONS_TO_A_UNIT, _BITS_TO_DOUBLE = 32, 3, 2048
 _ENTRIES_TO_A_UNIT = 16
 _RUNS_BEFORE_FORECAST = 1024
-_SHARE_BEFORE_FORECAST = 1 / 5
+_SHARE_BEFORE_FORECAST, _DEARER = 1 / 6, 5 / 4
 
 
 class TooMany(Exception):
@@ -23,8 +23,8 @@ class TooMany(Exception):
         self.reason = reason
         self.spans: list[Span] = []
         """The statements under way, from the innermost."""
-        self.varying = ""
-        """The field or local with the most different values."""
+        self.varying: dict[str, int] = {}
+        """The fields and locals with the most different values, and how many."""
 
 
 class Budget:
@@ -60,8 +60,9 @@ class Budget:
             raise TooMany
 
     def forecast_passes(self, spent_at: list[float], passes_left: int) -> None:
-        """Give up early on a costly loop that is not getting cheaper. `spent_at` has an entry for each pass so far."""
-        recent = len(spent_at) // 4 + 1
-        is_costly = self.spent - spent_at[0] > MAX_WORK * _SHARE_BEFORE_FORECAST
-        if is_costly and self.spent + (self.spent - spent_at[-recent]) / recent * passes_left > MAX_WORK:
-            raise TooMany
+        """Give up early on a costly loop whose passes are growing dearer. `spent_at` has an entry for each so far."""
+        cost, recent = self.spent - spent_at[0], len(spent_at) // 4 + 1
+        if cost > MAX_WORK * _SHARE_BEFORE_FORECAST:
+            lately = (self.spent - spent_at[-recent]) / recent
+            if lately > _DEARER * cost / len(spent_at) and self.spent + lately * passes_left > MAX_WORK:
+                raise TooMany

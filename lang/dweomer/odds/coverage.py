@@ -7,7 +7,8 @@ from attrs import define, field
 
 from dweomer.checker import core
 from dweomer.checker.program import Program
-from dweomer.runtime.interpreter import Exit, Frame, Interpreter
+from dweomer.odds.results import Witness
+from dweomer.runtime.interpreter import Exit, Frame
 
 
 class Place(NamedTuple):
@@ -61,7 +62,7 @@ def _place(node: core.Statement, way: int) -> Place:
     return Place(span.source.path, span.line, span.start, way)
 
 
-class Covering(Interpreter):
+class Covering(Witness):
     coverage: Coverage
     is_guessing = False
 

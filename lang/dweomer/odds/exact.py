@@ -158,7 +158,8 @@ class _Search:
 
     def _harvest(self, flow: Flow, mass: Mass, still_open: set[Hashable]) -> Mass:
         """Tally the reports that are final and drop them, so that independent observations do not multiply."""
-        machine, tally = flow.machine, Tally()
+        machine = flow.machine
+        tally = Tally(met_expect=machine.met_expect)
         reports = machine.world.reports
 
         def without_reports(outcome: Outcome) -> Outcome:

@@ -9,11 +9,12 @@ from dweomer.checker import core
 from dweomer.checker.program import Program
 from dweomer.odds.budget import Budget, TooMany
 from dweomer.odds.mass import Mass, Trail, gather
+from dweomer.odds.results import Witness
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.runtime.arithmetic import ARITHMETIC
 from dweomer.runtime.dice import Combined, Dice, Uniform
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.interpreter import Frame, Interpreter
+from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.limits import MAX_LENGTH
 from dweomer.runtime.operations import item
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, Cells, Entity, Value, describe
@@ -44,7 +45,7 @@ class Focus:
         return Overlooked()
 
 
-class Explorer(Interpreter):
+class Explorer(Witness):
     def __init__(self, program: Program, focus: Focus, budget: Budget) -> None:
         super().__init__(program)
         self.focus, self.budget = focus, budget

@@ -11,6 +11,7 @@ from attrs import define, field, frozen
 
 from dweomer.checker import core
 from dweomer.checker.types import EnumMember
+from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.values import Cells, Value, as_json, describe
 from dweomer.syntax.diagnostics import Diagnostic
 
@@ -58,6 +59,8 @@ class Tally:
 
     observed: dict[str, Counter[Observed]] = field(factory=dict)
     claimed: dict[Claim, Counter[Fraction]] = field(factory=dict)
+    met_expect: bool = False
+    """Whether any outcome came to a plain `expect`."""
 
     def add(self, reports: Cells, weight: int) -> None:
         for key, report in reports.items():
@@ -71,6 +74,17 @@ class Tally:
     def merge(self, other: "Tally", scale: Fraction | int = 1) -> None:
         _merge(self.observed, other.observed, scale)
         _merge(self.claimed, other.claimed, scale)
+        self.met_expect |= other.met_expect
+
+
+class Witness(Interpreter):
+    """Notes whether it has come to a plain `expect`, which otherwise leaves no trace."""
+
+    met_expect = False
+
+    def run_expect(self, node: core.Expect, frame: Frame) -> None:
+        self.met_expect = True
+        super().run_expect(node, frame)
 
 
 def _merge(mine: dict[Value, Counter[Value]], theirs: dict[Value, Counter[Value]], scale: Value) -> None:

@@ -12,7 +12,7 @@ from dweomer.checker.check import check
 from dweomer.checker.program import Program, Scenario
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.exact import trail_notes
-from dweomer.odds.results import Tally
+from dweomer.odds.results import Tally, Witness
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.scenarios import select_case
@@ -95,12 +95,13 @@ def _play(machine: Interpreter, job: Job) -> None:
 def _play_batch(program: Program, job: Job, coverage: Coverage | None) -> _Batch:
     batch = _Batch()
     for run in job.runs:
-        machine = (Covering if coverage else Interpreter)(program, f"{job.seed}/{run}")
+        machine = (Covering if coverage else Witness)(program, f"{job.seed}/{run}")
         if isinstance(machine, Covering) and coverage:
             machine.coverage = coverage
         try:
             _play(machine, job)
             batch.tally.add(machine.world.reports, 1)
+            batch.tally.met_expect |= machine.met_expect
         except Fault as fault:
             batch.failures.append((machine.world.cells[DICE_USED], run))
             if fault.code == "too-long":  # each of these takes seconds

@@ -4,6 +4,7 @@ A state is how the world differs from a base, and the locals that can still be r
 numbered without gaps, and those that nothing can reach are left out.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from dweomer.checker.program import plain_name
 from dweomer.odds.deferring import Unrolled
 from dweomer.odds.explorer import Explorer
 from dweomer.runtime.dice import Uniform, Weighted
-from dweomer.runtime.values import HOLDER, Entity, Map, Record, Value
+from dweomer.runtime.values import HOLDER, KIND, Entity, Map, Record, Value
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE
 
 Frames = tuple[tuple[Value, ...], ...]
@@ -20,6 +21,7 @@ Change = tuple[int, Hashable, Value]
 """Whose cells, which key, and what it now holds."""
 _Born = frozenset[tuple[str, Value]]
 _COLLECTIONS = {tuple, Map, str}
+_MOST_BLAMED = 3
 
 
 class Difference(NamedTuple):
@@ -116,20 +118,23 @@ class States:
     def leave(self) -> None:
         self._machine.world.roll_back(self._base)
 
-    def most_varied(self, states: Iterable[int], local_names: dict[int, str]) -> str:
-        """The field or local that takes the most different values in these states."""
+    def most_varied(self, states: Iterable[int], local_names: dict[int, str]) -> dict[str, int]:
+        """The few fields and locals that take the most different values in these states."""
         values: dict[str, set[Value]] = {}
         for state in states:
             for name, value in self._named_values(state, local_names):
                 values.setdefault(name, set()).add(value)
-        name = max(sorted(values), key=lambda each: len(values[each]), default="")
-        return name if name and len(values[name]) > 1 else ""
+        counts = Counter({name: len(values[name]) for name in sorted(values)}).most_common(_MOST_BLAMED)
+        return {name: count for name, count in counts if count > max(1, counts[0][1] // 10)}
 
     def _named_values(self, state: int, local_names: dict[int, str]) -> Iterator[tuple[str, Value]]:
         (changes, born), frames = self._states[state]
-        for key, value in [*(change[1:] for change in changes), *(cell for cells in born for cell in cells)]:
+        fields = [(self._machine.tables[owner].get(KIND), key, value) for owner, key, value in changes]
+        fields += [(cells[KIND], *cell) for cells in map(dict, born) for cell in cells.items()]
+        for kind, key, value in fields:
             if isinstance(key, str):
-                yield plain_name(key).rpartition(".")[2].lstrip("#"), value
+                name = plain_name(key).rpartition(".")[2].lstrip("#")
+                yield f"{kind}.{name}" if kind else name, value
         yield from ((name, frames[-1][slot]) for slot, name in local_names.items() if slot < len(frames[-1]))
 
 

@@ -27,15 +27,19 @@ class Verdict:
 
 def judge(analysis: Analysis, test: Scenario, coverage: Coverage | None = None) -> Verdict:
     method = Method(fallback_samples=TEST_SAMPLES, coverage=coverage)
-    why_sampled = None
+    why_sampled, has_checked = None, False
     try:
         for case in analysis.cases(test):
             measured = analysis.measure(test, case, method)
             why_sampled = why_sampled or measured.why_sampled
+            has_checked |= measured.tally.met_expect or bool(measured.tally.claimed)
             if broken := _broken_claims(analysis, test, measured):
                 return Verdict(tuple(in_case(diagnostic, case) for diagnostic in broken), why_sampled)
     except ScriptError as error:
         return Verdict(error.diagnostics, why_sampled)
+    if not has_checked:
+        message, hint = "this test never comes to an `expect`", "is it in a loop over nothing, or a branch never taken?"
+        return Verdict((Diagnostic("no-expectation", message, test.function.span, hint=hint),), why_sampled)
     return Verdict((), why_sampled)
 
 
