@@ -1,5 +1,7 @@
 """The first pass: gather every top-level name, attach each overlay to its target, and work out ancestry."""
 
+from collections.abc import Sequence
+
 from attrs import evolve
 
 from dweomer.checker import core
@@ -29,7 +31,6 @@ class Collector:
         self.symbols = Symbols()
         self.events: list[Layer] = []
         self._problems = self.symbols.problems
-        self._table_types: dict[Symbol, ast.TableTypes] = {}
         self._variable_keys: set[str] = set()
 
     def collect(self, packages: list[Package]) -> None:
@@ -39,7 +40,8 @@ class Collector:
                 self._declare(file, node)
             for file, node in written:
                 if isinstance(node, ast.Overlay):
-                    self._overlay(file, node)
+                    for change in self._changes(node):
+                        self._overlay(file, node.word, change)
         for symbol in self.symbols.declared:
             if isinstance(symbol, ValueSymbol | FunctionSymbol):
                 symbol.layers = stack_layers(symbol.layers, self._problems)
@@ -53,8 +55,7 @@ class Collector:
                 for kind in kinds_of(node, self._problems):
                     self._declare(file, kind)
             case ast.Table(types=ast.TableTypes() as types):
-                symbol = self._value(file, constant_of(node, types, self._problems))
-                self._table_types[symbol] = types
+                self._value(file, constant_of(node, types, self._problems)).table = node
             case ast.Table():
                 hint = f"write `table {node.name.text}: Outcome by Column` for chances, or `Value for Key` to look up"
                 self._problems.report("table", "this table does not say what it holds", node.name.span, hint=hint)
@@ -109,30 +110,35 @@ class Collector:
             member = enum.type.members[name.text] = EnumMember(enum.type, name.text)
             self.symbols.add(EnumMemberSymbol([Layer(file, ast.Named(name.span, name))], member))
 
-    def _overlay(self, file: File, overlay: ast.Overlay) -> None:
-        change, is_patch = overlay.change, overlay.word == "patch"
+    def _changes(self, overlay: ast.Overlay) -> Sequence[ast.Named]:
+        return kinds_of(overlay.change, self._problems) if isinstance(overlay.change, ast.Kinds) else [overlay.change]
+
+    def _overlay(self, file: File, word: str, change: ast.Named) -> None:
+        is_patch = word == "patch"
         if not isinstance(change, ast.Entity) and is_patch == isinstance(change, ast.Enum):
             hint = "write `extend enum`" if is_patch else "write `patch` to replace or wrap it"
-            self._problems.report("misplaced", f"`{overlay.word}` does not apply to this", change.name.span, hint=hint)
+            self._problems.report("misplaced", f"`{word}` does not apply to this", change.name.span, hint=hint)
             return
         target = self.symbols.lookup(change.name, file, self._problems)
         if target is None:
             label = did_you_mean(change.name.text, self.symbols.names(file, Symbol))
-            message = f"there is no `{change.name.text}` to {overlay.word}"
+            message = f"there is no `{change.name.text}` to {word}"
             self._problems.report("unknown-target", message, change.name.span, label=label)
         elif self._keyword(target) != _keyword(change):
             message = f"`{target.name}` is declared with `{self._keyword(target)}`, not `{_keyword(change)}`"
-            hint = f"write `{overlay.word} {self._keyword(target)} {target.name}`"
+            hint = f"write `{word} {self._keyword(target)} {target.name}`"
             self._problems.report("wrong-target", message, change.name.span, hint=hint)
         elif isinstance(target, EnumSymbol) and isinstance(change, ast.Enum):
             self._add_enum_members(target, file, change)
+            target.layers.append(Layer(file, change))
         elif isinstance(change, ast.Table):
-            target.layers.append(self._table_patch(file, change, self._table_types[target]))
+            assert isinstance(target, ValueSymbol) and target.table and target.table.types
+            target.layers.append(self._table_patch(file, change, target.table.types))
         else:
             target.layers.append(Layer(file, change, is_patch))
 
     def _keyword(self, symbol: Symbol) -> str:
-        return "table" if symbol in self._table_types else _keyword(symbol.layers[0].node)
+        return "table" if isinstance(symbol, ValueSymbol) and symbol.table else _keyword(symbol.layers[0].node)
 
     def _table_patch(self, file: File, table: ast.Table, types: ast.TableTypes) -> Layer:
         """A patch gives only the columns (of chances) or rows (to look up) that differ."""

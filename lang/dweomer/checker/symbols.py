@@ -88,6 +88,8 @@ class ValueSymbol(Symbol):
     routine: core.Routine
     variable: core.Variable | None
     inferred: Inferred = field(factory=Inferred)
+    table: ast.Table | None = None
+    """What was written, if the constant stands for a table."""
 
 
 @define(eq=False)

@@ -471,7 +471,7 @@ class Overlay(Declaration):
     """`extend` or `patch`"""
 
     word: str
-    change: Named
+    change: Named | Kinds
 
 
 @frozen

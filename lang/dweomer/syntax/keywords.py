@@ -57,6 +57,8 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return before is not None and before.value == "->" and name_follows
     if word in _PREFIXES:
         return opens_line and after is not None and (name_follows or after.value == "def")
+    if word == "kinds" and before is not None and before.type in ("PATCH", "EXTEND"):
+        return True
     if word in _DECLARING:
         return opens_line and name_follows
     if not opens_statement:
