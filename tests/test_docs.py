@@ -2,7 +2,8 @@
 
 A `dweomer` fence is a whole file: it must pass the checker, its tests must pass, and its scenario must play. With
 `<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. In a `console`
-fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...` stands for any lines.
+fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...` stands for any lines. A
+`python` fence is a whole program, which must not fail.
 """
 
 import re
@@ -18,7 +19,7 @@ from dweomer.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(dweomer|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(dweomer|console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LINK = re.compile(r"\]\((?!\w+://)([^)#]*)(?:#([^)]*))?\)")
 
@@ -63,6 +64,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
             Path(name).write_text(text, encoding="utf-8")
         elif language == "dweomer":
             run_script(text)
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True, stdin=subprocess.DEVNULL)
         else:
             run_transcript(text)
 

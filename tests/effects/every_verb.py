@@ -37,13 +37,13 @@ class RandomPlayer(Interpreter):
         return prompt.accept(whims.choice({INT: range(-3, 30), TEXT: TEXTS}[prompt.allowed]))
 
 
-def faults_in(scenario: Path, overlay: str | None = None, seeds=range(1)) -> list[str]:
-    """One rendered error for each place that failed."""
+def faults_in(scenario: Path, overlay: str | None = None, seeds=range(1), one_in: int = 1) -> list[str]:
+    """One rendered error for each place that failed. With `one_in`, it plays only that share of the cases."""
     loader = Loader()
     package = loader.load(scenario)
     program = check(package.using(loader.load(loader.find(overlay, scenario))) if overlay else package)
     faults = {}
-    for case in cases(program, program.scenario):
+    for case in list(cases(program, program.scenario))[::one_in]:
         for seed in seeds:
             player = RandomPlayer(program, f"{seed}/{overlay}/{describe_case(case)}")
             try:

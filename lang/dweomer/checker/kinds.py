@@ -110,8 +110,9 @@ class KindBuilder:
                     kind.modifiers[part.subject, member.family, member.key] = [self._modifiers[at] for at in standing]
                 case "timer":
                     conditions = tuple(test for layer in standing for test in self._timers[layer][0])
-                    rules = tuple(rule for layer in standing for rule in self._timers[layer][1])
-                    kind.timers.append(Timer(member.key, conditions, rules))
+                    rules = [rule for layer in standing for rule in self._timers[layer][1]]
+                    rules.sort(key=lambda rule: rule.marks is not None)  # an `at 0` may end the entity
+                    kind.timers.append(Timer(member.key, conditions, tuple(rules)))
                 case "before" | "after":
                     reactions = [Reaction(_rank(layer), self._functions[layer]) for layer in standing]
                     kind.reactions[part.role, part.subject, member.event] = reactions
