@@ -22,10 +22,12 @@ from dweomer.checker.types import (
     TEXT,
     UNKNOWN,
     DiceOf,
+    EntityType,
     ListOf,
     MapOf,
     Optional,
     Type,
+    fits,
     has_map,
     join,
     mentions,
@@ -134,6 +136,9 @@ class ExpressionChecker(Scope):
         with self.assuming(test.if_false):
             otherwise = self.value(node.otherwise, expected or then.type)
         (first, second), type_ = self._unify([then, otherwise], expected, "side of `if ... else`")
+        narrowest = join(then.type, otherwise.type)
+        if isinstance(narrowest, EntityType) and fits(narrowest, type_):  # a `like` result should not lose its family
+            type_ = narrowest
         return Typed(core.Conditional(node.span, test.node, first, second), type_)
 
     def _unify(self, items: list[Typed], hint: Type | None, what: str) -> tuple[tuple[core.Expr, ...], Type]:
