@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from dweomer.checker import core
 from dweomer.checker.bodies import Bodies
@@ -20,7 +21,18 @@ _PYTHON_STACK = 50_000
 """Room for the deepest script that the limits allow. Python-to-Python calls do not use the C stack."""
 
 
+class Checked(NamedTuple):
+    program: Program
+    bodies: Bodies
+    """The checker as it finished, for tools that look names up or check more code."""
+
+
 def check(package: Package) -> Program:
+    """Raises CheckError."""
+    return examine(package).program
+
+
+def examine(package: Package) -> Checked:
     """Raises CheckError."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_STACK))
     packages = package.in_order()
@@ -49,7 +61,8 @@ def check(package: Package) -> Program:
     assert isinstance(new_game, FunctionSymbol)
     variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
     moved = symbols.members["moved"][0].event
-    return Program(kinds, variables, new_game.routine, moved, scenario, tests, tuple(bodies.functions), reporters)
+    program = Program(kinds, variables, new_game.routine, moved, scenario, tests, tuple(bodies.functions), reporters)
+    return Checked(program, bodies)
 
 
 def _scenario(bodies: Bodies, file: File) -> Scenario:

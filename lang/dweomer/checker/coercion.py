@@ -28,9 +28,15 @@ def guard(node: core.Expr, type_: Type) -> core.Expr:
     return core.Builtin(node.span, "require", (node, core.Literal(node.span, type_)))
 
 
+def unguarded(node: core.Expr) -> core.Expr:
+    """For a place where any value will do, such as a test of whether a field still is what it was."""
+    return node.arguments[0] if isinstance(node, core.Builtin) and node.name == "require" else node
+
+
 def convert(node: core.Expr, have: Type, want: Type, chances: Chances) -> core.Expr | None:
     if fits(have, want):
-        return node
+        asks_for_less = isinstance(want, Optional | EntityType) and unguarded(node) is not node
+        return guard(unguarded(node), want) if asks_for_less else node
     if fits(have, want, maybe=True):
         return guard(node, want)
     want = required(want)

@@ -109,6 +109,11 @@ class Loader:
         candidates += [folder / entry for folder in self._search_path for entry in (name, f"{name}.dw")]
         return next((path for path in candidates if path != user and _is_library(path)), None)
 
+    def locate(self, ruleset: str, user: Path | None = None) -> Path | None:
+        """A ruleset that is given by name, as for `use`, or else by its path."""
+        named = self.find(ruleset, user or Path.cwd() / "-") if ruleset.isidentifier() else None
+        return named or (Path(ruleset) if ruleset and Path(ruleset).exists() else None)
+
     def _is_ruleset(self, folder: Path) -> bool:
         """Not so for a folder whose scripts `use` what lies beside them: each of those is a library of its own."""
         if folder in self._search_path or not _is_library(folder):

@@ -1,7 +1,7 @@
 """Operators: which builtin each stands for with these types, and what a condition proves."""
 
 from dweomer.checker import core
-from dweomer.checker.coercion import advice, maybe_none
+from dweomer.checker.coercion import advice, maybe_none, unguarded
 from dweomer.checker.scope import Facts, Scope, Typed, borrow, unknown
 from dweomer.checker.symbols import EnumMemberSymbol
 from dweomer.checker.types import (
@@ -189,7 +189,7 @@ def compare(
     for node, side, other in zip(written, (left, right), (right, left), strict=False):
         if other.type is NONE and (path := scope.path(node)):
             present = {path: required(side.type)} if isinstance(side.type, Optional) else {}
-    return Typed(core.Builtin(span, "equal", (left.node, right.node)), BOOL, if_false=present)
+    return Typed(core.Builtin(span, "equal", (unguarded(left.node), unguarded(right.node))), BOOL, if_false=present)
 
 
 def element_type(collection: Type) -> Type | None:
@@ -238,4 +238,4 @@ def kind_test(scope: Scope, span: Span, subject: Typed, pattern: Typed, written:
     proved = theirs if fits(theirs, mine) else mine
     path = scope.path(written)
     facts = {path: KindOf(proved) if isinstance(have, KindOf) else proved} if path else {}
-    return Typed(core.Builtin(span, "is_a", (subject.node, pattern.node)), BOOL, if_true=facts)
+    return Typed(core.Builtin(span, "is_a", (unguarded(subject.node), pattern.node)), BOOL, if_true=facts)

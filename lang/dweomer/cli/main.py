@@ -12,6 +12,7 @@ from dweomer.cli.output import CALL_AT_FAULT, SCRIPT_AT_FAULT, UsageError, compl
 from dweomer.syntax.diagnostics import ScriptError
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
+_RULESET = "a name, as for `use`, or a path"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -71,23 +72,23 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *, one_file: bool) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, takes: str = "") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
-        if one_file:
+        if takes == "file":
             sub.add_argument("file", type=Path, metavar="FILE", help="a scenario")
-        else:
+        elif takes == "paths":
             where = "a file or a ruleset's folder (default: this folder)"
             sub.add_argument("paths", type=Path, nargs="*", default=[Path()], metavar="PATH", help=where)
         where = "another folder in which `use` looks"
         sub.add_argument("--path", type=Path, action="append", default=[], metavar="DIR", help=where)
         return sub
 
-    run = command("run", "play a scenario once", one_file=True)
+    run = command("run", "play a scenario once", "file")
     run.add_argument("--seed", type=int, metavar="N", help="repeat an earlier run (default: a new seed)")
     run.add_argument("--trace", action="store_true", help="show each action, event, roll and change")
     run.add_argument("--json", action="store_true", help="print one JSON object")
 
-    odds = command("odds", "work out the chances of all that a scenario observes", one_file=True)
+    odds = command("odds", "work out the chances of all that a scenario observes", "file")
     method = odds.add_mutually_exclusive_group()
     method.add_argument("--exact", action="store_true", help="fail instead of sampling")
     method.add_argument("--samples", type=_positive, metavar="N", help="sample N runs, without trying to be exact")
@@ -98,9 +99,16 @@ def _parser() -> argparse.ArgumentParser:
     form.add_argument("--json", action="store_true", help="print one JSON object")
     form.add_argument("--csv", action="store_true", help="print a row for each outcome")
 
-    check = command("check", "find mistakes without running anything", one_file=False)
+    check = command("check", "find mistakes without running anything", "paths")
     check.add_argument("--json", action="store_true", help="print one JSON object")
 
-    test = command("test", "check each `test` block on every outcome", one_file=False)
+    test = command("test", "check each `test` block on every outcome", "paths")
     test.add_argument("--coverage", action="store_true", help="report the lines and branches that no test reached")
+
+    show = command("show", "print one definition as it stands after overlays")
+    show.add_argument("ruleset", metavar="RULESET", help=_RULESET)
+    show.add_argument("name", metavar="NAME", help="such as `name`, or `name.member` for one member")
+
+    diff = command("diff", "list what two rulesets disagree on")
+    diff.add_argument("rulesets", nargs=2, metavar="RULESET", help=_RULESET)
     return parser

@@ -10,10 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
-from pathlib import Path
 
-from dweomer.checker.loader import Loader, Package
-from dweomer.cli.output import FINE, UsageError, complain, loader_for, scenario_package, show_json
+from dweomer.cli.output import FINE, complain, loader_for, ruleset_package, scenario_package, show_json
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
 from dweomer.syntax.diagnostics import render
@@ -25,7 +23,9 @@ def command(options: argparse.Namespace) -> int:
     sys.set_int_max_str_digits(0)  # an exact fraction can have many thousands of digits
     loader = loader_for(options)
     package = scenario_package(loader, options)
-    versions = [package, package.using(_overlay(loader, options))] if options.against else [package]
+    versions = [package]
+    if options.against:
+        versions.append(package.using(ruleset_package(loader, options.against, options.file.resolve())))
     work = [(analysis, analysis.cases()) for analysis in map(Analysis, versions)]
     with _pool(options.jobs) as executor, _progress(sum(len(cases) for _, cases in work)) as advance:
         method = Method(options.exact, options.samples, seed=options.seed, executor=executor, on_progress=advance)
@@ -46,14 +46,6 @@ def command(options: argparse.Namespace) -> int:
 
         show_odds(before, after[0] if after else None, options.seed)
     return FINE
-
-
-def _overlay(loader: Loader, options: argparse.Namespace) -> Package:
-    given = Path(options.against)
-    found = loader.find(options.against, options.file.resolve()) or (given if given.exists() else None)
-    if found is None:
-        raise UsageError(f"--against {options.against}: there is no ruleset of that name, and no such path")
-    return loader.load(found)
 
 
 @contextmanager

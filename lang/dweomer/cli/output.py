@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from dweomer.checker.loader import Loader, Package
 from dweomer.syntax.diagnostics import Diagnostic, printable, render
@@ -50,6 +51,16 @@ def scenario_package(loader: Loader, options: argparse.Namespace) -> Package:
     if not options.file.exists():
         raise UsageError(f"{options.file}: there is no such file")
     return loader.load(options.file)
+
+
+def ruleset_package(loader: Loader, ruleset: str, user: Path | None = None) -> Package:
+    found = loader.locate(ruleset, user)
+    if found is None:
+        raise UsageError(f"{ruleset}: there is no ruleset of that name, and no such path")
+    package = loader.load(found)
+    if not package.files:
+        raise UsageError(f"there are no .dw files in {found.resolve()}")
+    return package
 
 
 def packages(options: argparse.Namespace) -> list[Package]:

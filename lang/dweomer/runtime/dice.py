@@ -39,6 +39,11 @@ class Dice(ABC):
             raise Fault("limit", f"{self} has too many outcomes to list")
         return self._weights()
 
+    def chances(self) -> dict[Value, Fraction]:
+        weights = self.weights()
+        total = sum(weights.values())
+        return {outcome: Fraction(weight, total) for outcome, weight in weights.items()}
+
     def bounds(self) -> tuple[int, int]:
         outcomes = self.weights()
         return min(outcomes), max(outcomes)
