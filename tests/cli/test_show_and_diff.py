@@ -57,7 +57,7 @@ def test_show_leaves_out_what_a_patch_has_replaced(cli, write, body, keeps_origi
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["base", "sav"], "did you mean `saw`?"),
+        (["base", "sawe"], "did you mean `saw`?"),
         (["base", "saw.bit"], "did you mean `bite`?"),
         (["bass", "saw"], "no rules"),
     ],
