@@ -1,24 +1,20 @@
-"""Exact odds beside icepool: `python benchmarks/odds.py [ROUNDS]`.
+"""Exact odds beside icepool.
 
 The contenders take turns in one process, and each is scored by its least CPU time. Scripts are checked beforehand, and
 each round starts from a fresh solver. Peak memory is that of a new process which runs `dweomer odds` on the script.
 """
 
-import argparse
 import os
-import platform
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import icepool
-from rich.console import Console
-from rich.table import Table
 
 from dweomer import ScriptError
 from dweomer.checker.loader import Loader
@@ -100,7 +96,7 @@ def measure(problem: Problem, script: Path, rounds: int) -> list[str]:
     script.write_text(problem.script, encoding="utf-8")
     ours, theirs = [], []
     for _ in range(rounds):
-        analysis = Analysis(Loader().load(script))
+        analysis = Analysis.of(Loader().load(script))
         start = time.process_time()
         odds = solve(analysis)
         ours.append(time.process_time() - start)
@@ -117,17 +113,8 @@ def measure(problem: Problem, script: Path, rounds: int) -> list[str]:
     return [problem.title, f"{min(ours) * 1000:,.0f}", *peer, f"{peak_megabytes(script):.0f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rounds", type=int, nargs="?", default=5)
-    rounds = parser.parse_args().rounds
-    table = Table("problem", "Dweomer ms", "icepool ms", "ratio", "peak MB", box=None)
+def rows() -> Iterator[list[str]]:
+    yield ["exact odds", "Dweomer, ms", f"icepool {icepool.__version__}, ms", "ratio", "peak MB"]
     with tempfile.TemporaryDirectory() as folder:
         for problem in PROBLEMS:
-            table.add_row(*measure(problem, Path(folder, "problem.dw"), rounds))
-    print(f"Python {platform.python_version()}, icepool {icepool.__version__}, best of {rounds}")
-    Console().print(table)
-
-
-if __name__ == "__main__":
-    main()
+            yield measure(problem, Path(folder, "problem.dw"), rounds=3)

@@ -1,17 +1,51 @@
-"""Dweomer: a scripting language for game item effects."""
+"""Dweomer: a scripting language for game item effects. All that is public is named here."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dweomer.api import scenario_odds
-    from dweomer.syntax.diagnostics import CheckError, ScriptError
+    from dweomer.api.forecasts import scenario_odds as scenario_odds
+    from dweomer.api.game import Game as Game
+    from dweomer.api.hosts import HostError as HostError
+    from dweomer.api.results import Change as Change
+    from dweomer.api.results import Effect as Effect
+    from dweomer.api.results import Prompt as Prompt
+    from dweomer.api.results import Result as Result
+    from dweomer.api.rules import Rules as Rules
+    from dweomer.api.rules import load as load
+    from dweomer.api.values import Dice as Dice
+    from dweomer.api.values import Entity as Entity
+    from dweomer.api.values import Name as Name
+    from dweomer.api.values import Record as Record
+    from dweomer.odds.results import Odds as Odds
+    from dweomer.runtime.limits import Limits as Limits
+    from dweomer.saves.files import SaveError as SaveError
+    from dweomer.syntax.diagnostics import CheckError as CheckError
+    from dweomer.syntax.diagnostics import Diagnostic as Diagnostic
+    from dweomer.syntax.diagnostics import ScriptError as ScriptError
 
-__all__ = ["CheckError", "ScriptError", "scenario_odds"]
+_HOMES = {
+    "api.forecasts": ["scenario_odds"],
+    "api.game": ["Game"],
+    "api.hosts": ["HostError"],
+    "api.results": ["Change", "Effect", "Prompt", "Result"],
+    "api.rules": ["Rules", "load"],
+    "api.values": ["Dice", "Entity", "Name", "Record"],
+    "odds.results": ["Odds"],
+    "runtime.limits": ["Limits"],
+    "saves.files": ["SaveError"],
+    "syntax.diagnostics": ["CheckError", "Diagnostic", "ScriptError"],
+}
 
+if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
 
-def __getattr__(name: str) -> object:
-    # Imported on first use, so that a command, or pytest loading our plugin, pays only for what it needs.
-    if name not in __all__:
+    def __dir__():
+        return __all__
+
+    def __getattr__(name):
+        # Imported on first use, so that a command, or pytest loading our plugin, pays only for what it needs.
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"dweomer.{home}"), name)
         raise AttributeError(f"module 'dweomer' has no attribute {name!r}")
-    return getattr(import_module("dweomer.syntax.diagnostics" if name.endswith("Error") else "dweomer.api"), name)

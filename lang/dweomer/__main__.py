@@ -1,5 +1,5 @@
 import sys
 
-from dweomer.cli import main
+from dweomer.cli.main import script
 
-sys.exit(main())
+sys.exit(script())

@@ -48,7 +48,7 @@ class ScriptFile(pytest.File):
         from dweomer.syntax.diagnostics import CheckError
 
         try:
-            return Analysis(self._package)
+            return Analysis.of(self._package)
         except CheckError as error:
             return str(error)
 

@@ -28,7 +28,7 @@ def test_a_wrong_call_exits_with_2_and_says_why(arguments, words, write, cli):
 
 def test_a_file_that_cannot_be_read_is_named(write, cli, tmp_path):
     write("rules/a.dw", "const a = 1")
-    (tmp_path / "rules/gone.dw").symlink_to("nowhere")
+    (tmp_path / "rules/gone.dw").symlink_to("nowhere.dw")
     result = cli("check", "rules")
     assert result.status == 2 and "gone.dw" in result.err
 

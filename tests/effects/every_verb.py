@@ -6,12 +6,13 @@ The scenario says what to try, usually with `vary kind in kinds(Item)` and a lin
 import random
 from pathlib import Path
 
-from dweomer.checker.check import check
+from dweomer.checker.check import examine
 from dweomer.checker.loader import Loader
 from dweomer.checker.types import INT, TEXT, RecordType
+from dweomer.compiler.build import Build
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.interpreter import Interpreter
-from dweomer.runtime.scenarios import cases, describe_case, play
+from dweomer.runtime.outside import Outside
+from dweomer.runtime.scenarios import describe_case, play
 from dweomer.runtime.values import Record
 from dweomer.syntax.diagnostics import render
 
@@ -20,12 +21,11 @@ TEXTS = ["", " ", "a", "d", "f", "!", "^", "@", "}", "ABCDE", "abch", "a longer 
 NEAR_THE_HERO, ANYWHERE = range(8, 13), range(-2, 70)
 
 
-class RandomPlayer(Interpreter):
-    def __init__(self, program, seed):
-        super().__init__(program, seed)
+class RandomPlayer(Outside):
+    def __init__(self, seed):
         self.whims = random.Random(seed)
 
-    def unanswered(self, prompt):
+    def answer(self, prompt):
         options, whims = prompt.options, self.whims
         if prompt.may_cancel and (whims.random() < CANCELS or options == ()):
             return None
@@ -41,11 +41,12 @@ def faults_in(scenario: Path, overlay: str | None = None, seeds=range(1), one_in
     """One rendered error for each place that failed. With `one_in`, it plays only that share of the cases."""
     loader = Loader()
     package = loader.load(scenario)
-    program = check(package.using(loader.load(loader.find(overlay, scenario))) if overlay else package)
-    faults = {}
-    for case in list(cases(program, program.scenario))[::one_in]:
+    build = Build.of(examine(package.using(loader.load(loader.find(overlay, scenario))) if overlay else package))
+    program, faults = build.program, {}
+    for case in build.cases[::one_in]:
         for seed in seeds:
-            player = RandomPlayer(program, f"{seed}/{overlay}/{describe_case(case)}")
+            player = build.machine(f"{seed}/{overlay}/{describe_case(case)}")
+            player.outside = RandomPlayer(player.seed)
             try:
                 player.start()
                 play(player, program.scenario, case)

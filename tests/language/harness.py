@@ -14,18 +14,16 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from dweomer.checker.check import check
+from dweomer.checker.check import examine
 from dweomer.checker.loader import Loader
-from dweomer.runtime import scenarios
-from dweomer.runtime.faults import Fault
-from dweomer.runtime.interpreter import Interpreter
+from dweomer.compiler.build import Build
 from dweomer.runtime.limits import Limits
-from dweomer.runtime.values import describe
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, ScriptError
 from dweomer.syntax.source import Source
+from language.worlds import play_on_both
 
 SCRIPTS = Path(__file__).with_name("scripts")
-FEW_STEPS = Limits(steps=20_000)
+FEW_STEPS = Limits(steps=200_000)
 
 _OUTPUT = re.compile(r"# >(?: (.*))?$")
 _PROBLEM = re.compile(r"# (error|fault)\[([\w-]+)\](?:: (.*?))?(?=\s+# (?:error|fault)\[|$)")
@@ -68,21 +66,18 @@ def package_of(text):
 
 
 def play(package, *, seed=1, limits=FEW_STEPS):
+    """On both back ends, which must agree."""
+    try:
+        build = Build.of(examine(package))
+    except CheckError as error:
+        return Outcome([], errors=error.diagnostics)
     output = []
     try:
-        program = check(package)
-        for case in scenarios.cases(program, program.scenario):
-            game = Interpreter(program, seed, limits)
-            try:
-                game.start()
-                scenarios.play(game, program.scenario, case)
-            except Fault as fault:
-                raise ScriptError([fault.diagnostic(program.scenario.function.span)]) from None
-            finally:
-                output += game.world.messages
-            output += (f"{name} = {describe(value)}" for name, value in scenarios.observations(game).items())
-    except CheckError as error:
-        return Outcome(output, errors=error.diagnostics)
+        for case in build.cases:
+            ending = play_on_both(build, build.program.scenario, case, seed, limits)
+            output += ending.output
+            if ending.fault:
+                return Outcome(output, faults=(ending.fault,))
     except ScriptError as error:
         return Outcome(output, faults=error.diagnostics)
     return Outcome(output)

@@ -2,8 +2,11 @@
 
 import pytest
 
+from dweomer.checker.check import examine
+from dweomer.compiler.build import Build
 from dweomer.runtime.limits import Limits
-from language.harness import play_text
+from language.harness import package_of, play_text
+from language.worlds import ending_of
 
 
 def codes(script, **limits):
@@ -12,7 +15,7 @@ def codes(script, **limits):
 
 
 def test_the_limits_are_as_the_manual_states():
-    assert Limits() == Limits(steps=5_000_000, depth=200)
+    assert Limits() == (5_000_000, 200, 3_000_000, 100_000, 1_000_000)
 
 
 @pytest.mark.parametrize(
@@ -64,4 +67,6 @@ def test_nesting(script, most):
 
 def test_all_the_nesting_at_once_is_still_a_diagnostic():
     body = blocks(49, f"return {'- ' * 95}f()", start=1)
-    assert codes(f"def f() -> Int:\n{body}\n return 0\nf()") == ["too-deep"]
+    build = Build.of(examine(package_of(f"def f() -> Int:\n{body}\n return 0\nf()")))
+    for interpret in (False, True):
+        assert ending_of(build.machine(interpret=interpret), build.program.scenario, ()).fault.code == "too-deep"

@@ -1,14 +1,45 @@
 """Acting on a running game one action at a time, and looking at all of its state."""
 
+from typing import NamedTuple
+
 from dweomer.checker import core
+from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
+from dweomer.runtime.scenarios import observations, play
 from dweomer.runtime.values import Entity, describe
+from dweomer.syntax.diagnostics import Diagnostic
 
 
 def started(program, seed=1, limits=None):
     game = Interpreter(program, seed, limits)
     game.start()
     return game
+
+
+class Ending(NamedTuple):
+    output: list[str]
+    fault: Diagnostic | None
+    steps: int
+    state: dict
+
+
+def ending_of(game, scenario, case):
+    fault = None
+    try:
+        game.start()
+        play(game, scenario, case)
+    except Fault as raised:
+        fault = raised.diagnostic(scenario.function.span)
+    observed = [] if fault else [f"{name} = {describe(value)}" for name, value in observations(game).items()]
+    state = {str(owner): cells for owner, cells in state_of(game).items()}
+    return Ending(game.world.messages + observed, fault, game.limits.steps - game.steps_left, state)
+
+
+def play_on_both(build, scenario, case, seed, limits=None):
+    """The rolls, changes, messages, errors and steps must all be the same."""
+    compiled = ending_of(build.machine(seed, limits), scenario, case)
+    assert ending_of(build.machine(seed, limits, interpret=True), scenario, case) == compiled
+    return compiled
 
 
 def act(game, name, *arguments):

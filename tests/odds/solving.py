@@ -12,7 +12,7 @@ from dweomer.syntax.source import Source
 
 
 def analyse(text):
-    return Analysis(Loader().load_text(Source("script.dw", dedent(text).lstrip("\n"))))
+    return Analysis.of(Loader().load_text(Source("script.dw", dedent(text).lstrip("\n"))))
 
 
 def odds_of(text, **method):

@@ -47,6 +47,7 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
     if place is None:
         return core.Evaluate(node.span, scope.infer(node.value, UNKNOWN).node)
     root, path, declared, _ = place
+    root.type = None if path else declared
     if not isinstance(root, core.Local):
         scope.does(Effect.WRITES, node.span)
     what = f"`{node.target.span.text}`"

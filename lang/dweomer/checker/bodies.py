@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from attrs import evolve
-
 from dweomer.checker import core, effects
+from dweomer.checker.callables import Function, Signature
 from dweomer.checker.effects import Limit
 from dweomer.checker.loader import File
 from dweomer.checker.names import own_field
@@ -13,7 +12,7 @@ from dweomer.checker.program import Modifier, TimerRule
 from dweomer.checker.scope import Findings, Inheritance, Typed
 from dweomer.checker.statements import BodyChecker, Purpose
 from dweomer.checker.suggest import listing
-from dweomer.checker.symbols import Layer, Member, Shape, Signature, Symbols
+from dweomer.checker.symbols import Layer, Member, Shape, Symbols
 from dweomer.checker.types import INT, NOTHING, RANGE, RATIO, UNKNOWN, EntityType, KindOf, ListOf, Type, fits
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
@@ -25,12 +24,12 @@ class Bodies:
     def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
         self.findings = Findings(symbols.problems)
-        self.functions: list[core.Function] = []
+        self.functions: list[Function] = []
 
     def scope(self, file: File) -> BodyChecker:
         return BodyChecker(self.symbols, self.findings, file)
 
-    def _build(
+    def build(
         self,
         file: File,
         title: str,
@@ -40,7 +39,7 @@ class Bodies:
         *,
         filed_under: Hashable = None,
         inheritance: Inheritance | None = None,
-    ) -> core.Function:
+    ) -> Function:
         # `let xs = []` learns its type from a later assignment, so a body is tried until nothing more is learnt.
         learnt: dict[Span, Type] = {}
         is_member = bool(arguments) and arguments[0][0] == "self"
@@ -55,7 +54,9 @@ class Bodies:
             learnt = scope.learnt
         self.findings.absorb(scope.findings)
         self.findings.effects.bodies.setdefault(filed_under, []).extend(scope.uses)
-        return core.Function(title, span, body, scope.slots, is_member=is_member)
+        function = Function(title, span, body, scope.slots)
+        function.is_member, function.arguments = is_member, len(arguments)
+        return function
 
     def value(
         self,
@@ -68,7 +69,7 @@ class Bodies:
         owner: Shape | None = None,
         filed_under: Hashable = None,
         inherits: bool = False,
-    ) -> core.Function:
+    ) -> Function:
         """The expression of a constant, default or starting value."""
 
         def write(scope: BodyChecker) -> core.Block:
@@ -77,9 +78,7 @@ class Bodies:
 
         arguments = [("self", KindOf(EntityType(owner.category)))] if owner else []
         inheritance = Inheritance(Signature((), type_), None, owner is not None) if inherits else None
-        function = self._build(
-            file, name, node.span, arguments, write, filed_under=filed_under, inheritance=inheritance
-        )
+        function = self.build(file, name, node.span, arguments, write, filed_under=filed_under, inheritance=inheritance)
         function.is_value = True
         return function
 
@@ -93,7 +92,7 @@ class Bodies:
         filed_under: Hashable,
         inheritance: Inheritance | None = None,
         limit: Limit | None = None,
-    ) -> core.Function:
+    ) -> Function:
         """A function, handler, setter or computed field."""
 
         def write(scope: BodyChecker) -> core.Block:
@@ -106,14 +105,37 @@ class Bodies:
                 scope.report("missing-return", message, layer.span, hint="end every path with `return`")
             return body
 
-        function = self._build(
+        function = self.build(
             layer.file, title, layer.span, arguments, write, filed_under=filed_under, inheritance=inheritance
         )
-        function.default = purpose.default
+        function.default, function.extent = purpose.default, layer.node.span
         self.functions.append(function)
         return function
 
-    def scenario(self, file: File, title: str, span: Span, statements: ast.Block, *, is_test: bool) -> core.Function:
+    def extern(self, layer: Layer, node: ast.Function, signature: Signature, filed_under: Hashable) -> Function:
+        """A question to the host, whose body stands in when there is none; or with no result, an effect for it."""
+        span, is_question = layer.span, signature.result is not NOTHING
+        arguments = [(parameter.name, parameter.type) for parameter in signature.parameters]
+        name = core.Literal(span, node.name.text)
+        given = (name, *(core.Local(span, slot) for slot in range(len(arguments))))
+        if node.body and not is_question:
+            hint = "remove the body, or declare a result to make it a question"
+            self.symbols.problems.report("misplaced", "an effect for the host has no body", span, hint=hint)
+        call = core.Return(span, core.Builtin(span, "extern" if is_question else "emit", given))
+        if node.body and is_question:
+            purpose = Purpose(signature.result)
+            function = self.block(
+                layer, node.name.text, node.body, arguments, purpose, filed_under, None, effects.EXTERN
+            )
+            bound = core.Branch(span, core.Builtin(span, "is_bound", (name,)), (call,))
+            function.body = (core.If(span, (bound,), function.body),)
+        else:
+            function = self.build(layer.file, node.name.text, span, arguments, lambda _: (call,))
+        effect = effects.Effect.READS if is_question else effects.Effect.WRITES
+        self.findings.effects.bodies.setdefault(filed_under, []).append(effects.Use(effect, span))
+        return function
+
+    def scenario(self, file: File, title: str, span: Span, statements: ast.Block, *, is_test: bool) -> Function:
         def write(scope: BodyChecker) -> core.Block:
             scope.purpose = Purpose(is_scenario=True)
             body = scope.body(statements)
@@ -121,7 +143,7 @@ class Bodies:
                 scope.findings.effects.tests.append((span, scope.uses))
             return body
 
-        return self._build(file, title, span, (), write)
+        return self.build(file, title, span, (), write)
 
     def event_arguments(self, names: Sequence[ast.Name], event: Member) -> list[Argument]:
         """A handler names the event's arguments in order, and may stop early."""
@@ -143,7 +165,7 @@ class Bodies:
         types = [parameter.type for parameter in event.signature.parameters]
         return list(zip(chosen, types + [UNKNOWN] * (len(names) - len(types)), strict=False))
 
-    def reaction(self, shape: Shape, layer: Layer, node: ast.Reaction, event: Member) -> core.Function:
+    def reaction(self, shape: Shape, layer: Layer, node: ast.Reaction, event: Member) -> Function:
         def write(scope: BodyChecker) -> core.Block:
             scope.purpose = Purpose(may_prevent=node.phase == "before")
             if node.condition is None:
@@ -157,8 +179,8 @@ class Bodies:
 
         arguments = [*_subjects(shape, node.subject, event), *self.event_arguments(node.parameters, event)]
         title = f"{node.phase} {node.subject.text}.{event.name}"
-        function = self._build(layer.file, title, layer.span, arguments, write, filed_under=event)
-        function.read_back = len(arguments) if node.phase == "before" else 0
+        function = self.build(layer.file, title, layer.span, arguments, write, filed_under=event)
+        function.read_back, function.extent = len(arguments) if node.phase == "before" else 0, node.span
         self.functions.append(function)
         return function
 
@@ -181,13 +203,13 @@ class Bodies:
             given = core.Branch(node.span, test.node, (core.Return(node.span, converted),))
             return (core.If(node.span, (given,), ()),)
 
-        function = self._build(
+        function = self.build(
             layer.file, f"modifier of {stat.name}", node.span, _subjects(shape, node.subject, stat), write
         )
         self.functions.append(function)
         return Modifier(operations[-1], function, rounds=stat_type is INT)
 
-    def timer_condition(self, shape: Shape, layer: Layer, node: ast.Expr) -> core.Function:
+    def timer_condition(self, shape: Shape, layer: Layer, node: ast.Expr) -> Function:
         if isinstance(node, ast.Name) and node.text in self.symbols.member_names(shape.category):
             node = own_field(node)
 
@@ -195,7 +217,7 @@ class Bodies:
             with scope.limited(effects.CONDITION):
                 return (core.Return(node.span, condition(scope, node).node),)
 
-        return self._build(layer.file, f"timer {layer.node.name.text}", node.span, [_self(shape)], write)
+        return self.build(layer.file, f"timer {layer.node.name.text}", node.span, [_self(shape)], write)
 
     def timer_rule(self, shape: Shape, layer: Layer, rule: ast.TimerRule) -> TimerRule:
         def write_marks(scope: BodyChecker) -> core.Block:
@@ -209,10 +231,12 @@ class Bodies:
             return (core.Return(rule.span, core.Builtin(rule.span, "concatenate", tuple(lists))),)
 
         title, kind = f"timer {layer.node.name.text}", [("self", KindOf(EntityType(shape.category)))]
-        marks = self._build(layer.file, title, rule.span, kind, write_marks) if rule.marks else None
+        marks = self.build(layer.file, title, rule.span, kind, write_marks) if rule.marks else None
         function = self.block(layer, title, rule.body, [_self(shape)], Purpose(), None)
         function.span = rule.span
-        return TimerRule(marks and evolve(marks, is_value=True), function)
+        if marks:
+            marks.is_value = True
+        return TimerRule(marks, function)
 
 
 def _self(shape: Shape) -> Argument:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from dweomer.checker import core
 from dweomer.checker.builtins import BUILTIN_NAMES, BUILTINS, Bindings, Form, as_hint, bind, substitute
+from dweomer.checker.callables import Signature
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, guard, maybe_none
 from dweomer.checker.effects import Effect
@@ -11,7 +12,7 @@ from dweomer.checker.names import infer_owner, qualified, read_attribute, report
 from dweomer.checker.program import Kind
 from dweomer.checker.scope import Scope, Typed, borrow, declared_here, unknown
 from dweomer.checker.suggest import did_you_mean, listing
-from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Signature, Symbol, ValueSymbol, member_key
+from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Symbol, ValueSymbol, member_key
 from dweomer.checker.types import (
     NOTHING,
     UNKNOWN,

@@ -7,6 +7,8 @@ from fractions import Fraction
 from attrs import define, field
 
 from dweomer.checker import core
+from dweomer.checker.callables import Function
+from dweomer.checker.percentages import range_complaint, total_complaint
 from dweomer.checker.symbols import Problems
 from dweomer.syntax.source import Span
 
@@ -20,37 +22,6 @@ _ARITHMETIC: dict[str, Callable[..., Fraction]] = {
 }
 
 
-def percentage(chance: Fraction | int) -> str:
-    """`13.5%` where that is exact, else a fraction."""
-    millionths = Fraction(chance) * 1_000_000
-    if millionths.denominator != 1:
-        return str(chance)
-    whole, part = divmod(abs(millionths.numerator), 10_000)
-    return f"{'-' if chance < 0 else ''}{whole}.{part:04}".rstrip("0").rstrip(".") + "%"
-
-
-def range_complaint(chance: Fraction | int) -> tuple[str, str]:
-    """What is wrong with a chance that is out of range, and the fix."""
-    hint = "keep it in range with `min` and `max`"
-    if chance.denominator == 1 and 1 < chance <= 100:
-        hint = f"write `{chance}%` for {chance} in 100, or `1/{chance}` for 1 in {chance}"
-    return f"a chance is between 0% and 100%, but this is {percentage(chance)}", hint
-
-
-def total_complaint(chances: Sequence[Fraction | int], *, has_else: bool = False) -> tuple[str, str] | None:
-    """What is wrong with these chances as a set, and the fix."""
-    total = sum(chances)
-    if any(chance < 0 for chance in chances):
-        return "a chance cannot be negative", ""
-    if total == 1 or (has_else and total < 1):
-        return None
-    if total > 1 and all(chance.denominator == 1 for chance in chances):
-        hint = "write `%` after each figure, or use `weighted` for plain weights"
-    else:
-        hint = f"{'add' if total < 1 else 'take away'} {percentage(abs(1 - Fraction(total)))}"
-    return f"these chances add up to {percentage(total)}, not 100%", hint
-
-
 @define
 class Chances:
     """Noted while bodies are checked, and judged when every constant is known."""
@@ -58,7 +29,7 @@ class Chances:
     singles: list[core.Expr] = field(factory=list)
     sets: list[tuple[Span, Sequence[core.Expr], bool]] = field(factory=list)
     maps: list[core.Expr] = field(factory=list)
-    field_values: dict[str, list[core.Function]] = field(factory=dict)
+    field_values: dict[str, list[Function]] = field(factory=dict)
 
     def settle(self, problems: Problems) -> None:
         for expression in self.singles:
@@ -105,7 +76,7 @@ def fold(expression: core.Expr) -> Fraction | None:
         return None
 
 
-def _value(function: core.Function) -> core.Expr:
+def _value(function: Function) -> core.Expr:
     (statement,) = function.body
     assert isinstance(statement, core.Return)
     return statement.value

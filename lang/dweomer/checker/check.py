@@ -1,30 +1,32 @@
 """A package to a program, or to every diagnostic that stands in the way."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dweomer.checker import core
 from dweomer.checker.bodies import Bodies
+from dweomer.checker.callables import Routine
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
+from dweomer.checker.effects import Effects
 from dweomer.checker.kinds import KindBuilder
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
 from dweomer.checker.program import Program, Scenario
-from dweomer.checker.symbols import FunctionSymbol, ValueSymbol
+from dweomer.checker.public import public_names
+from dweomer.checker.scope import Findings
+from dweomer.checker.symbols import FunctionSymbol, Symbols, ValueSymbol
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
+from dweomer.syntax.process import collector_paused, make_room_on_the_stack
 from dweomer.syntax.source import Span
-
-_PYTHON_STACK = 50_000
-"""Room for the deepest script that the limits allow. Python-to-Python calls do not use the C stack."""
 
 
 class Checked(NamedTuple):
     program: Program
     bodies: Bodies
     """The checker as it finished, for tools that look names up or check more code."""
+    package: Package
 
 
 def check(package: Package) -> Program:
@@ -34,40 +36,62 @@ def check(package: Package) -> Program:
 
 def examine(package: Package) -> Checked:
     """Raises CheckError."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_STACK))
+    checked, problems = examine_despite_errors(package)
+    if problems or checked is None:
+        raise CheckError(problems)
+    return checked
+
+
+def examine_despite_errors(package: Package) -> tuple[Checked | None, list[Diagnostic]]:
+    """With any problem, the program must not be run, but its names can still be looked up."""
+    make_room_on_the_stack()
     packages = package.in_order()
     files = [file for each in packages for file in each.files]
     syntax_errors = [problem for file in files for problem in file.parsed.problems]
     if unreadable := [problem for each in packages for problem in each.problems]:
-        raise CheckError(in_reading_order([*unreadable, *syntax_errors]))
+        return None, in_reading_order([*unreadable, *syntax_errors])
+    with collector_paused():
+        checked = _build(package, packages)
+    return checked, in_reading_order([*syntax_errors, *_without_echoes(checked.bodies.symbols.problems, files)])
 
+
+def _build(package: Package, packages: list[Package]) -> Checked:
     collector = Collector()
     collector.collect(packages)
-    symbols = collector.symbols
+    symbols, program = collector.symbols, Program()
     collect_members(symbols, collector.events)
     bodies = Bodies(symbols)
     resolve_signatures(bodies)
     check_definitions(bodies)
-    kinds = KindBuilder(bodies).build()
+    program.placeholder, *kinds = KindBuilder(bodies).build()
     statements = (statement for statement, _ in bodies.findings.effects.statements)
-    reporters = tuple(statement for statement in statements if isinstance(statement, core.Observe | core.Measure))
-    scenario, tests = _scenario(bodies, package.files[0]), _tests(bodies, package)
+    program.reporters = tuple(each for each in statements if isinstance(each, core.Observe | core.Measure))
+    program.scenario, program.tests = _scenario(bodies, package.files[0]), _tests(bodies, package)
     bodies.findings.effects.settle(symbols.problems)
     bodies.findings.chances.settle(symbols.problems)
-    if problems := [*syntax_errors, *_without_echoes(symbols.problems, files)]:
-        raise CheckError(in_reading_order(problems))
+    bodies.findings = Findings(symbols.problems, Effects(causes=bodies.findings.effects.causes))
 
     new_game = symbols.by_name["new_game"][0]
     assert isinstance(new_game, FunctionSymbol)
-    variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
-    moved = symbols.members["moved"][0].event
-    program = Program(kinds, variables, new_game.routine, moved, scenario, tests, tuple(bodies.functions), reporters)
-    return Checked(program, bodies)
+    program.kinds, program.functions = tuple(kinds), tuple(bodies.functions)
+    program.new_game, program.moved = new_game.routine, symbols.members["moved"][0].event
+    program.variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
+    program.values = tuple(_values(symbols))
+    program.names = public_names(symbols, [file for each in packages for file in each.files])
+    return Checked(program, bodies, package)
+
+
+def _values(symbols: Symbols) -> Iterator[Routine]:
+    yield from (s.routine for s in symbols.declared if isinstance(s, ValueSymbol) and not s.variable)
+    yield from (s.routine.default for s in symbols.declared if isinstance(s, FunctionSymbol) and s.routine.default)
+    events = (member.event for members in symbols.members.values() for member in members if member.role == "event")
+    yield from (event.default for event in events if event.default)
 
 
 def _scenario(bodies: Bodies, file: File) -> Scenario:
     module = file.parsed.module
-    return Scenario(file.name, bodies.scenario(file, "the scenario", module.span, module.statements, is_test=False))
+    function = bodies.scenario(file, "the scenario", module.span, module.statements, is_test=False)
+    return Scenario(file.name, function, is_empty=not module.statements)
 
 
 def _tests(bodies: Bodies, package: Package) -> tuple[Scenario, ...]:

@@ -25,7 +25,7 @@ from dweomer.syntax.source import Span
 
 def guard(node: core.Expr, type_: Type) -> core.Expr:
     """Have the runtime confirm a type that the checker cannot be sure of."""
-    return core.Builtin(node.span, "require", (node, core.Literal(node.span, type_)))
+    return core.Builtin(node.span, "require", (node, core.Literal(node.span, type_)), type=type_)
 
 
 def unguarded(node: core.Expr) -> core.Expr:

@@ -4,61 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attrs import define, field, fields
+from attrs import define, field
 
-from dweomer.checker.types import Category, RecordType
+from dweomer.checker.callables import Event, Routine, Variable
+from dweomer.checker.types import RecordType, Type
 from dweomer.syntax.source import Span
-
-# Things that nodes refer to
-
-
-@define(eq=False, repr=False)
-class Function:
-    """One body of code. Its arguments fill the first slots; a member's first argument is `self`."""
-
-    title: str
-    span: Span
-    body: Block
-    slots: int
-    is_value: bool = False
-    """Whether it is the expression of a constant or default. For a member, `self` is then the kind."""
-    is_member: bool = False
-    read_back: int = 0
-    """How many of its first slots the caller reads afterwards: a `before` reaction can change its arguments."""
-    default: Routine | None = None
-    """What it gives when it runs off its end."""
-
-
-Chain = tuple[Function, ...]
-"""The bodies that answer to one name. The first is called, and `inherited` calls the next."""
-
-
-@define(eq=False, repr=False)
-class Routine:
-    """A top-level function, or the expression of a constant."""
-
-    name: str
-    chain: Chain = ()
-    is_action: bool = False
-    default: Routine | None = None
-    """What an action returns when it is halted."""
-
-
-@define(eq=False, repr=False)
-class Variable:
-    """A top-level `var`."""
-
-    name: str
-    key: str
-    """Unique in the game, where two libraries may use one name."""
-    initial: Routine
-
-
-@define(eq=False, repr=False)
-class Event:
-    name: str
-    receiver: Category
-    default: Routine | None
 
 
 @define(eq=False)
@@ -71,7 +21,8 @@ class Node:
 
 @define(eq=False)
 class Expr(Node):
-    pass
+    type: Type | None = field(default=None, kw_only=True, repr=False)
+    """Its static type, where the checker noted it. The compiler uses this to pick faster code."""
 
 
 @define(eq=False)
@@ -297,10 +248,15 @@ class Measure(Statement):
 
 def walk(*roots: Node) -> Iterator[Node]:
     """Every node in or under these, without following calls."""
-    for node in roots:
-        yield node
-        for part in (getattr(node, attribute.name) for attribute in fields(type(node))):
-            yield from walk(*(each for each in (part if isinstance(part, tuple) else [part]) if isinstance(each, Node)))
+    pending: list[object] = [roots]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Node):
+            yield item
+            if type(item) is not Literal:
+                pending += [getattr(item, name) for name in reversed(item.__match_args__)]
+        elif type(item) is tuple:
+            pending += item[::-1]
 
 
 def record(span: Span, type_: RecordType, values: tuple[Expr, ...]) -> Builtin:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from dweomer.checker import core
+from dweomer.checker.callables import Routine, Variable
 from dweomer.checker.loader import File, Package
 from dweomer.checker.overlays import stack_layers
 from dweomer.checker.program import Kind
@@ -31,7 +31,7 @@ class Collector:
         self.symbols = Symbols()
         self.events: list[Layer] = []
         self._problems = self.symbols.problems
-        self._variable_keys: set[str] = set()
+        self._keys: set[str] = set()
 
     def collect(self, packages: list[Package]) -> None:
         for package in packages:
@@ -62,33 +62,38 @@ class Collector:
             case ast.Value():
                 self._value(file, node)
             case ast.Function():
-                self._add(FunctionSymbol([Layer(file, node)], core.Routine(node.name.text, is_action=node.is_action)))
+                self._add(FunctionSymbol([Layer(file, node)], Routine(node.name.text, is_action=node.is_action)))
             case ast.Entity():
-                shape = Shape([Layer(file, node)], (Kind if node.word == "kind" else Category)(node.name.text))
+                shape = Shape(
+                    [Layer(file, node)], (Kind if node.word == "kind" else Category)(*self._naming(file, node))
+                )
                 if self._add(shape):
                     self.symbols.shapes[shape.category] = shape
             case ast.Enum():
-                enum = EnumSymbol([Layer(file, node)], EnumType(node.name.text))
+                enum = EnumSymbol([Layer(file, node)], EnumType(*self._naming(file, node)))
                 if self._add(enum):
                     self._add_enum_members(enum, file, node)
             case ast.Record():
-                self._add(RecordSymbol([Layer(file, node)], RecordType(node.name.text)))
+                self._add(RecordSymbol([Layer(file, node)], RecordType(*self._naming(file, node))))
             case ast.Event():
                 self.events.append(Layer(file, node))
+
+    def _naming(self, file: File, node: ast.Named) -> tuple[str, str]:
+        """Its name and its key."""
+        name = node.name.text
+        key = f"{file.name if name.startswith('_') else file.package.name}.{name}"
+        while key in self._keys:  # two packages may share a name
+            key += "'"
+        self._keys.add(key)
+        return name, key
 
     def _value(self, file: File, node: ast.Value) -> ValueSymbol:
         name = node.name.text
         if node.word == "stat":
             hint = "declare it inside a type, or use `var`"
             self._problems.report("misplaced", "a stat belongs to an entity", node.name.span, hint=hint)
-        routine = core.Routine(name)
-        variable = None
-        if node.word != "const":
-            key = f"{file.name if name.startswith('_') else file.package.name}.{name}"
-            while key in self._variable_keys:  # two packages may share a name
-                key += "'"
-            self._variable_keys.add(key)
-            variable = core.Variable(name, key, routine)
+        routine = Routine(name)
+        variable = None if node.word == "const" else Variable(*self._naming(file, node), routine)
         symbol = ValueSymbol([Layer(file, node)], routine, variable)
         self._add(symbol)
         return symbol

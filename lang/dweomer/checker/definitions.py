@@ -1,11 +1,12 @@
 """Signatures, top-level values and functions. Signatures come first, since any body may call anything."""
 
-from dweomer.checker import core, effects
+from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
+from dweomer.checker.callables import Event, Routine, Signature
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
-from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, Signature, ValueSymbol
+from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, ValueSymbol
 from dweomer.checker.types import NOTHING, UNKNOWN, Type
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
@@ -26,7 +27,7 @@ def resolve_signatures(bodies: Bodies) -> None:
             member.signature = _common_signature(bodies, layers)
         if member.role == "event":
             default = _default_result(bodies, layers[0], member.signature)
-            member.event = core.Event(member.name, member.declarations[0][0].category, default)
+            member.event = Event(member.name, member.declarations[0][0].category, default)
 
 
 def check_definitions(bodies: Bodies) -> None:
@@ -99,7 +100,7 @@ def _require_same(bodies: Bodies, layer: Layer, type_: Type, first: Layer, origi
         bodies.symbols.problems.report("signature", message, layer.span, hint=hint, see=_original(first))
 
 
-def _default_result(bodies: Bodies, layer: Layer, signature: Signature) -> core.Routine | None:
+def _default_result(bodies: Bodies, layer: Layer, signature: Signature) -> Routine | None:
     """Actions and events can end early, so one with a result says what it gives then."""
     node, report = layer.node, bodies.symbols.problems.report
     assert isinstance(node, ast.Function | ast.Event)
@@ -110,10 +111,10 @@ def _default_result(bodies: Bodies, layer: Layer, signature: Signature) -> core.
         report("missing-default", message, layer.span, hint=f"write `-> {signature.result} = ...`")
     elif node.default and not needed:
         report("misplaced", "only an action or event with a result has a default", node.default.span, hint="remove it")
-    return core.Routine(node.name.text) if needed else None
+    return Routine(node.name.text) if needed else None
 
 
-def _check_defaults(bodies: Bodies, layer: Layer, signature: Signature, result: core.Routine | None) -> None:
+def _check_defaults(bodies: Bodies, layer: Layer, signature: Signature, result: Routine | None) -> None:
     for written, parameter in zip(_written_parameters(layer), signature.parameters, strict=True):
         if (routine := parameter.default) and written.default:
             arguments = (layer.file, parameter.name, written.default, parameter.type, effects.DEFAULT)
@@ -125,6 +126,8 @@ def _check_defaults(bodies: Bodies, layer: Layer, signature: Signature, result: 
 def _check_value(bodies: Bodies, symbol: ValueSymbol) -> None:
     scope = bodies.scope(symbol.layers[0].file)
     type_, limit = scope.type_of(symbol), effects.INITIAL if symbol.variable else effects.CONSTANT
+    if symbol.variable:
+        symbol.variable.type = type_
     for layer in symbol.layers:
         assert isinstance(layer.node, ast.Value)
         if layer.is_patch and layer.node.annotation:
@@ -151,5 +154,8 @@ def _check_function(bodies: Bodies, symbol: FunctionSymbol) -> None:
         ]
         inheritance = Inheritance(signature, routine, has_self=False) if layer.is_patch else None
         purpose = Purpose(signature.result, routine.default)
-        function = bodies.block(layer, symbol.name, node.body, arguments, purpose, routine, inheritance)
+        if node.is_extern:
+            function = bodies.extern(layer, node, signature, routine)
+        else:
+            function = bodies.block(layer, symbol.name, node.body, arguments, purpose, routine, inheritance)
         routine.chain = (function, *routine.chain)

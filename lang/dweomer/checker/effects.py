@@ -48,6 +48,7 @@ INITIAL = Limit("a starting value", frozenset({Effect.READS, Effect.WRITES}), "d
 TEMPLATE = _only_reads("a hole in a text", "do it first, and keep the result with `let`")
 MODIFIER = _only_reads("a modifier", "it runs at every read; keep the result in a `var`, and read that")
 COMPUTED = _only_reads("a computed field", "make it a `def` with brackets, such as `def name() -> Int:`")
+EXTERN = _only_reads("a question to the host", "give it no result, to make it an effect")
 CONDITION = _only_reads("this condition", "move the test into the block")
 DEFAULT = _only_reads("a parameter's default", "make the parameter optional, and do this in the body")
 TARGET = _only_reads("an expected figure", "give it a fixed number")
@@ -61,9 +62,11 @@ class Effects:
     limited: list[tuple[Limit, list[Use]]] = field(factory=list)
     statements: list[tuple[core.Statement, list[Use]]] = field(factory=list)
     tests: list[tuple[Span, list[Use]]] = field(factory=list)
+    causes: dict[Hashable, dict[Effect, Span]] = field(factory=dict)
+    """For everything callable, each effect that it can have and one place where that happens."""
 
     def settle(self, problems: Problems) -> None:
-        causes = self._causes()
+        causes = self._spread()
         for limit, uses in self.limited:
             for use in uses:
                 found = causes.get(use.what, {})
@@ -79,9 +82,9 @@ class Effects:
                 hint = "add a line such as `expect 1 + 1 == 2`"
                 problems.report("no-expectation", "this test expects nothing, so it cannot fail", span, hint=hint)
 
-    def _causes(self) -> dict[Hashable, dict[Effect, Span]]:
-        """For everything callable, each effect that it can have and one place where that happens."""
-        causes: dict[Hashable, dict[Effect, Span]] = {}
+    def _spread(self) -> dict[Hashable, dict[Effect, Span]]:
+        causes = self.causes
+        causes[None] = {}
         callers: dict[Hashable, list[Hashable]] = {}
         pending: list[tuple[Hashable, Effect, Span]] = []
         every_use = [(None, uses) for _, uses in (*self.limited, *self.statements, *self.tests)]

@@ -1,27 +1,31 @@
 """The members of types and kinds, checked once where they are written and then gathered into each kind."""
 
-from dweomer.checker import core, effects
+from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
+from dweomer.checker.callables import Chain, Function, Parameter, Signature
 from dweomer.checker.overlays import replaces
-from dweomer.checker.program import Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
+from dweomer.checker.program import STORED, Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
 from dweomer.checker.suggest import listing
-from dweomer.checker.symbols import Inferred, Layer, Parameter, Part, Shape, Signature
+from dweomer.checker.symbols import Inferred, Layer, Member, Part, Shape
 from dweomer.checker.types import NOTHING, EntityType
 from dweomer.syntax import ast
 
+PLACEHOLDER = "_placeholder"
 _RANKS = {"first": -1, None: 0, "last": 1}
 
 
 class KindBuilder:
     def __init__(self, bodies: Bodies) -> None:
         self._bodies = bodies
-        self._functions: dict[Layer, core.Function] = {}
+        self._functions: dict[Layer, Function] = {}
         self._modifiers: dict[Layer, Modifier] = {}
-        self._timers: dict[Layer, tuple[list[core.Function], list[TimerRule]]] = {}
+        self._timers: dict[Layer, tuple[list[Function], list[TimerRule]]] = {}
         self._replaced: set[Layer] = set()
+        self._fields: dict[tuple[Layer, ...], Field] = {}
+        self._chains: dict[tuple[Layer, ...], Chain] = {}
 
     def build(self) -> tuple[Kind, ...]:
         shapes = self._bodies.symbols.shapes.values()
@@ -97,11 +101,13 @@ class KindBuilder:
     def _gather(self, shape: Shape, kind: Kind) -> Kind:
         parts = shape.inherited_parts()
         for part, layers in parts.items():
-            member, standing = part.member, [layer for layer in layers if layer not in self._replaced]
+            member = part.member
+            if part.role == "value":
+                setters = parts.get(Part("setter", member), []) if member.has_setter else []
+                kind.fields[member.key] = self._field(member, layers, setters)
+                continue
+            standing = [layer for layer in layers if layer not in self._replaced]
             match part.role:
-                case "value":
-                    setter = self._chain(parts.get(Part("setter", member), []))
-                    kind.fields[member.key] = Field(_sort(layers), member.family, self._chain(layers), setter)
                 case "method":
                     kind.methods[member.key] = self._chain(layers)
                 case "handler":
@@ -116,13 +122,43 @@ class KindBuilder:
                 case "before" | "after":
                     reactions = [Reaction(_rank(layer), self._functions[layer]) for layer in standing]
                     kind.reactions[part.role, part.subject, member.event] = reactions
-        if missing := [member.name for member in shape.unset("const")]:
+        for owner in shape.order:
+            for member, line in owner.externs.items():
+                self._hand_to_host(kind, member, line)
+        kind.stored = tuple([key for key, field in kind.fields.items() if field.sort in STORED])
+        missing = [member.name for member in shape.unset("const") if member.key not in kind.externs]
+        if missing and kind.name != PLACEHOLDER:
             message, hint = f"{shape.name} does not set {listing(missing)}", f"add `{missing[0]}: ...`"
             self._bodies.symbols.problems.report("missing-value", message, shape.span, hint=hint)
         return kind
 
-    def _chain(self, layers: list[Layer]) -> core.Chain:
-        return tuple(self._functions[layer] for layer in reversed(layers) if layer in self._functions)
+    def _field(self, member: Member, layers: list[Layer], setters: list[Layer]) -> Field:
+        """Kinds that inherit a field share one object for it."""
+        key = (*layers, *setters)
+        if key not in self._fields:
+            type_ = self._bodies.scope(layers[0].file).type_of(member)
+            self._fields[key] = Field(_sort(layers), member.family, type_, self._chain(layers), self._chain(setters))
+        return self._fields[key]
+
+    def _hand_to_host(self, kind: Kind, member: Member, line: Layer) -> None:
+        field = kind.fields.get(member.key)
+        if field is None or field.sort in (Sort.COMPUTED, Sort.TIMER) or member.key == "holder":
+            hint = "only a `var`, `stat` or `const` of this kind can be the host's"
+            self._bodies.symbols.problems.report(
+                "wrong-member", f"`{member.name}` cannot be extern", line.span, hint=hint
+            )
+        elif member.key not in kind.externs:
+            kind.externs[member.key] = field.sort is not Sort.CONST
+            if field.sort is Sort.CONST:  # each of the host's objects has its own
+                kind.fields[member.key] = field._replace(sort=Sort.VAR)
+
+    def _chain(self, layers: list[Layer]) -> Chain:
+        key = tuple(layers)
+        if key not in self._chains:
+            self._chains[key] = tuple(
+                [self._functions[layer] for layer in reversed(layers) if layer in self._functions]
+            )
+        return self._chains[key]
 
 
 def _written_value(node: ast.Named) -> ast.Expr | None:

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from attrs import define, field
 
+from dweomer.checker.disk import MAX_FILE_BYTES, Disk
 from dweomer.checker.suggest import did_you_mean
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.encoding import decode
 from dweomer.syntax.parser import Parsed, parse
+from dweomer.syntax.process import collector_paused
 from dweomer.syntax.source import Source, Span
 
 _PRELUDE = Path(__file__).with_name("prelude.dw")
@@ -60,35 +62,41 @@ def bundled_folders() -> tuple[Path, ...]:
 class Loader:
     """Reads each package once. Raises OSError for a file that cannot be read."""
 
-    def __init__(self, search_path: Sequence[Path] = ()) -> None:
-        self._search_path = [*(folder.resolve() for folder in search_path), *bundled_folders()]
+    def __init__(self, search_path: Sequence[Path] = (), disk: Disk | None = None) -> None:
+        self.disk = disk or Disk()
+        self._search_path = [*map(self.disk.resolve, search_path), *bundled_folders()]
         self._packages: dict[Path, Package] = {}
         self._loading: list[Package] = []
+        self._parsed: dict[Path, tuple[Parsed, tuple[Diagnostic, ...]]] = {}
         self._prelude = Package("prelude")
-        self._prelude.files.append(File(self._prelude, _PRELUDE.name, _read(_PRELUDE)[0]))
+        self._prelude.files.append(File(self._prelude, _PRELUDE.name, self._read(_PRELUDE)[0]))
 
     def units(self, path: Path) -> list[Package]:
         """Everything at a path that is checked by itself: rulesets, scenarios and test files."""
-        path = path.resolve()
-        if not path.is_dir():
-            return [self.load(path if _stands_alone(path) else self._library_around(path) or path)]
+        path = self.disk.resolve(path)
+        if not self.disk.is_folder(path):
+            return [self.load(path if self._stands_alone(path) else self._library_around(path) or path)]
         if not self._is_ruleset(path):
-            return [unit for child in _children(path) for unit in self.units(child)]
-        return [self.load(path), *(self.load(script) for script in _scripts(path) if _stands_alone(script))]
+            return [unit for child in self.disk.children(path) for unit in self.units(child)]
+        return [self.load(path), *(self.load(script) for script in self.scripts(path) if self._stands_alone(script))]
 
     def containing(self, script: Path) -> Package:
         """The package that a file is part of: itself, or else the ruleset of its folder."""
-        script = script.resolve()
+        script = self.disk.resolve(script)
         folder = self._library_around(script) or script.parent
-        return self.load(folder if self._is_ruleset(folder) and not _stands_alone(script) else script)
+        is_part = not self._stands_alone(script) and self._is_ruleset(folder)
+        return self.load(folder if is_part else script)
 
     def load(self, path: Path) -> Package:
         """The package that is this file or folder."""
-        path = path.resolve()
+        path = self.disk.resolve(path)
         if path not in self._packages:
             package = self._packages[path] = Package(path.stem)
-            for script in _ruleset_files(path):
-                parsed, unreadable = _read(script)
+            is_folder = self.disk.is_folder(path)
+            for script in (
+                [each for each in self.scripts(path) if not self._stands_alone(each)] if is_folder else [path]
+            ):
+                parsed, unreadable = self._read(script)
                 package.problems += unreadable
                 package.files.append(File(package, script.relative_to(path.parent).as_posix(), parsed))
             self._follow_uses(package, path)
@@ -96,31 +104,67 @@ class Loader:
 
     def load_text(self, source: Source) -> Package:
         """A script that is not on disk. Its `use` looks beside the path that it claims."""
-        path = Path(source.path).resolve()
+        path = self.disk.resolve(Path(source.path))
         package = Package(path.stem)
         package.files.append(File(package, path.name, parse(source)))
         self._follow_uses(package, path)
         return package
 
+    def load_rulesets(self, rulesets: Sequence[str], more: Source) -> Package:
+        """A script that uses all of these, each given as for `locate`."""
+        package = self.load_text(more)
+        for ruleset in rulesets:
+            found = self.locate(ruleset)
+            if found and (used := self.load(found)).files:
+                package.reach |= {used, *used.reach}
+            else:
+                span = Span(Source(more.path, ruleset), 0, len(ruleset))
+                package.problems.append(self._not_found(ast.Name(span, ruleset), Path.cwd() / "-"))
+        return package
+
     def find(self, name: str, user: Path) -> Path | None:
         """What `use name` means in the package at `user`."""
-        candidates = [user.parent / name, user.parent / f"{name}.dw"]
-        candidates += [folder for folder in user.parents if folder.name == name]
-        candidates += [folder / entry for folder in self._search_path for entry in (name, f"{name}.dw")]
-        return next((path for path in candidates if path != user and _is_library(path)), None)
+        return next((path for path in self._candidates(name, user) if path != user and self._is_library(path)), None)
+
+    def _candidates(self, name: str, user: Path) -> Iterator[Path]:
+        yield from (user.parent / name, user.parent / f"{name}.dw")
+        yield from (folder for folder in user.parents if folder.name == name)
+        yield from (folder / entry for folder in self._search_path for entry in (name, f"{name}.dw"))
+        if folder := self.disk.installed(name):
+            yield from (folder / name, folder / f"{name}.dw", folder)
 
     def locate(self, ruleset: str, user: Path | None = None) -> Path | None:
         """A ruleset that is given by name, as for `use`, or else by its path."""
         named = self.find(ruleset, user or Path.cwd() / "-") if ruleset.isidentifier() else None
-        return named or (Path(ruleset) if ruleset and Path(ruleset).exists() else None)
+        is_there = ruleset and (self.disk.is_folder(Path(ruleset)) or self.disk.is_file(Path(ruleset)))
+        return named or (Path(ruleset) if is_there else None)
+
+    def scripts(self, folder: Path) -> Iterator[Path]:
+        for child in self.disk.children(folder):
+            yield from self.scripts(child) if self.disk.is_folder(child) else [child]
 
     def _is_ruleset(self, folder: Path) -> bool:
         """Not so for a folder whose scripts `use` what lies beside them: each of those is a library of its own."""
-        if folder in self._search_path or not _is_library(folder):
+        if folder in self._search_path or not self._is_library(folder):
             return False
-        used = {name.text for script in _children(folder) if script.is_file() for name in _uses(_read(script)[0])}
-        beside = {child.stem for child in _children(folder) if _is_library(child)}
+        children = self.disk.children(folder)
+        used = {name.text for script in filter(self.disk.is_file, children) for name in _uses(self._read(script)[0])}
+        beside = {child.stem for child in children if self._is_library(child)}
         return all(name == folder.name or self.find(name, folder) for name in used & beside)
+
+    def _is_library(self, path: Path) -> bool:
+        scripts = self.disk.children(path) if self.disk.is_folder(path) else [path]
+        return any(self.disk.is_file(script) and not self._stands_alone(script) for script in scripts)
+
+    def _stands_alone(self, script: Path) -> bool:
+        """Scenarios and test files use a ruleset; they are no part of it, even inside its folder."""
+        return script.stem.startswith("test_") or bool(self._read(script)[0].module.statements)
+
+    def _read(self, script: Path) -> tuple[Parsed, tuple[Diagnostic, ...]]:
+        if script not in self._parsed:
+            shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
+            self._parsed[script] = _parse(shown, self.disk.read(script))
+        return self._parsed[script]
 
     def _library_around(self, script: Path) -> Path | None:
         return next((folder for folder in script.parents if folder.parent in self._search_path), None)
@@ -145,58 +189,29 @@ class Loader:
         self._loading.pop()
 
     def _not_found(self, name: ast.Name, user: Path) -> Diagnostic:
-        folders = [folder for folder in (user.parent, *self._search_path) if folder.is_dir()]
-        known = [entry.stem for folder in folders for entry in _children(folder)]
+        folders = [folder for folder in (user.parent, *self._search_path) if self.disk.is_folder(folder)]
+        known = [entry.stem for folder in folders for entry in self.disk.children(folder)]
         hint = f"put `{name.text}.dw` or a folder `{name.text}` beside this script, or name its place with --path"
-        if (user.parent / f"{name.text}.dw").is_file():
+        if self.disk.is_file(user.parent / f"{name.text}.dw"):
             hint = f"`{name.text}.dw` is a scenario or a test file; a library has declarations only"
-        elif (user / f"{name.text}.dw").is_file():
+        elif self.disk.is_file(user / f"{name.text}.dw"):
             hint = "the files of one folder already share their names, so remove this line"
         message = f"there is no library or ruleset called `{name.text}`"
         return Diagnostic("unknown-library", message, name.span, did_you_mean(name.text, known), hint)
-
-
-def _is_visible(path: Path) -> bool:
-    return not path.name.startswith(".") and (path.suffix == ".dw" or (path.is_dir() and not path.is_symlink()))
-
-
-def _children(folder: Path) -> list[Path]:
-    return sorted(filter(_is_visible, folder.iterdir()))
 
 
 def _uses(parsed: Parsed) -> list[ast.Name]:
     return [name for node in parsed.module.declarations if isinstance(node, ast.Use) for name in node.names]
 
 
-def _scripts(folder: Path) -> Iterator[Path]:
-    for child in _children(folder):
-        yield from _scripts(child) if child.is_dir() else [child]
-
-
-def _ruleset_files(path: Path) -> list[Path]:
-    return [script for script in _scripts(path) if not _stands_alone(script)] if path.is_dir() else [path]
-
-
-def _is_library(path: Path) -> bool:
-    if path.is_dir():
-        return any(script.is_file() and not _stands_alone(script) for script in path.glob("*.dw"))
-    return path.is_file() and not _stands_alone(path)
-
-
-def _stands_alone(script: Path) -> bool:
-    """Scenarios and test files use a ruleset; they are no part of it, even inside its folder."""
-    return script.stem.startswith("test_") or bool(_read(script)[0].module.statements)
-
-
-def _read(script: Path) -> tuple[Parsed, tuple[Diagnostic, ...]]:
-    shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
-    return _parse(shown, script.read_bytes())
-
-
 @lru_cache(maxsize=1024)
 def _parse(path: str, data: bytes) -> tuple[Parsed, tuple[Diagnostic, ...]]:
+    empty = ast.Module(Span(Source(path, ""), 0, 0), "", (), ())
     try:
-        return parse(decode(path, data)), ()
+        if len(data) > MAX_FILE_BYTES:
+            message = f"this file is larger than {MAX_FILE_BYTES:,} bytes"
+            raise CheckError([Diagnostic("limit", message, empty.span, hint="split it into a folder of files")])
+        with collector_paused():
+            return parse(decode(path, data)), ()
     except CheckError as error:
-        empty = ast.Module(Span(Source(path, ""), 0, 0), "", (), ())
         return Parsed(empty, (), (), frozenset()), error.diagnostics

@@ -115,6 +115,11 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
         role = node.phase if isinstance(node, ast.Reaction) else "modifier"
         return [Part(role, member, node.subject.text)] if member else []
     key = member_key(node.name.text, line.file)
+    if isinstance(node, ast.Extern):
+        hint = f"declare it first, as in `var {node.name.text} = 0`"
+        if field := find_member(symbols, symbols.problems, shape.category, node.name, key, "field", hint):
+            shape.externs[field] = line
+        return []
     wanted = {ast.Handler: "event", ast.Setting: "field", ast.Setter: "field"}.get(type(node))
     member = symbols.member(shape.category, key)
     if line.is_patch and member is None:

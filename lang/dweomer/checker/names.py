@@ -2,6 +2,7 @@
 
 from dweomer.checker import core
 from dweomer.checker.builtins import BUILTIN_NAMES
+from dweomer.checker.callables import Variable
 from dweomer.checker.coercion import guard, maybe_none
 from dweomer.checker.effects import Effect
 from dweomer.checker.program import Kind
@@ -111,7 +112,7 @@ def symbol_value(scope: Scope, symbol: Symbol, span: Span) -> Typed:
     match symbol:
         case ValueSymbol(variable=None):
             return Typed(core.Constant(span, symbol.routine), scope.type_of(symbol))
-        case ValueSymbol(variable=core.Variable() as variable):
+        case ValueSymbol(variable=Variable() as variable):
             scope.does(Effect.READS, span)
             return Typed(core.Global(span, variable), scope.type_of(symbol))
         case EnumMemberSymbol(member=member):

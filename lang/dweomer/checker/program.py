@@ -1,11 +1,15 @@
 """A checked program: all that the runtime needs, with inheritance and overlays already worked out."""
 
+from __future__ import annotations
+
 from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
 
-from attrs import define, field, frozen
+from dweomer.checker.callables import Chain, Event, Function, Routine, Signature, Variable
+from dweomer.checker.types import Category, Declared, RecordType, Type
 
-from dweomer.checker.core import Chain, Event, Function, Measure, Observe, Routine, Variable
-from dweomer.checker.types import Category
+if TYPE_CHECKING:
+    from dweomer.checker.core import Measure, Observe
 
 
 class Sort(Enum):
@@ -16,26 +20,27 @@ class Sort(Enum):
     COMPUTED = auto()
 
 
-@frozen(eq=False)
-class Field:
+STORED = (Sort.VAR, Sort.STAT, Sort.TIMER)
+
+
+class Field(NamedTuple):
     sort: Sort
     family: Category
     """With the key, this identifies a stat to the modifiers that change it."""
+    type: Type
     chain: Chain
     """Its default, constant value or computation. Empty when each new entity must be given one."""
     setter: Chain
 
 
-@frozen(eq=False)
-class Reaction:
+class Reaction(NamedTuple):
     rank: int
     """Lower ranks go first."""
     function: Function
     """Takes `self`, the receiver, and the event's arguments."""
 
 
-@frozen(eq=False)
-class Modifier:
+class Modifier(NamedTuple):
     operator: str
     function: Function
     """Takes `self` and the stat's owner. Gives the amount, or none while its condition fails."""
@@ -43,57 +48,97 @@ class Modifier:
     """Whether the stat is an Int, so that the total is rounded down."""
 
 
-@frozen(eq=False)
-class TimerRule:
+class TimerRule(NamedTuple):
     marks: Function | None
     """Gives the counts at which it runs. None for `every turn`."""
     function: Function
 
 
-@frozen(eq=False)
-class Timer:
+class Timer(NamedTuple):
     key: str
     conditions: tuple[Function, ...]
     rules: tuple[TimerRule, ...]
 
 
-@define(eq=False, repr=False)
 class Kind(Category):
     """One thing that can exist. A subject, below, is "self" or "holder"."""
 
-    fields: dict[str, Field] = field(factory=dict)
-    methods: dict[str, Chain] = field(factory=dict)
-    handlers: dict[Event, Chain] = field(factory=dict)
-    reactions: dict[tuple[str, str, Event], list[Reaction]] = field(factory=dict)
-    """By phase, subject and event."""
-    modifiers: dict[tuple[str, Category, str], list[Modifier]] = field(factory=dict)
-    """By subject, and the stat's family and key."""
-    timers: list[Timer] = field(factory=list)
+    def __init__(self, name: str, key: str) -> None:
+        super().__init__(name, key)
+        self.fields: dict[str, Field] = {}
+        self.stored: tuple[str, ...] = ()
+        """The keys of the fields that each entity has its own value for."""
+        self.methods: dict[str, Chain] = {}
+        self.handlers: dict[Event, Chain] = {}
+        self.reactions: dict[tuple[str, str, Event], list[Reaction]] = {}
+        """By phase, subject and event."""
+        self.modifiers: dict[tuple[str, Category, str], list[Modifier]] = {}
+        """By subject, and the stat's family and key."""
+        self.timers: list[Timer] = []
+        self.externs: dict[str, bool] = {}
+        """The fields that a host's object may own, and whether scripts can assign each."""
+        # These fill up as games need them. They depend on nothing, so all games share them.
+        self.constants: dict[str, object] = {}
+        self.defaults: dict[str, object] = {}
 
 
-@frozen(eq=False)
-class Scenario:
+class Scenario(NamedTuple):
     """The top-level statements of a file, or a test."""
 
     title: str
     function: Function
+    is_empty: bool = False
 
 
-@frozen(eq=False)
+class Verb(NamedTuple):
+    """What a host can call by name: a function, or else an event or a `def` of its first argument."""
+
+    target: Routine | Event | str
+    signature: Signature
+    family: Category | None = None
+
+
+class Names(NamedTuple):
+    """What a host, or a saved game, can ask for."""
+
+    verbs: dict[str, list[Verb]]
+    """The one that wins comes first."""
+    externs: dict[str, Signature]
+    needs_host: tuple[str, ...]
+    """The questions that have no body to stand in."""
+    types: tuple[Declared, ...]
+    record_defaults: dict[tuple[RecordType, str], Routine]
+    renames: dict[tuple[str, str], str]
+    """From the owner, or "" at the top level, and an old name."""
+
+
 class Program:
     kinds: tuple[Kind, ...]
     """Libraries before their users, then by file name, then as written."""
+    placeholder: Kind
+    """Stands in for a saved entity whose kind is missing. It is not among the kinds."""
     variables: tuple[Variable, ...]
+    values: tuple[Routine, ...]
+    """The top-level constants, and the defaults of actions and events."""
     new_game: Routine
     moved: Event
+    names: Names
     scenario: Scenario
     tests: tuple[Scenario, ...]
     functions: tuple[Function, ...]
     """Every body of statements outside the scenario and tests."""
     reporters: tuple[Observe | Measure, ...]
     """The statements in those that observe or measure."""
-    constants: dict[tuple[Function, Kind | None], object] = field(factory=dict)
-    """Each constant's value, once some game has needed it. They depend on nothing, so all games share them."""
+
+    def __init__(self) -> None:
+        self.constants: dict[tuple[Function, Kind | None], object] = {}
+        """The values of top-level constants and of timers' marks, once some game has needed them."""
+
+    def forget_constants(self) -> None:
+        self.constants.clear()
+        for kind in self.kinds:
+            kind.constants.clear()
+            kind.defaults.clear()
 
 
 def plain_name(key: str) -> str:

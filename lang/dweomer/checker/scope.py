@@ -9,23 +9,14 @@ from contextlib import contextmanager
 from attrs import define, evolve, field, frozen
 
 from dweomer.checker import core
+from dweomer.checker.callables import Signature
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, mismatch
 from dweomer.checker.effects import Effects, Limit, Use
 from dweomer.checker.loader import File
 from dweomer.checker.members import find_member
 from dweomer.checker.signatures import resolve_type
-from dweomer.checker.symbols import (
-    Inferred,
-    Layer,
-    Member,
-    Problems,
-    Shape,
-    Signature,
-    Symbols,
-    ValueSymbol,
-    member_key,
-)
+from dweomer.checker.symbols import Inferred, Layer, Member, Problems, Shape, Symbols, ValueSymbol, member_key
 from dweomer.checker.types import (
     INT,
     NEVER,
@@ -57,6 +48,9 @@ class Typed:
     type: Type
     if_true: Facts = field(factory=dict)
     if_false: Facts = field(factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        self.node.type = self.node.type or self.type
 
 
 def unknown(span: Span) -> Typed:
@@ -112,6 +106,8 @@ class Scope(ABC):
         self.inheritance: Inheritance | None = None
         self.becoming: ast.Expr | None = None
         """What follows the latest `become`. It need not give the fields that the entity may have already."""
+        self.replaceable: set[str] = set()
+        """The names from earlier input, which a `let` may take over."""
         self.learnt: dict[Span, Type] = {}
         """The types that later assignments gave to locals such as `let xs = []`, by where each is declared."""
 
@@ -151,7 +147,9 @@ class Scope(ABC):
         return local
 
     def declare_new(self, name: ast.Name, type_: Type) -> Local:
-        if existing := self.local(name.text):
+        if len(self.blocks) == 1 and name.text in self.replaceable:
+            self.replaceable.remove(name.text)
+        elif existing := self.local(name.text):
             hint = f"to change it, write `{name.text} = ...`"
             self.report("duplicate", f"`{name.text}` already exists", name.span, hint=hint, see=declared_here(existing))
         return self.declare(name.text, type_, name.span)

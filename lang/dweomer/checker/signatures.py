@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from dweomer.checker import core
+from dweomer.checker.callables import Parameter, Routine, Signature
 from dweomer.checker.loader import File
 from dweomer.checker.suggest import did_you_mean
-from dweomer.checker.symbols import EnumSymbol, Parameter, RecordSymbol, Shape, Signature, Symbols
+from dweomer.checker.symbols import EnumSymbol, RecordSymbol, Shape, Symbols
 from dweomer.checker.types import (
     BOOL,
     INT,
@@ -99,7 +99,7 @@ def resolve_signature(
             )
             symbols.problems.report("missing-type", f"`{name}` needs a type", node.name.span, hint=hint)
         type_ = resolve_type(symbols, file, node.annotation) if node.annotation else UNKNOWN
-        parameters.append(Parameter(name, type_, core.Routine(name) if node.default else None, node.span))
+        parameters.append(Parameter(name, type_, Routine(name) if node.default else None, node.span))
     if not (allow_like and isinstance(result, ast.LikeType)):
         return Signature(tuple(parameters), resolve_type(symbols, file, result) if result else NOTHING)
     names, model = [parameter.name for parameter in parameters], result.parameter

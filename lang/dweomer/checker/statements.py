@@ -7,6 +7,7 @@ from attrs import frozen
 
 from dweomer.checker import core
 from dweomer.checker.assignments import check_assign, check_become
+from dweomer.checker.callables import Routine
 from dweomer.checker.effects import Effect
 from dweomer.checker.expressions import ExpressionChecker
 from dweomer.checker.operators import compare, condition, kind_test
@@ -40,7 +41,7 @@ class Purpose:
     """What a body is for, which decides how it may be left."""
 
     result: Type = NOTHING
-    default: core.Routine | None = None
+    default: Routine | None = None
     """What it gives when it ends without a value."""
     may_prevent: bool = False
     is_scenario: bool = False

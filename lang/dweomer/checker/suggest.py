@@ -1,11 +1,12 @@
 """Spelling suggestions."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     """A label that offers the closest candidate, or nothing when none is close."""
+    from difflib import get_close_matches
+
     known = sorted(set(candidates) - {word})
     same_letters = [name for name in known if sorted(name.lower()) == sorted(word.lower())]
     close = same_letters or get_close_matches(word, known, n=1, cutoff=0.7)

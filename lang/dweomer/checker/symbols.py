@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import define, field, frozen
 
-from dweomer.checker import core
+from dweomer.checker.callables import Event, Routine, Signature, Variable
 from dweomer.checker.loader import File, Package
 from dweomer.checker.suggest import did_you_mean, listing
 from dweomer.checker.types import Category, EnumMember, EnumType, RecordType, Type
@@ -38,27 +38,7 @@ class Layer:
         return self.node.name.span
 
 
-@frozen
-class Parameter:
-    name: str
-    type: Type
-    default: core.Routine | None
-    span: Span
-
-
-@frozen
-class Signature:
-    parameters: tuple[Parameter, ...]
-    result: Type
-    like: int | None = None
-    """The parameter whose type the result takes."""
-
-    def __str__(self) -> str:
-        shown = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in self.parameters)
-        return f"({shown})" + ("" if str(self.result) == "nothing" else f" -> {self.result}")
-
-
-@define(eq=False)
+@define(eq=False, slots=False)
 class Symbol:
     layers: list[Layer]
 
@@ -75,7 +55,7 @@ class Symbol:
         return self.layers[0].file.package
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class Inferred:
     """A type that is worked out when it is first needed, since files have no order."""
 
@@ -83,32 +63,32 @@ class Inferred:
     in_progress: bool = False
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class ValueSymbol(Symbol):
-    routine: core.Routine
-    variable: core.Variable | None
+    routine: Routine
+    variable: Variable | None
     inferred: Inferred = field(factory=Inferred)
     table: ast.Table | None = None
     """What was written, if the constant stands for a table."""
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class FunctionSymbol(Symbol):
-    routine: core.Routine
+    routine: Routine
     signature: Signature = field(init=False)
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class EnumSymbol(Symbol):
     type: EnumType
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class EnumMemberSymbol(Symbol):
     member: EnumMember
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class RecordSymbol(Symbol):
     type: RecordType
     signature: Signature = field(init=False)
@@ -123,7 +103,7 @@ class Part(NamedTuple):
     subject: str = "self"
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class Shape(Symbol):
     """A type or kind."""
 
@@ -131,25 +111,30 @@ class Shape(Symbol):
     order: list[Shape] = field(factory=list)
     """Itself, then its ancestors from the nearest. `inherited` follows this order."""
     parts: dict[Part, list[Layer]] = field(factory=dict)
+    externs: dict[Member, Layer] = field(factory=dict)
+    _merged: dict[Part, list[Layer]] | None = field(default=None, init=False)
 
     def inherited_parts(self) -> dict[Part, list[Layer]]:
-        """Its own lines and its ancestors', from the most general to the one that wins."""
-        merged: dict[Part, list[Layer]] = {}
-        for shape in reversed(self.order):
-            for part, layers in shape.parts.items():
-                merged.setdefault(part, []).extend(layers)
-        return merged
+        """Its own lines and its ancestors', from the most general to the one that wins. For when all are attached."""
+        if self._merged is None:
+            has_one_parent = len(self.order) > 1 and self.order[1].order == self.order[1:]
+            self._merged = dict(self.order[1].inherited_parts()) if has_one_parent else {}
+            for shape in [self] if has_one_parent else reversed(self.order):
+                for part, layers in shape.parts.items():
+                    self._merged[part] = [*self._merged.get(part, ()), *layers]
+        return self._merged
 
     def unset(self, *words: str) -> list[Member]:
         """The fields, declared with one of these words, that nothing gives a value."""
         return [
             part.member
             for part, layers in self.inherited_parts().items()
-            if all(isinstance(at.node, ast.Value) and at.node.word in words and not at.node.initial for at in layers)
+            if type(layers[-1].node) is ast.Value
+            and all(isinstance(at.node, ast.Value) and at.node.word in words and not at.node.initial for at in layers)
         ]
 
 
-@define(eq=False)
+@define(eq=False, slots=False)
 class Member:
     """One name in a family: a field, a `def` or an event. Unrelated kinds may each declare it, with one type."""
 
@@ -161,7 +146,7 @@ class Member:
     has_setter: bool = False
     inferred: Inferred = field(factory=Inferred)
     signature: Signature = field(init=False)
-    event: core.Event = field(init=False)
+    event: Event = field(init=False)
 
     @property
     def name(self) -> str:
@@ -190,7 +175,7 @@ def member_key(name: str, file: File) -> str:
     return f"{name}@{file.name}" if name.startswith("_") else name
 
 
-@define
+@define(slots=False)
 class Symbols:
     problems: Problems = field(factory=Problems)
     declared: list[Symbol] = field(factory=list)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from attrs import define, field, frozen
+from dweomer.syntax.plain import Plain
 
 
 class Type:
     __slots__ = ()
 
 
-@frozen(eq=False)
 class Simple(Type):
-    name: str
+    def __init__(self, name: str) -> None:
+        self.name = name
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return self.name
+
+    def __reduce__(self) -> str:
+        """Each is one of a kind, and stays so in the cache."""
+        return next(name for name, value in globals().items() if value is self)
 
 
 INT = Simple("Int")
@@ -31,94 +35,97 @@ UNKNOWN = Simple("?")
 """The type of something whose error is already reported. It fits everywhere and accepts anything."""
 
 
-@define(eq=False, repr=False)
-class Category:
+class Declared:
+    """Something that a script declares. Its key is unique in the program, where two libraries may use one name."""
+
+    def __init__(self, name: str, key: str) -> None:
+        self.name, self.key = name, key
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Category(Declared):
     """A `type` or a `kind`."""
 
-    name: str
-    ancestors: frozenset[Category] = frozenset()
-    """Itself included."""
-    descendants: set[Category] = field(factory=set)
-    """Itself included."""
-    is_orphan: bool = False
+    is_orphan = False
     """Whether an ancestor could not be found. That is reported once, and the category then passes for anything."""
-    family: Category = field(init=False)
-    """The ancestor directly below Entity; for Entity, itself."""
 
-    def __attrs_post_init__(self) -> None:
-        self.family = self
-
-    def __repr__(self) -> str:
-        return self.name
-
-
-@define(eq=False, repr=False)
-class EnumType(Type):
-    name: str
-    members: dict[str, EnumMember] = field(factory=dict)
-
-    def __repr__(self) -> str:
-        return self.name
+    def __init__(self, name: str, key: str) -> None:
+        super().__init__(name, key)
+        self.ancestors: frozenset[Category] = frozenset()
+        """Itself included."""
+        self.descendants: set[Category] = set()
+        """Itself included."""
+        self.family: Category = self
+        """The ancestor directly below Entity; for Entity, itself."""
 
 
-@frozen(eq=False, repr=False)
+class EnumType(Declared, Type):
+    def __init__(self, name: str, key: str) -> None:
+        super().__init__(name, key)
+        self.members: dict[str, EnumMember] = {}
+
+
 class EnumMember:
-    enum: EnumType
-    name: str
+    def __init__(self, enum: EnumType, name: str) -> None:
+        self.enum, self.name = enum, name
 
     def __repr__(self) -> str:
         return self.name
 
 
-@define(eq=False, repr=False)
-class RecordType(Type):
-    name: str
-    fields: dict[str, Type] = field(factory=dict)
-
-    def __repr__(self) -> str:
-        return self.name
+class RecordType(Declared, Type):
+    def __init__(self, name: str, key: str) -> None:
+        super().__init__(name, key)
+        self.fields: dict[str, Type] = {}
 
 
-@frozen
-class EntityType(Type):
-    category: Category
+class EntityType(Plain, Type):
+    __slots__ = __match_args__ = ("category",)
+
+    def __init__(self, category: Category) -> None:
+        self.category = category
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is EntityType and other.category is self.category
+
+    def __hash__(self) -> int:
+        return hash(self.category)
 
     def __str__(self) -> str:
         return self.category.name
 
 
-@frozen
-class Wrapper(Type):
+class Wrapper(Plain, Type):
     """A type with one type argument."""
 
-    of: Type
+    __slots__ = __match_args__ = ("of",)
+
+    def __init__(self, of: Type) -> None:
+        self.of = of
 
 
-@frozen
 class KindOf(Wrapper):
     def __str__(self) -> str:
         return f"Kind[{widen(self.of) if _is_leaf(self.of) else self.of}]"
 
 
-@frozen
 class ListOf(Wrapper):
     def __str__(self) -> str:
         return f"List[{self.of}]"
 
 
-@frozen
 class DiceOf(Wrapper):
     def __str__(self) -> str:
         return "Dice" if self.of is INT else f"Dice[{self.of}]"
 
 
-@frozen
 class Optional(Wrapper):
     def __str__(self) -> str:
         return f"{self.of}?"
 
 
-@frozen
 class TypeName(Wrapper):
     """The name of a type where a value could stand, as in `kinds(Tool)`."""
 
@@ -126,10 +133,11 @@ class TypeName(Wrapper):
         return f"the type {self.of}"
 
 
-@frozen
-class MapOf(Type):
-    key: Type
-    value: Type
+class MapOf(Plain, Type):
+    __slots__ = __match_args__ = ("key", "value")
+
+    def __init__(self, key: Type, value: Type) -> None:
+        self.key, self.value = key, value
 
     def __str__(self) -> str:
         return f"Map[{self.key}, {self.value}]"

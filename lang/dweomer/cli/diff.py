@@ -4,7 +4,8 @@ import argparse
 from textwrap import indent
 
 from dweomer.checker.check import examine
-from dweomer.cli.output import FINE, counted, loader_for, ruleset_package, show
+from dweomer.cli.loading import loader_for, ruleset_package
+from dweomer.cli.output import FINE, counted, show
 from dweomer.reference.definitions import Catalogue, origin
 from dweomer.reference.differences import differences
 

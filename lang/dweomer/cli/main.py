@@ -1,6 +1,7 @@
 """Arguments in, exit status out. Each command is imported only when it is the one asked for."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -32,6 +33,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain(f"error: {error.filename or 'output'}: {error.strerror}")
         return CALL_AT_FAULT
+    return status
+
+
+def script() -> int:
+    """As `main`, in a process of its own, which need not search its loaded scripts for garbage."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
     return status
 
 
@@ -104,6 +113,9 @@ def _parser() -> argparse.ArgumentParser:
 
     test = command("test", "check each `test` block on every outcome", "paths")
     test.add_argument("--coverage", action="store_true", help="report the lines and branches that no test reached")
+
+    for each in (run, odds, test):
+        each.add_argument("--interpret", action="store_true", help="use the plain interpreter, and not compiled code")
 
     show = command("show", "print one definition as it stands after overlays")
     show.add_argument("ruleset", metavar="RULESET", help=_RULESET)

@@ -11,7 +11,8 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
 
-from dweomer.cli.output import FINE, complain, loader_for, ruleset_package, scenario_package, show_json
+from dweomer.cli.loading import loader_for, ruleset_package
+from dweomer.cli.output import FINE, complain, scenario_file, show_json
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
 from dweomer.syntax.diagnostics import render
@@ -22,13 +23,20 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def command(options: argparse.Namespace) -> int:
     sys.set_int_max_str_digits(0)  # an exact fraction can have many thousands of digits
     loader = loader_for(options)
-    package = scenario_package(loader, options)
+    package = loader.load(scenario_file(options))
     versions = [package]
     if options.against:
         versions.append(package.using(ruleset_package(loader, options.against, options.file.resolve())))
-    work = [(analysis, analysis.cases()) for analysis in map(Analysis, versions)]
+    work = [(analysis, analysis.cases()) for analysis in map(Analysis.of, versions)]
     with _pool(options.jobs) as executor, _progress(sum(len(cases) for _, cases in work)) as advance:
-        method = Method(options.exact, options.samples, seed=options.seed, executor=executor, on_progress=advance)
+        method = Method(
+            options.exact,
+            options.samples,
+            seed=options.seed,
+            executor=executor,
+            interpret=options.interpret,
+            on_progress=advance,
+        )
         before, *after = [[analysis.odds(case, method) for case in cases] for analysis, cases in work]
 
     reasons = (odds.why_sampled for cases in (before, *after) for odds in cases if odds.why_sampled)

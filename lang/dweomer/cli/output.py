@@ -1,12 +1,10 @@
-"""What all commands share: results on stdout, complaints on stderr, and the paths that they are given."""
+"""What all commands share: results on stdout, complaints on stderr, and checking the paths that they are given."""
 
 import argparse
-import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from dweomer.checker.loader import Loader, Package
 from dweomer.syntax.diagnostics import Diagnostic, printable, render
 
 FINE, SCRIPT_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
@@ -21,6 +19,8 @@ def show(text: str = "") -> None:
 
 
 def show_json(data: object) -> None:
+    import json
+
     print(json.dumps(data))
 
 
@@ -38,38 +38,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def loader_for(options: argparse.Namespace) -> Loader:
+def search_path(options: argparse.Namespace) -> list[Path]:
     for folder in options.path:
         if not folder.is_dir():
             raise UsageError(f"--path {folder}: there is no such folder")
-    return Loader(options.path)
+    return list(options.path)
 
 
-def scenario_package(loader: Loader, options: argparse.Namespace) -> Package:
-    if options.file.is_dir():
-        raise UsageError(f"{options.file} is a folder; `{options.command}` takes one scenario file")
-    if not options.file.exists():
-        raise UsageError(f"{options.file}: there is no such file")
-    return loader.load(options.file)
-
-
-def ruleset_package(loader: Loader, ruleset: str, user: Path | None = None) -> Package:
-    found = loader.locate(ruleset, user)
-    if found is None:
-        raise UsageError(f"{ruleset}: there is no ruleset of that name, and no such path")
-    package = loader.load(found)
-    if not package.files:
-        raise UsageError(f"there are no .dw files in {found.resolve()}")
-    return package
-
-
-def packages(options: argparse.Namespace) -> list[Package]:
-    loader, found = loader_for(options), []
-    for path in options.paths:
-        if not path.exists():
-            raise UsageError(f"{path}: there is no such file or folder")
-        units = loader.units(path)
-        if not units:
-            raise UsageError(f"there are no .dw files in {path.resolve()}")
-        found += units
-    return list(dict.fromkeys(found))
+def scenario_file(options: argparse.Namespace) -> Path:
+    file: Path = options.file
+    if file.is_dir():
+        raise UsageError(f"{file} is a folder; `{options.command}` takes one scenario file")
+    if not file.exists():
+        raise UsageError(f"{file}: there is no such file")
+    return file

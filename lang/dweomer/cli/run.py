@@ -1,60 +1,52 @@
 """`dweomer run`"""
 
 import argparse
-import secrets
 import sys
 from collections.abc import Callable
 
-from dweomer.checker.check import check
-from dweomer.checker.program import Program
-from dweomer.cli.output import FINE, complain, loader_for, scenario_package, show, show_json
-from dweomer.cli.terminal import ask_at_terminal
+from dweomer.cli.output import FINE, complain, scenario_file, search_path, show, show_json
+from dweomer.compiler.build import Build
+from dweomer.compiler.cache import scenario_build
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.interpreter import Interpreter
+from dweomer.runtime.machine import Machine
+from dweomer.runtime.outside import Outside
 from dweomer.runtime.prompts import Prompt
-from dweomer.runtime.scenarios import Case, cases, describe_case, observations, play
-from dweomer.runtime.trace import Tracer
+from dweomer.runtime.scenarios import Case, describe_case, observations, play
+from dweomer.runtime.stream import new_seed
 from dweomer.runtime.values import Entity, Value, as_json, describe
 from dweomer.syntax.diagnostics import ScriptError
 
-_NEW_SEEDS = 1_000_000
 
-
-class _Player(Interpreter):
+class _Player(Outside):
     """Shows each message as it comes, and takes unanswered prompts to the terminal."""
 
-    def __init__(self, program: Program, seed: int, tell: Callable[[str], None]) -> None:
-        super().__init__(program, seed)
-        self._show_message = tell
+    def __init__(self, machine: Machine, tell: Callable[[str], None]) -> None:
+        self._machine, self._tell, self._is_present = machine, tell, _has_terminal()
         self._entities: list[Entity] = []
 
-    def new_entity(self) -> Entity:
-        self._entities.append(super().new_entity())
-        return self._entities[-1]
+    def meet(self, entity: Entity) -> None:
+        if self._is_present:
+            self._entities.append(entity)
 
-    def say(self, message: str) -> None:
-        super().say(message)
-        self._show_message(message)
+    def hear(self, message: str) -> None:
+        self._tell(message)
 
-    def unanswered(self, prompt: Prompt) -> Value:
-        return ask_at_terminal(self, prompt, self._entities) if _has_terminal() else super().unanswered(prompt)
+    def answer(self, prompt: Prompt) -> Value:
+        if not self._is_present:
+            return super().answer(prompt)
+        from dweomer.cli.terminal import ask_at_terminal
 
-    def committed(self) -> None:
-        self.world.journal.clear()  # nothing here is ever undone once it has ended
-
-
-class _TracingPlayer(Tracer, _Player):
-    pass
+        return ask_at_terminal(self._machine, prompt, self._entities)
 
 
 def command(options: argparse.Namespace) -> int:
-    program = check(scenario_package(loader_for(options), options))
-    seed = secrets.randbelow(_NEW_SEEDS) if options.seed is None else options.seed
-    if not program.scenario.function.body:
+    build = scenario_build(scenario_file(options), search_path(options), keep=not (options.trace or options.interpret))
+    seed = new_seed() if options.seed is None else options.seed
+    if build.program.scenario.is_empty:
         complain(f"note: {options.file} has no top-level statements, so there is nothing to play")
     if not options.json:
         show(f"seed {seed}")
-    results = [_play(program, case, seed, options) for case in cases(program, program.scenario)]
+    results = [_play(build, case, seed, options) for case in build.cases]
     if options.json:
         show_json({"seed": seed, "cases": results} if "vary" in results[0] else results[0])
     return FINE
@@ -64,27 +56,35 @@ def _has_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def _play(program: Program, case: Case, seed: int, options: argparse.Namespace) -> dict[str, object]:
+def _machine(build: Build, seed: int, options: argparse.Namespace) -> Machine:
+    if not options.trace:
+        return build.machine(seed, interpret=options.interpret)
+    from dweomer.runtime.trace import Tracer
+
+    return Tracer(build.with_bodies(), seed)
+
+
+def _play(build: Build, case: Case, seed: int, options: argparse.Namespace) -> dict[str, object]:
+    machine, scenario = _machine(build, seed, options), build.program.scenario
     # With --json, messages still reach a person who may have to answer prompts.
     tell = show if not options.json else complain if _has_terminal() else lambda _: None
-    player = (_TracingPlayer if options.trace else _Player)(program, seed, tell)
+    machine.outside, machine.may_forget = _Player(machine, tell), True
     if case and not options.json:
         show(f"\n[{describe_case(case)}]")
     try:
-        player.start()
-        if isinstance(player, Tracer):
-            player.listener = lambda line: (complain if options.json else show)(f"| {line}")
-        play(player, program.scenario, case)
+        machine.start()
+        machine.listener = lambda line: (complain if options.json else show)(f"| {line}")
+        play(machine, scenario, case)
     except Fault as fault:
         note = f"= with --seed {seed}{', when ' + describe_case(case) if case else ''}"
-        raise ScriptError([fault.diagnostic(program.scenario.function.span, note)]) from None
-    observed = observations(player)
+        raise ScriptError([fault.diagnostic(scenario.function.span, note)]) from None
+    observed = observations(machine)
     if not options.json:
         for name, value in observed.items():
             show(f"{name} = {describe(value)}")
     return {
         **({"vary": {setting.name: as_json(setting.value) for setting in case}} if case else {}),
         "seed": seed,
-        "messages": player.world.messages,
+        "messages": machine.world.messages,
         "observations": {name: as_json(value) for name, value in observed.items()},
     }

@@ -3,7 +3,8 @@
 import argparse
 
 from dweomer.checker.check import examine
-from dweomer.cli.output import FINE, UsageError, loader_for, ruleset_package, show
+from dweomer.cli.loading import loader_for, ruleset_package
+from dweomer.cli.output import FINE, UsageError, show
 from dweomer.reference.definitions import Catalogue
 from dweomer.reference.listing import listing_of
 

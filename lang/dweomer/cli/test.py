@@ -5,7 +5,8 @@ from itertools import groupby
 from pathlib import Path
 
 from dweomer.checker.loader import bundled_folders
-from dweomer.cli.output import FINE, SCRIPT_AT_FAULT, complain, packages, show, show_problems
+from dweomer.cli.loading import packages
+from dweomer.cli.output import FINE, SCRIPT_AT_FAULT, complain, show, show_problems
 from dweomer.odds.analysis import Analysis
 from dweomer.odds.coverage import Coverage, FileCoverage
 from dweomer.odds.testing import TEST_SAMPLES, judge
@@ -17,7 +18,7 @@ def command(options: argparse.Namespace) -> int:
     problems: list[Diagnostic] = []
     for package in packages(options):
         try:
-            analyses.append(Analysis(package))
+            analyses.append(Analysis.of(package))
         except CheckError as error:
             problems += error.diagnostics
     if problems:
@@ -32,7 +33,7 @@ def command(options: argparse.Namespace) -> int:
     for path, group in groupby(tests, key=lambda entry: entry[1].function.span.source.path):
         show(path)
         for analysis, test in group:
-            verdict = judge(analysis, test, coverage)
+            verdict = judge(analysis, test, coverage, interpret=options.interpret)
             why = verdict.why_sampled
             sampled = f"  (sampled {TEST_SAMPLES:,} times: see line {why.span.line})" if why else ""
             show(f"  {'FAIL' if verdict.failures else 'ok  '}  {test.title}{sampled}")

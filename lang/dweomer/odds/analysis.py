@@ -4,20 +4,21 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from dweomer.checker import core
-from dweomer.checker.bundle import Bundle
-from dweomer.checker.check import check
+from dweomer.checker.check import examine
 from dweomer.checker.loader import Package
-from dweomer.checker.program import Scenario
+from dweomer.checker.program import Program, Scenario
+from dweomer.compiler.build import Build
 from dweomer.odds.budget import TooMany
 from dweomer.odds.coverage import Coverage
 from dweomer.odds.exact import solve
 from dweomer.odds.plans import Plans
-from dweomer.odds.results import Odds, Tally, outcomes
+from dweomer.odds.results import Odds, Outcome, Tally, outcomes
 from dweomer.odds.sampling import Job, sample
-from dweomer.runtime.scenarios import Case, cases, describe_case
+from dweomer.runtime.cases import cases
+from dweomer.runtime.scenarios import Case, describe_case, positions_of
 from dweomer.runtime.values import as_json
 from dweomer.syntax.diagnostics import Diagnostic, Remark, ScriptError
 
@@ -32,6 +33,7 @@ class Method:
     fallback_samples: int = DEFAULT_SAMPLES
     seed: int = 0
     executor: Executor | None = None
+    interpret: bool = False
     coverage: Coverage | None = None
     on_progress: Callable[[float], None] = lambda _: None
     """Told each share of one case that is done."""
@@ -44,20 +46,23 @@ class Measured(NamedTuple):
 
 
 class Analysis:
-    """Raises CheckError when it is made, and ScriptError from its methods."""
+    """Its methods raise ScriptError."""
 
-    def __init__(self, package: Package) -> None:
-        self.program = check(package)
-        self._package, self._plans = package, Plans()
+    def __init__(self, build: Build) -> None:
+        self.program = build.with_bodies()
+        self._build, self._plans = build, Plans()
+
+    @classmethod
+    def of(cls, package: Package) -> "Analysis":
+        """Raises CheckError."""
+        return cls(Build.of(examine(package)))
 
     def cases(self, scenario: Scenario | None = None) -> list[Case]:
         return cases(self.program, scenario or self.program.scenario)
 
     def odds(self, case: Case, method: Method) -> Odds:
         tally, samples, why_sampled = self.measure(self.program.scenario, case, method)
-        nodes = (*core.walk(*self.program.scenario.function.body), *self.program.reporters)
-        written = [node.name for node in nodes if isinstance(node, core.Observe)]
-        observations = {name: outcomes(tally.observed[name], samples) for name in written if name in tally.observed}
+        observations = observed_in(self.program, self.program.scenario, tally, samples)
         return Odds({setting.name: as_json(setting.value) for setting in case}, observations, samples, why_sampled)
 
     def measure(self, scenario: Scenario, case: Case, method: Method) -> Measured:
@@ -69,12 +74,12 @@ class Analysis:
     def _measure(self, scenario: Scenario, case: Case, method: Method) -> Measured:
         why_sampled = None
         if method.coverage:
-            self.program.constants.clear()  # the functions that they call must be seen to run
+            self.program.forget_constants()  # the functions that they call must be seen to run
         if method.samples is None:
             try:
                 tally = solve(self.program, self._plans, scenario, case, method.coverage)
             except TooMany as excess:
-                why_sampled = _blame(excess, scenario)
+                why_sampled = blame(excess, scenario)
             else:
                 method.on_progress(1)
                 return Measured(tally, None, None)
@@ -82,20 +87,29 @@ class Analysis:
                 raise ScriptError([why_sampled])
         samples = method.samples or method.fallback_samples
         test = None if scenario is self.program.scenario else self.program.tests.index(scenario)
-        job = Job(test, tuple(setting.position for setting in case), method.seed, range(samples))
+        job = Job(test, positions_of(case), method.seed, range(samples), method.interpret)
 
         def on_progress(runs: int) -> None:
             method.on_progress(runs / samples)
 
-        tally = sample(self.program, Bundle.of(self._package), job, method.executor, on_progress, method.coverage)
+        tally = sample(self._build, job, method.executor, on_progress, method.coverage)
         return Measured(tally, samples, why_sampled)
 
 
+def observed_in(
+    program: Program, scenario: Scenario, tally: Tally, samples: int | None
+) -> dict[str, tuple[Outcome, ...]]:
+    """In the order that they are written."""
+    nodes = (*core.walk(*scenario.function.body), *program.reporters)
+    written = [node.name for node in nodes if isinstance(node, core.Observe)]
+    return {name: outcomes(tally.observed[name], samples) for name in written if name in tally.observed}
+
+
 def in_case(diagnostic: Diagnostic, case: Case) -> Diagnostic:
-    return evolve(diagnostic, notes=(f"= when {describe_case(case)}", *diagnostic.notes)) if case else diagnostic
+    return diagnostic._replace(notes=(f"= when {describe_case(case)}", *diagnostic.notes)) if case else diagnostic
 
 
-def _blame(excess: TooMany, scenario: Scenario) -> Diagnostic:
+def blame(excess: TooMany, scenario: Scenario) -> Diagnostic:
     spans = excess.spans or [scenario.function.span]
     counts = ", ".join(f"`{name}` ({count:,})" for name, count in excess.varying.items())
     label = f"most different values: {counts}" if counts else ""

@@ -9,12 +9,12 @@ therefore exact: nothing that was forgotten was ever looked at.
 from collections.abc import Hashable, Sequence
 
 from dweomer.checker import core
-from dweomer.checker.program import Program, Timer
+from dweomer.checker.callables import Function
+from dweomer.checker.program import STORED, Program, Timer
 from dweomer.odds.budget import Budget
 from dweomer.odds.explorer import Explorer, Focus
 from dweomer.odds.liveness import DEAD, only_accumulates
 from dweomer.odds.tape import Tape, TooWide
-from dweomer.runtime.entities import STORED
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.operations import changed
@@ -132,7 +132,7 @@ class Blurrer(Explorer):
     def is_running(self, entity: Entity, timer: Timer) -> bool:
         return all(self.call((condition,), [entity]) for condition in timer.conditions)
 
-    def _guess(self, timer: Timer, rule: core.Function, entity: Entity) -> list[_Change] | None:
+    def _guess(self, timer: Timer, rule: Function, entity: Entity) -> list[_Change] | None:
         """What a timer's rule would change if it were due now. None if that is not certain."""
         mark, was_guessing = self.world.mark(), self.is_guessing
         self.is_guessing = True

@@ -7,8 +7,7 @@ from attrs import define, field
 
 from dweomer.checker import core
 from dweomer.checker.program import Program
-from dweomer.odds.results import Witness
-from dweomer.runtime.interpreter import Exit, Frame
+from dweomer.runtime.interpreter import Exit, Frame, Interpreter
 
 
 class Place(NamedTuple):
@@ -62,7 +61,7 @@ def _place(node: core.Statement, way: int) -> Place:
     return Place(span.source.path, span.line, span.start, way)
 
 
-class Covering(Witness):
+class Covering(Interpreter):
     coverage: Coverage
     is_guessing = False
 

@@ -10,11 +10,10 @@ from math import gcd
 from attrs import frozen
 
 from dweomer.checker import core
-from dweomer.checker.program import Sort, Timer
+from dweomer.checker.program import STORED, Sort, Timer
 from dweomer.odds.blurring import Blurrer
 from dweomer.odds.explorer import can_fail
 from dweomer.runtime.dice import Combined, Dice, Pool, Uniform, Weighted
-from dweomer.runtime.entities import STORED
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.values import HOLDER, Cells, Entity, Value

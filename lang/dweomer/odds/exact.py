@@ -1,10 +1,11 @@
 """The exact odds of one case of a scenario, or the shortest way in which it fails."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from dweomer.checker import core
-from dweomer.checker.chances import percentage
+from dweomer.checker.callables import Function
+from dweomer.checker.percentages import percentage
 from dweomer.checker.program import Program, Scenario
 from dweomer.odds.budget import Budget, TooMany
 from dweomer.odds.coverage import Coverage, Covering
@@ -18,8 +19,9 @@ from dweomer.odds.solver import Solver
 from dweomer.odds.tape import Tape, TooWide
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame
-from dweomer.runtime.scenarios import Case, select_case
+from dweomer.runtime.scenarios import Case, positions_of, select_case
 from dweomer.runtime.trace import RollTracer
+from dweomer.runtime.values import Value
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 _SHOWN_ROLLS = 30
@@ -34,9 +36,20 @@ class _TrailingSolver(RollTracer, Solver):
     pass
 
 
-def solve(program: Program, plans: Plans, scenario: Scenario, case: Case, coverage: Coverage | None = None) -> Tally:
+Opening = Callable[[Solver], Sequence[Value]]
+"""Sets up a game in place of `start`, without dice, and gives the scenario's arguments."""
+
+
+def solve(
+    program: Program,
+    plans: Plans,
+    scenario: Scenario,
+    case: Case,
+    coverage: Coverage | None = None,
+    opening: Opening | None = None,
+) -> Tally:
     """Raises TooMany, or ScriptError if any outcome fails."""
-    search = _Search(program, plans, scenario, case)
+    search = _Search(program, plans, scenario, case, opening)
     try:
         ends = search.run(_CoveringSolver if coverage else Solver, coverage)
     except TooMany:
@@ -76,8 +89,8 @@ def trail_notes(how_often: str, heading: str, lines: Iterable[str]) -> list[str]
 
 
 class _Search:
-    def __init__(self, program: Program, plans: Plans, scenario: Scenario, case: Case) -> None:
-        self._program, self._scenario, self._case = program, scenario, case
+    def __init__(self, program: Program, plans: Plans, scenario: Scenario, case: Case, opening: Opening | None) -> None:
+        self._program, self._scenario, self._case, self._opening = program, scenario, case, opening
         self._function = scenario.function
         self._focus, self._plans = Focus(phrases=set(_phrases_in(self._function))), plans
         self.tally = Tally()
@@ -95,7 +108,7 @@ class _Search:
                 machine.coverage = coverage
             if isinstance(machine, RollTracer):
                 machine.follows_trails, machine.listener = True, machine.note
-            select_case(machine, self._scenario, [setting.position for setting in self._case])
+            select_case(machine, positions_of(self._case))
             try:
                 return self._attempt(machine)
             except Overlooked:
@@ -133,7 +146,10 @@ class _Search:
         for position in range(-1, len(body)):
             mark, slots, trail = machine.world.mark(), list(frame.slots), tape.trail
             try:
-                if position < 0:
+                if position < 0 and self._opening:
+                    arguments = self._opening(machine)
+                    frame.slots[: len(arguments)] = arguments
+                elif position < 0:
                     machine.start()
                 else:
                     machine.block(body[position : position + 1], frame)
@@ -178,7 +194,7 @@ class _Search:
         return harvested
 
 
-def _phrases_in(function: core.Function) -> Iterator[str]:
+def _phrases_in(function: Function) -> Iterator[str]:
     """What it plainly asks of `said`. Knowing that from the start saves starting again for each."""
     for node in core.walk(*function.body):
         match node:

@@ -9,15 +9,14 @@ from dweomer.checker import core
 from dweomer.checker.program import Program
 from dweomer.odds.budget import Budget, TooMany
 from dweomer.odds.mass import Mass, Trail, gather
-from dweomer.odds.results import Witness
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.runtime.arithmetic import ARITHMETIC
 from dweomer.runtime.dice import Combined, Dice, Uniform
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.interpreter import Frame
+from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.limits import MAX_LENGTH
 from dweomer.runtime.operations import item
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, Cells, Entity, Value, describe
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Cells, Entity, Value, describe
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE
 
 _HEARD = "#heard"
@@ -34,7 +33,7 @@ class Overlooked(Exception):
 class Focus:
     """What is known to matter. It outlives each attempt at a search."""
 
-    fields: set[Hashable] = field(factory=lambda: {KIND, HOLDER, HELD, EXISTS, ANSWERS, ENTITIES_MADE, _HEARD})
+    fields: set[Hashable] = field(factory=lambda: {KIND, HOLDER, HELD, EXISTS, SELF, ANSWERS, ENTITIES_MADE, _HEARD})
     phrases: set[str] = field(factory=set)
     """What `said` is asked. Of the messages, only which of these they contained is kept."""
     rolled: set[str] = field(factory=set)
@@ -45,7 +44,10 @@ class Focus:
         return Overlooked()
 
 
-class Explorer(Witness):
+class Explorer(Interpreter):
+    knows_secrets = False
+    """Whether they are those of its seed, as in a game that is under way."""
+
     def __init__(self, program: Program, focus: Focus, budget: Budget) -> None:
         super().__init__(program)
         self.focus, self.budget = focus, budget
@@ -176,10 +178,14 @@ class Explorer(Witness):
     # Secrets
 
     def secret_roll(self, name: str, dice: Dice) -> Value:
+        if self.knows_secrets:
+            return super().secret_roll(name, dice)
         self._require_one_form("roll", name, dice)
         return self._secret((name,), dice)
 
     def secret_place(self, name: str, items: Sequence[Value], position: int) -> Value:
+        if self.knows_secrets:
+            return super().secret_place(name, items, position)
         item(items, position)
         self._require_one_form("shuffle", name, len(items))
         keys = [(name, place) for place in range(len(items))]

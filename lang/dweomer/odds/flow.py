@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from attrs import evolve, frozen
 
 from dweomer.checker import core
+from dweomer.checker.callables import Chain, Function
 from dweomer.odds.blurring import Blurrer
 from dweomer.odds.budget import MAX_LOOP_STATES, TooMany
 from dweomer.odds.chains import absorb
@@ -64,7 +65,7 @@ class Outcome(NamedTuple):
 class Within(NamedTuple):
     """The call whose body is being followed, and the innermost loop in it."""
 
-    chain: core.Chain
+    chain: Chain
     live: Liveness
     loop: core.Loop | None = None
 
@@ -216,7 +217,7 @@ class Flow:
             machine.in_action = was_in_action
         return together(called.where(lambda outcome: outcome.way is not None), result.renamed(come_back))
 
-    def body(self, chain: core.Chain, mass: Mass) -> Mass:
+    def body(self, chain: Chain, mass: Mass) -> Mass:
         machine = self.machine
         machine.depth += 1
         try:
@@ -346,7 +347,7 @@ class Flow:
             raise
 
 
-def leaving(failure: Failure, function: core.Function, subject: str) -> Failure:
+def leaving(failure: Failure, function: Function, subject: str) -> Failure:
     call = Call(function.title, subject, failure.span or function.span)
     return evolve(failure, calls=(*failure.calls, call), span=None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dweomer.checker import core
+from dweomer.checker.callables import Function
 
 Slots = frozenset[int]
 
@@ -20,7 +21,7 @@ def mask(slots: Sequence[object], live: Slots) -> tuple[object, ...]:
 
 
 class Liveness:
-    def __init__(self, function: core.Function) -> None:
+    def __init__(self, function: Function) -> None:
         self.after: dict[core.Statement, Slots] = {}
         self.entering: dict[core.Node, Slots] = {}
         """At the start of a branch, of an `else` (filed under its statement), or of a loop's body."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from dweomer.checker import core
+from dweomer.checker.callables import Function
 from dweomer.odds.liveness import DEAD, Liveness, mask
 
 _MANY_ROLLS = 4
@@ -17,7 +18,7 @@ class Plans:
         self.is_followed = cache(self._is_followed)
         self.is_solved = cache(self._is_solved)
 
-    def first_slots(self, function: core.Function, arguments: Sequence[object]) -> tuple[object, ...]:
+    def first_slots(self, function: Function, arguments: Sequence[object]) -> tuple[object, ...]:
         unset = [DEAD] * (function.slots - len(arguments))
         return mask([*arguments, *unset, function], self.liveness(function).at_start)
 
@@ -49,7 +50,7 @@ class Plans:
                 return self.is_solved(routine.chain[0])
         return isinstance(statement, core.Loop)
 
-    def _is_solved(self, function: core.Function) -> bool:
+    def _is_solved(self, function: Function) -> bool:
         """Whether a call of it is solved as one big die: it has a loop that can roll, or rolls in several places."""
         statements = [node for node in core.walk(*function.body) if isinstance(node, core.Statement) and node.may_roll]
         loops = any(isinstance(statement, core.Loop) for statement in statements)

@@ -11,7 +11,6 @@ from attrs import define, field, frozen
 
 from dweomer.checker import core
 from dweomer.checker.types import EnumMember
-from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.values import Cells, Value, as_json, describe
 from dweomer.syntax.diagnostics import Diagnostic
 
@@ -77,16 +76,6 @@ class Tally:
         self.met_expect |= other.met_expect
 
 
-class Witness(Interpreter):
-    """Notes whether it has come to a plain `expect`, which otherwise leaves no trace."""
-
-    met_expect = False
-
-    def run_expect(self, node: core.Expect, frame: Frame) -> None:
-        self.met_expect = True
-        super().run_expect(node, frame)
-
-
 def _merge(mine: dict[Value, Counter[Value]], theirs: dict[Value, Counter[Value]], scale: Value) -> None:
     for key, counts in theirs.items():
         mine.setdefault(key, Counter()).update({value: weight * scale for value, weight in counts.items()})
@@ -130,9 +119,14 @@ class Odds:
     def method(self) -> str:
         return "exact" if self.samples is None else "sampled"
 
-    def summary(self, name: str) -> Summary | None:
+    def chances(self, name: str | None = None) -> dict[object, Fraction]:
+        """Of each value of an observation; by default, of the first."""
+        found = self.observations[name or next(iter(self.observations))]
+        return {each.observed.label if isinstance(each.value, list | dict) else each.value: each.p for each in found}
+
+    def summary(self, name: str | None = None) -> Summary | None:
         """The mean and range of an observation whose values are all numbers."""
-        outcomes = self.observations[name]
+        outcomes = self.observations[name or next(iter(self.observations))]
         if not all(outcome.observed.is_number for outcome in outcomes):
             return None
         mean = Fraction(sum(outcome.observed.number * outcome.p for outcome in outcomes))

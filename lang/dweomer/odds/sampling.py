@@ -1,5 +1,6 @@
 """Odds by playing many times. Run n has its own seed, so the result does not depend on how the runs are shared out."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from functools import lru_cache
@@ -7,20 +8,19 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from dweomer.checker.bundle import Bundle
-from dweomer.checker.check import check
 from dweomer.checker.program import Program, Scenario
+from dweomer.compiler.build import Build
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.exact import trail_notes
-from dweomer.odds.results import Tally, Witness
+from dweomer.odds.results import Tally
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.interpreter import Interpreter
+from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import select_case
 from dweomer.runtime.trace import RollTracer
 from dweomer.runtime.world import DICE_USED
 from dweomer.syntax.diagnostics import ScriptError
 
-_BATCH = 100
+_BATCH = 250
 
 
 class Job(NamedTuple):
@@ -28,9 +28,10 @@ class Job(NamedTuple):
 
     test: int | None
     """Which test of the program; None for its scenario."""
-    case: tuple[int, ...]
+    case: dict[str, int]
     seed: int
     runs: range
+    interpret: bool
 
 
 @define
@@ -41,8 +42,7 @@ class _Batch:
 
 
 def sample(
-    program: Program,
-    bundle: Bundle,
+    build: Build,
     whole: Job,
     executor: Executor | None = None,
     on_progress: Callable[[int], None] = lambda _: None,
@@ -51,20 +51,20 @@ def sample(
     """Raises ScriptError for the first batch of runs in which any fails."""
     jobs = [whole._replace(runs=whole.runs[start : start + _BATCH]) for start in range(0, len(whole.runs), _BATCH)]
     if executor is None:
-        batches: Iterator[_Batch] = (_play_batch(program, job, coverage) for job in jobs)
+        batches: Iterator[_Batch] = (_play_batch(build, job, coverage) for job in jobs)
     else:
-        batches = _shared_out(executor, bundle, jobs)
+        batches = _shared_out(executor, _packed(build), jobs)
     total = Tally()
     for job, batch in zip(jobs, batches, strict=True):
         if batch.failures:
-            raise _explain(program, job, min(batch.failures)[1])
+            raise _explain(build.with_bodies(), job, min(batch.failures)[1])
         total.merge(batch.tally)
         on_progress(len(job.runs))
     return total
 
 
-def _shared_out(executor: Executor, bundle: Bundle, jobs: list[Job]) -> Iterator[_Batch]:
-    futures = [executor.submit(_work, bundle, job) for job in jobs]
+def _shared_out(executor: Executor, packed: bytes, jobs: list[Job]) -> Iterator[_Batch]:
+    futures = [executor.submit(_work, packed, job) for job in jobs]
     try:
         yield from (future.result() for future in futures)
     finally:
@@ -72,40 +72,41 @@ def _shared_out(executor: Executor, bundle: Bundle, jobs: list[Job]) -> Iterator
             future.cancel()
 
 
-def _work(bundle: Bundle, job: Job) -> _Batch:
-    return _play_batch(_program(bundle), job, None)
+def _work(packed: bytes, job: Job) -> _Batch:
+    return _play_batch(_unpacked(packed), job, None)
 
 
-@lru_cache(maxsize=4)
-def _program(bundle: Bundle) -> Program:
-    return check(bundle.unpack())
+_packed, _unpacked = lru_cache(maxsize=1)(Build.pack), lru_cache(maxsize=2)(Build.unpack)
 
 
 def _scenario(program: Program, job: Job) -> Scenario:
     return program.scenario if job.test is None else program.tests[job.test]
 
 
-def _play(machine: Interpreter, job: Job) -> None:
-    scenario = _scenario(machine.program, job)
-    select_case(machine, scenario, job.case)
+def _play(machine: Machine, job: Job) -> None:
+    select_case(machine, job.case)
+    machine.may_forget = True
     machine.start()
-    machine.call((scenario.function,), [])
+    machine.call((_scenario(machine.program, job).function,), [])
 
 
-def _play_batch(program: Program, job: Job, coverage: Coverage | None) -> _Batch:
-    batch = _Batch()
+def _play_batch(build: Build, job: Job, coverage: Coverage | None) -> _Batch:
+    batch, ends = _Batch(), Counter[tuple[tuple[object, object], ...]]()
     for run in job.runs:
-        machine = (Covering if coverage else Witness)(program, f"{job.seed}/{run}")
+        seed = f"{job.seed}/{run}"
+        machine = Covering(build.with_bodies(), seed) if coverage else build.machine(seed, interpret=job.interpret)
         if isinstance(machine, Covering) and coverage:
             machine.coverage = coverage
         try:
             _play(machine, job)
-            batch.tally.add(machine.world.reports, 1)
+            ends[tuple(machine.world.reports.items())] += 1
             batch.tally.met_expect |= machine.met_expect
         except Fault as fault:
-            batch.failures.append((machine.world.cells[DICE_USED], run))
-            if fault.code == "too-long":  # each of these takes seconds
+            batch.failures.append((machine.cells[DICE_USED], run))
+            if fault.code in ("too-long", "limit"):  # each of these takes seconds
                 break
+    for reports, count in ends.items():
+        batch.tally.add(dict(reports), count)
     return batch
 
 

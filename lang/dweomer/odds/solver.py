@@ -1,6 +1,7 @@
 """An explorer for which a call of a function with a loop is one big die, whose faces are the ways that it can end."""
 
 from dweomer.checker import core
+from dweomer.checker.callables import Chain
 from dweomer.checker.program import Program
 from dweomer.odds.budget import Budget, TooMany
 from dweomer.odds.deferring import Deferrer
@@ -57,7 +58,7 @@ class Solver(Deferrer):
         if len(ways) == 1 and isinstance(ways[0], Failure) and ways[0].code == "endless":
             raise ways[0].fault()
 
-    def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
+    def call(self, chain: Chain, arguments: list[Value]) -> Value:
         tape = self.tape
         if tape.width_limit is not None or not self.plans.is_solved(chain[0]):
             return super().call(chain, arguments)
@@ -77,7 +78,7 @@ class Solver(Deferrer):
             fork = self._solve(chain, given, tape.calls)
         return self._land(chain, arguments, *tape.take(fork))
 
-    def _solve(self, chain: core.Chain, arguments: list[Value], call: int) -> Fork:
+    def _solve(self, chain: Chain, arguments: list[Value], call: int) -> Fork:
         function, flow = chain[0], self.flow()
         states, at_exit = flow.states, self.plans.liveness(function).at_exit
         subject = str(arguments[0]) if function.is_member else ""
@@ -95,7 +96,7 @@ class Solver(Deferrer):
             states.leave()
         return Fork(list(endings.weights.items()), endings.total, call)
 
-    def _land(self, chain: core.Chain, arguments: list[Value], states: States, outcome: Outcome) -> Value:
+    def _land(self, chain: Chain, arguments: list[Value], states: States, outcome: Outcome) -> Value:
         if isinstance(outcome.way, Failure):
             raise outcome.way.fault()
         states.rebase()

@@ -12,7 +12,7 @@ from dweomer.checker.program import plain_name
 from dweomer.odds.deferring import Unrolled
 from dweomer.odds.explorer import Explorer
 from dweomer.runtime.dice import Uniform, Weighted
-from dweomer.runtime.values import HOLDER, KIND, Entity, Map, Record, Value
+from dweomer.runtime.values import HOLDER, KIND, Entity, Map, Record, Value, parts_of
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE
 
 Frames = tuple[tuple[Value, ...], ...]
@@ -71,8 +71,8 @@ class States:
         if not all(entity.cells[HOLDER] for entity in born):  # what is held can be reached
             kept = self._reachable((frames, tuple(changes)))
             if moves := {old: machine.entity(new) for new, old in enumerate(kept, made + 1) if old.number != new}:
-                frames, changes = _renumbered(frames, moves), _renumbered(tuple(changes), moves)
-            cells = [_renumbered(cells[each.number - made - 1], moves) for each in kept]
+                frames, changes = renumbered(frames, moves), renumbered(tuple(changes), moves)
+            cells = [renumbered(cells[each.number - made - 1], moves) for each in kept]
         shared = tuple([self._entities.setdefault(each, each) for each in map(frozenset, cells)])
         return self._number(Difference(frozenset(changes), shared), frames)
 
@@ -139,25 +139,21 @@ class States:
 
 
 def _parts(value: Value) -> Iterable[Value]:
-    if isinstance(value, tuple):
-        return value
-    if type(value) is Map:
-        return value.items()
-    if type(value) is Unrolled:
-        return (value.dice,)
-    return (value.items,) if type(value) is Uniform else value.outcomes if type(value) is Weighted else ()
+    return (value.dice,) if type(value) is Unrolled else parts_of(value)
 
 
-def _renumbered(whole: Value, moves: dict[Entity, Entity]) -> Value:
+def renumbered(whole: Value, moves: dict[Entity, Entity], *, always: bool = False) -> Value:
+    """With `always`, a list or map that a cell owns is copied even if nothing moves."""
+
     def renumber(value: Value) -> Value:
         match value:
             case Entity():
                 return moves.get(value, value)
             case Record():
                 return Record.of(value.type, *map(renumber, value))
-            case tuple():
+            case tuple() | list():
                 return tuple([renumber(part) for part in value])
-            case Map():
+            case dict():
                 return Map(renumber(tuple(value.items())))
             case Unrolled():
                 return Unrolled(renumber(value.dice))
@@ -167,4 +163,4 @@ def _renumbered(whole: Value, moves: dict[Entity, Entity]) -> Value:
                 return Weighted(renumber(value.outcomes), value.shares)
         return value
 
-    return renumber(whole) if moves else whole
+    return renumber(whole) if moves or always else whole

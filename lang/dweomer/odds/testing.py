@@ -25,8 +25,8 @@ class Verdict:
     why_sampled: Diagnostic | None = None
 
 
-def judge(analysis: Analysis, test: Scenario, coverage: Coverage | None = None) -> Verdict:
-    method = Method(fallback_samples=TEST_SAMPLES, coverage=coverage)
+def judge(analysis: Analysis, test: Scenario, coverage: Coverage | None = None, *, interpret: bool = False) -> Verdict:
+    method = Method(fallback_samples=TEST_SAMPLES, interpret=interpret, coverage=coverage)
     why_sampled, has_checked = None, False
     try:
         for case in analysis.cases(test):

@@ -13,6 +13,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.values import Value
 from dweomer.syntax import ast
+from dweomer.syntax.outline import lines_of
 
 _ADDING_UP = ("before", "after", "modifier", "timer")
 
@@ -64,9 +65,7 @@ def source_of(layer: Layer) -> str:
         return f"while {node.condition.span.text}:\n    {node.span.text}"
     if isinstance(node, ast.Setting):
         return f"{node.name.text}: {node.value.span.text}"
-    text, span = node.span.source.text, node.span
-    start = text.rfind("\n", 0, span.start) + 1
-    return dedent(text[start : span.end]).rstrip()
+    return dedent(lines_of(node))
 
 
 class Catalogue:
@@ -112,7 +111,7 @@ class Catalogue:
             if isinstance(what, ValueSymbol):
                 return Known(self._machine.constant(what.routine.chain))
             if isinstance(kind, Kind) and (field := kind.fields[what.member.key]).sort is not Sort.COMPUTED:
-                return Known(self._machine.constant(field.chain, kind)) if field.chain else None
+                return Known(self._machine.data(kind, what.member.key)) if field.chain else None
         except Fault:
             pass  # its source is shown instead
         return None

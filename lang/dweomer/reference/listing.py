@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from dweomer.checker.chances import percentage
+from dweomer.checker.percentages import percentage
 from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.symbols import Shape, ValueSymbol
 from dweomer.reference.definitions import Catalogue, Definition, Piece, origin, source_of

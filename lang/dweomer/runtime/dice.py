@@ -8,20 +8,23 @@ from fractions import Fraction
 from itertools import accumulate
 from math import lcm
 
-from attrs import field, frozen
-
-from dweomer.checker.chances import percentage, range_complaint, total_complaint
+from dweomer.checker.percentages import percentage, range_complaint, total_complaint
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_DICE, MAX_LENGTH
 from dweomer.runtime.values import Value, describe, length
+from dweomer.syntax.plain import Plain
 
 Below = Callable[[int], int]
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "//"}
 
 
-class Dice(ABC):
+class Dice(Plain, ABC):
     __slots__ = ()
+    draws = 1
+    """How many numbers one roll takes from the stream."""
+    faces: Sequence[Value] = ()
+    """Its outcomes, where they are listed one by one."""
 
     @abstractmethod
     def roll(self, below: Below) -> Value: ...
@@ -29,6 +32,10 @@ class Dice(ABC):
     @abstractmethod
     def work(self) -> int:
         """Roughly how many operations it takes to list the outcomes."""
+
+    def survey_work(self) -> int:
+        """The same, for finding the mean and bounds."""
+        return self.work()
 
     @abstractmethod
     def _weights(self) -> dict[Value, int]: ...
@@ -53,14 +60,13 @@ class Dice(ABC):
         return checked(Fraction(sum(value * weight for value, weight in weights.items()), sum(weights.values())))
 
 
-@frozen
 class Pool(Dice):
     """`2d6`"""
 
-    count: int
-    sides: int
+    __match_args__ = ("count", "sides")
 
-    def __attrs_post_init__(self) -> None:
+    def __init__(self, count: int, sides: int) -> None:
+        self.count, self.sides, self.draws = count, sides, count
         if self.count < 0 or self.sides < 1:
             raise Fault("dice", f"there is no such thing as {self}", "dice have at least one side, and a count from 0")
         if self.count > MAX_DICE:
@@ -68,10 +74,16 @@ class Pool(Dice):
         checked(self.count * self.sides)
 
     def roll(self, below: Below) -> int:
-        return sum(below(self.sides) for _ in range(self.count)) + self.count
+        total = self.count
+        for _ in range(total):
+            total += below(self.sides)
+        return total
 
     def work(self) -> int:
         return self.count * self.count * self.sides
+
+    def survey_work(self) -> int:
+        return 0
 
     def _weights(self) -> dict[Value, int]:
         ways = [1]
@@ -90,21 +102,25 @@ class Pool(Dice):
         return f"{self.count}d{self.sides}"
 
 
-@frozen
 class Uniform(Dice):
     """A range, or one item of a list."""
 
-    items: Sequence[Value]
+    __match_args__ = ("items",)
 
-    def __attrs_post_init__(self) -> None:
+    def __init__(self, items: Sequence[Value]) -> None:
+        self.items, self._count = items, length(items)
+        self.faces = () if isinstance(items, range) else items
         if not self.items:
             raise Fault("dice", f"there is nothing to draw from {describe(self.items)}", "test for that first")
 
     def roll(self, below: Below) -> Value:
-        return self.items[below(length(self.items))] if length(self.items) > 1 else self.items[0]
+        return self.items[below(self._count)] if self._count > 1 else self.items[0]
 
     def work(self) -> int:
-        return length(self.items)
+        return self._count
+
+    def survey_work(self) -> int:
+        return 0 if isinstance(self.items, range) else self._count
 
     def _weights(self) -> dict[Value, int]:
         return dict(Counter(self.items))
@@ -119,15 +135,12 @@ class Uniform(Dice):
         return describe(self.items[0] if length(self.items) == 1 else self.items)
 
 
-@frozen
 class Weighted(Dice):
-    outcomes: tuple[Value, ...]
-    shares: tuple[int, ...]
-    _ends: list[int] = field(init=False, eq=False, repr=False)
+    __match_args__ = ("outcomes", "shares")
 
-    @_ends.default
-    def _running_totals(self) -> list[int]:
-        return list(accumulate(self.shares))
+    def __init__(self, outcomes: tuple[Value, ...], shares: tuple[int, ...]) -> None:
+        self.outcomes, self.shares, self._ends = outcomes, shares, list(accumulate(shares))
+        self.faces = outcomes
 
     def roll(self, below: Below) -> Value:
         return self.outcomes[bisect_right(self._ends, below(self._ends[-1])) if len(self.outcomes) > 1 else 0]
@@ -143,21 +156,17 @@ class Weighted(Dice):
         return "{" + ", ".join(f"{describe(o)}: {c}" for o, c in zip(self.outcomes, chances, strict=True)) + "}"
 
 
-@frozen
 class Combined(Dice):
     """`2d6 + 1`"""
 
-    operation: str
-    left: Dice
-    right: Dice
-    size: int = field(init=False, eq=False, repr=False)
+    __match_args__ = ("operation", "left", "right")
 
-    @size.default
-    def _count_parts(self) -> int:
-        size = sum(side.size if isinstance(side, Combined) else 1 for side in (self.left, self.right))
-        if size > MAX_DICE // 50:
+    def __init__(self, operation: str, left: Dice, right: Dice) -> None:
+        self.operation, self.left, self.right = operation, left, right
+        self.draws = left.draws + right.draws
+        self.size: int = sum(side.size if isinstance(side, Combined) else 1 for side in (left, right))
+        if self.size > MAX_DICE // 50:
             raise Fault("limit", f"these dice have more than {MAX_DICE // 50} parts", "use `dice(count, sides)`")
-        return size
 
     def roll(self, below: Below) -> Value:
         return ARITHMETIC[self.operation](self.left.roll(below), self.right.roll(below))
@@ -166,6 +175,9 @@ class Combined(Dice):
         (low, high), (least, most) = self.left.bounds(), self.right.bounds()
         pairs = min(high - low + 1, self.left.work() or 1) * min(most - least + 1, self.right.work() or 1)
         return pairs + self.left.work() + self.right.work()
+
+    def survey_work(self) -> int:
+        return self.work() if self.operation == "floor_divide" else self.left.survey_work() + self.right.survey_work()
 
     def _weights(self) -> dict[Value, int]:
         combined: Counter[Value] = Counter()
@@ -208,6 +220,11 @@ def from_chances(chances: dict[Value, Number]) -> Weighted:
     if complaint := total_complaint(list(chances.values())):
         raise Fault("chance", *complaint)
     return from_weights(chances.items())
+
+
+def arms(chances: list[Number], has_else: bool) -> Weighted:
+    """The die of a `choose`."""
+    return from_chances(dict(enumerate([*chances, max(0, 1 - sum(chances))] if has_else else chances, 1)))
 
 
 def coin(chance: Number) -> Weighted:

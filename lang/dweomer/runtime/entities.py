@@ -2,27 +2,34 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
-from dweomer.checker.core import Chain, Event, Routine
-from dweomer.checker.program import Field, Kind, Program, Sort, Timer, TimerRule, plain_name
+from dweomer.checker.callables import Chain, Event, Routine
+from dweomer.checker.program import STORED, Field, Kind, Program, Sort, Timer, TimerRule, plain_name
 from dweomer.checker.types import EnumMember
 from dweomer.runtime.faults import Fault, Halt
-from dweomer.runtime.operations import OPERATIONS, changed, changed_entry, joined
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, Cells, Entity, Map, Value, describe
+from dweomer.runtime.operations import BULK, OPERATIONS, changed, changed_entry, joined
+from dweomer.runtime.outside import Outside
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Map, Value, describe
 from dweomer.runtime.world import ENTITIES_MADE, TURN, World, shared
 
 PREVENTED = object()
 """What a reaction gives when it ends in `prevent`."""
-
-STORED = (Sort.VAR, Sort.STAT, Sort.TIMER)
 
 
 class EntityRules(ABC):
     def __init__(self, program: Program) -> None:
         self.program = program
         self.world = World()
+        self.cells, self.journal = self.world.cells, self.world.journal
+        self.outside = Outside()
         self.in_action = False
+        self.may_forget = False
+        """Whether nothing is ever undone once its action has ended."""
+
+    @abstractmethod
+    def labour(self, value: Value) -> None:
+        """Pay in steps for going through a list, map or text."""
 
     @abstractmethod
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
@@ -45,19 +52,28 @@ class EntityRules(ABC):
             raise
         finally:
             self.in_action = False
-        self.committed()
+        if self.may_forget:
+            self.journal.clear()
         return result
-
-    def committed(self) -> None:  # noqa: B027
-        """Called when an action has ended for good."""
 
     # Constants
 
     def constant(self, chain: Chain, kind: Kind | None = None) -> Value:
         known, key = self.program.constants, (chain[0], kind)
         if key not in known:
-            known[key] = self.call(chain, [kind] if kind else [])
+            known[key] = self.work_out(chain, kind)
         return known[key]
+
+    def data(self, kind: Kind, key: str) -> Value:
+        """A kind's constant, or the default of one of its fields."""
+        field = kind.fields[key]
+        known = kind.constants if field.sort is Sort.CONST else kind.defaults
+        if key not in known:
+            known[key] = self.work_out(field.chain, kind)
+        return known[key]
+
+    def work_out(self, chain: Chain, kind: Kind | None) -> Value:
+        return self.call(chain, [kind] if kind else [])
 
     def default(self, routine: Routine | None) -> Value:
         return routine and self.constant(routine.chain)
@@ -65,26 +81,26 @@ class EntityRules(ABC):
     # Fields
 
     def read(self, owner: Entity | Kind, key: str, borrowed: bool = False) -> Value:
-        field = self._field(owner, key)
+        field = self.field_of(owner, key)
         if isinstance(owner, Kind):
             if field.sort is Sort.COMPUTED or not field.chain:
                 raise Fault("no-field", f"only an entity has a `{plain_name(key)}`, and {owner} is a kind")
-            return self.constant(field.chain, owner)
+            return self.data(owner, key)
         if field.sort is Sort.CONST:
-            return self.constant(field.chain, owner.kind)
+            return self.data(owner.cells[KIND], key)
         if field.sort is Sort.COMPUTED:
             return self.call(field.chain, [owner])
         if field.sort is Sort.STAT:
-            return self._stat(owner, key, field)
+            return self.stat(owner, key, field)
         return self.load(owner.cells, key, borrowed)
 
     def read_base(self, owner: Entity | Kind, key: str) -> Value:
-        if isinstance(owner, Entity) and self._field(owner, key).sort is Sort.STAT:
+        if isinstance(owner, Entity) and self.field_of(owner, key).sort is Sort.STAT:
             return self.load(owner.cells, key)
         return self.read(owner, key)
 
     def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        field = self._field(entity, key)
+        field = self.field_of(entity, key)
         if key == HOLDER:
             self._move(entity, value)
         elif field.sort in STORED:
@@ -98,32 +114,37 @@ class EntityRules(ABC):
             raise Fault("read-only", f"the `{plain_name(key)}` of {entity.kind} cannot be assigned")
 
     def load(self, cells: Cells, key: str, borrowed: bool = False) -> Value:
+        if key not in cells and HOST in cells:
+            self.outside.fetch(cells, key)
         if key not in cells:
             raise Fault("no-field", f"`{plain_name(key)}` is read before it has been given a value")
         return cells[key] if borrowed else shared(cells, key)
 
     def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        old = self.load(cells, key, borrowed=bool(path)) if path or operation else None
+        old = self.load(cells, key, borrowed=bool(path)) if path or operation or HOST in cells else None
+        if operation in BULK and not path:
+            self.labour(old)
+            self.labour(value)
         if path and type(old) in (tuple, list, Map, dict):
             self.world.put_entry(cells, key, path[0], changed_entry(old, path, operation, value))
         else:
             self.world.put(cells, key, changed(old, path, operation, value))
 
-    def _field(self, owner: Entity | Kind, key: str) -> Field:
+    def field_of(self, owner: Entity | Kind, key: str) -> Field:
         field: Field | None = (owner.cells[KIND] if isinstance(owner, Entity) else owner).fields.get(key)
         if field is None:
-            raise self._lacks(owner, f"field `{plain_name(key)}`")
+            raise self.lacks(owner, f"field `{plain_name(key)}`")
         return field
 
-    def _lacks(self, owner: Entity | Kind, what: str) -> Fault:
+    def lacks(self, owner: Entity | Kind, what: str) -> Fault:
         kind = owner.kind if isinstance(owner, Entity) else owner
         return Fault("no-field", f"{kind} has no {what}", "test what it is first, with `is`")
 
-    def _stat(self, entity: Entity, key: str, field: Field) -> Value:
+    def stat(self, entity: Entity, key: str, field: Field) -> Value:
         """The base, plus every sum, times every product: so the order of modifiers cannot matter."""
         total, factor, rounds = self.load(entity.cells, key), 1, False
         removals = []
-        for subject, source in self._sources(entity):
+        for subject, source in self.sources(entity):
             for modifier in source.cells[KIND].modifiers.get((subject, field.family, key), ()):
                 amount = self.call((modifier.function,), [source, entity])
                 if amount is None:
@@ -142,7 +163,7 @@ class EntityRules(ABC):
         total = OPERATIONS["multiply"](total, factor)
         return math.floor(total) if rounds else total
 
-    def _sources(self, entity: Entity) -> list[tuple[str, Entity]]:
+    def sources(self, entity: Entity) -> list[tuple[str, Entity]]:
         """What can modify or react to an entity, and what each calls it."""
         if not entity.cells[EXISTS]:
             return []
@@ -155,17 +176,27 @@ class EntityRules(ABC):
         world.put(world.cells, ENTITIES_MADE, world.cells[ENTITIES_MADE] + 1)
         return Entity(world.cells[ENTITIES_MADE])
 
-    def create(self, kind: Kind, given: dict[str, Value]) -> Entity:
+    def _born(self, cells: Cells) -> Entity:
         entity = self.new_entity()
-        entity.cells.update({KIND: kind, HOLDER: None, HELD: (), EXISTS: True})
-        self._furnish(entity, kind, given, kept=(HOLDER,))
+        entity.cells.update(cells)
+        entity.cells.update({SELF: entity, HOLDER: None, HELD: (), EXISTS: True})
+        self.outside.meet(entity)
+        return entity
+
+    def create(self, kind: Kind, given: dict[str, Value], unset: Container[str] = ()) -> Entity:
+        if len(kind.defaults) == len(kind.stored) and not unset:
+            entity = self._born(kind.defaults)
+        else:
+            entity = self._born(self._defaults(kind, [key for key in kind.stored if key not in unset], given))
+        entity.cells[KIND] = kind
+        self._furnish(entity, given)
         return entity
 
     def copy(self, original: Entity) -> Entity:
         """The same kind and stored fields, held by nothing and holding nothing."""
-        stored = {key: self.load(original.cells, key) for key in _stored_keys(original.kind)}
-        entity = self.new_entity()
-        entity.cells.update({**stored, KIND: original.kind, HOLDER: None, HELD: (), EXISTS: True})
+        entity = self._born(
+            {KIND: original.kind, **{key: self.load(original.cells, key) for key in original.kind.stored}}
+        )
         self.note_timers(entity)
         return entity
 
@@ -174,24 +205,29 @@ class EntityRules(ABC):
         old = entity.kind
         if old.family is not kind.family:
             raise Fault("wrong-kind", f"{old} cannot become {kind}, which is not of the {old.family} family")
-        kept = [key for key in _stored_keys(old) if key in _stored_keys(kind)]
-        for key in _stored_keys(old):
-            if key not in kept:
+        if HOST in entity.cells and kind.externs != old.externs:
+            raise Fault("wrong-kind", f"the host's {old} cannot become {kind}, whose extern fields differ")
+        for key in old.stored:
+            if key not in kind.stored:
                 self.world.remove(entity.cells, key)
         self.world.put(entity.cells, KIND, kind)
-        self._furnish(entity, kind, given, kept)
+        for key, value in self._defaults(kind, [key for key in kind.stored if key not in old.stored], given).items():
+            self.world.put(entity.cells, key, value)
+        self._furnish(entity, given)
 
-    def _furnish(self, entity: Entity, kind: Kind, given: dict[str, Value], kept: Sequence[str]) -> None:
-        for key in _stored_keys(kind):
-            if key in kept:
-                continue
-            if kind.fields[key].chain:
-                self.world.put(entity.cells, key, self.constant(kind.fields[key].chain, kind))
-            elif key not in given:
+    def _defaults(self, kind: Kind, keys: Sequence[str], given: dict[str, Value]) -> Cells:
+        for key in keys:
+            if not kind.fields[key].chain and key not in given:
                 raise Fault("no-field", f"a new {kind} must be given `{plain_name(key)}`")
+        return {key: self.data(kind, key) for key in keys if kind.fields[key].chain}
+
+    def _furnish(self, entity: Entity, given: dict[str, Value]) -> None:
         self.note_timers(entity)
-        for key in sorted(given, key=lambda key: key == HOLDER):  # what holds it should meet a finished entity
-            self.write(entity, key, (), None, given[key])
+        for key, value in given.items():
+            if key != HOLDER:
+                self.write(entity, key, (), None, value)
+        if HOLDER in given:  # what holds it should meet a finished entity
+            self.write(entity, HOLDER, (), None, given[HOLDER])
 
     def destroy(self, entity: Entity) -> None:
         """It leaves its holder and stops acting, as does all that it holds. Its fields can still be read."""
@@ -215,9 +251,13 @@ class EntityRules(ABC):
                 if above is entity:
                     raise Fault("holding", f"{entity} would end up inside itself")
                 above = above.cells[HOLDER]
+            self.labour(holder.cells[HELD])
             put(holder.cells, HELD, (*holder.cells[HELD], entity))
         if previous is not None:
-            put(previous.cells, HELD, tuple([each for each in previous.cells[HELD] if each is not entity]))
+            held = previous.cells[HELD]
+            self.labour(held)
+            place = held.index(entity)
+            put(previous.cells, HELD, held[:place] + held[place + 1 :])
         put(entity.cells, HOLDER, holder)
         self.send(entity, self.program.moved, [previous])
 
@@ -226,29 +266,29 @@ class EntityRules(ABC):
     def invoke(self, key: str, arguments: list[Value]) -> Value:
         chain = arguments[0].cells[KIND].methods.get(key)
         if chain is None:
-            raise self._lacks(arguments[0], f"`def {plain_name(key)}`")
+            raise self.lacks(arguments[0], f"`def {plain_name(key)}`")
         return self.call(chain, arguments)
 
     def send(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
         if event.receiver not in receiver.kind.ancestors:
-            raise self._lacks(receiver, f"event `{event.name}`")
-        return self.act(lambda: self._deliver(receiver, event, arguments), event.default)
+            raise self.lacks(receiver, f"event `{event.name}`")
+        return self.act(lambda: self.deliver(receiver, event, arguments), event.default)
 
-    def _deliver(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
-        if not self._react("before", receiver, event, arguments):
+    def deliver(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
+        if not self.react("before", receiver, event, arguments):
             return self.default(event.default)
         handlers = receiver.kind.handlers.get(event)
         result = self.call(handlers, [receiver, *arguments]) if handlers else self.default(event.default)
-        self._react("after", receiver, event, arguments)
+        self.react("after", receiver, event, arguments)
         return result
 
-    def _react(self, phase: str, receiver: Entity, event: Event, arguments: list[Value]) -> bool:
+    def react(self, phase: str, receiver: Entity, event: Event, arguments: list[Value]) -> bool:
         """By rank; then the receiver's own, and those of what it holds in order of arrival. False if prevented."""
         # The last thing that a destroyed entity reacts to is leaving its holder.
         is_leaving = event is self.program.moved and not receiver.cells[EXISTS]
         waiting = [
             (reaction, source)
-            for subject, source in ([("self", receiver)] if is_leaving else self._sources(receiver))
+            for subject, source in ([("self", receiver)] if is_leaving else self.sources(receiver))
             for reaction in source.cells[KIND].reactions.get((phase, subject, event), ())
         ]
         for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
@@ -270,11 +310,16 @@ class EntityRules(ABC):
         """One turn. The timers that are above 0 now each get a tick, oldest entity first."""
         self.store(self.world.cells, TURN, (), "add", 1)
         entities = sorted(self.world.ticking, key=lambda entity: entity.number)
+        self.labour(entities)
         due = [(each, timer) for each in entities for timer in each.kind.timers if _is_set(each, timer)]
         for entity, listed in due:
-            timer = next((timer for timer in entity.kind.timers if timer.key == listed.key), None)
-            if timer and entity.cells[EXISTS] and _is_set(entity, timer):
-                self.tick(entity, timer)
+            self.tick_if_set(entity, listed.key)
+
+    def tick_if_set(self, entity: Entity, key: str) -> None:
+        """An earlier tick of this turn may have changed anything."""
+        timer = next((timer for timer in entity.kind.timers if timer.key == key), None)
+        if timer and entity.cells[EXISTS] and _is_set(entity, timer):
+            self.tick(entity, timer)
 
     def tick(self, entity: Entity, timer: Timer) -> None:
         for condition in timer.conditions:
@@ -305,14 +350,11 @@ class EntityRules(ABC):
         if isinstance(value, Kind):  # a computed name needs an entity, so the one below it stands in
             return str(self.constant(tuple(each for each in value.fields["name"].chain if each.is_value), value))
         if type(value) is tuple:
+            self.labour(value)
             return joined([self.show(item) for item in value], ", ")
         if isinstance(value, EnumMember):
             return value.name.replace("_", " ")
         return value if isinstance(value, str) else describe(value)
-
-
-def _stored_keys(kind: Kind) -> list[str]:
-    return [key for key, field in kind.fields.items() if field.sort in STORED]
 
 
 def _is_set(entity: Entity, timer: Timer) -> bool:

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from dweomer.checker.callables import Function
 from dweomer.syntax.diagnostics import Diagnostic
 from dweomer.syntax.source import Span
 
@@ -24,9 +25,12 @@ class Fault(Exception):
         """Where the innermost call that is still unwinding has got to."""
         self.calls: list[Call] = []
         """From the innermost."""
+        self.functions: list[Function] = []
 
-    def leave(self, title: str, subject: str, span: Span) -> None:
-        self.calls.append(Call(title, subject, self.span or span))
+    def leave(self, function: Function, first_argument: object) -> None:
+        subject = str(first_argument) if function.is_member else ""
+        self.calls.append(Call(function.title, subject, self.span or function.span))
+        self.functions.append(function)
         self.span = None
 
     def diagnostic(self, fallback: Span, *notes: str) -> Diagnostic:

@@ -8,14 +8,14 @@ from enum import Enum
 from typing import Any
 
 from dweomer.checker import core
+from dweomer.checker.callables import Chain
 from dweomer.checker.program import Program
-from dweomer.runtime.dice import from_chances
 from dweomer.runtime.entities import PREVENTED
-from dweomer.runtime.faults import Fault, Halt
-from dweomer.runtime.limits import Limits, check_length
-from dweomer.runtime.machine import GAME_OPERATIONS, Machine
-from dweomer.runtime.operations import OPERATIONS, changed, joined
-from dweomer.runtime.values import Entity, Value, describe
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
+from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet
+from dweomer.runtime.operations import BULK, OPERATIONS, changed, joined
+from dweomer.runtime.values import HELD, Entity, Value, length
 
 
 class Exit(Enum):
@@ -30,7 +30,7 @@ class Frame:
 
     __slots__ = ("chain", "result", "slots")
 
-    def __init__(self, chain: core.Chain, slots: list[Value]) -> None:
+    def __init__(self, chain: Chain, slots: list[Value]) -> None:
         self.chain = chain
         self.slots = slots
         self.result: Value = None
@@ -40,25 +40,22 @@ class Interpreter(Machine):
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program, seed, limits)
         self.depth = 0
-        self.choose_case: Callable[[core.Vary, Sequence[Value]], Value] = lambda _, values: values[0]
-        """Gives a `vary` its value for this run."""
         self._meanings: dict[type, Callable[[Any, Frame], Value]] = {
             node: getattr(self, f"run_{node.__name__.lower()}") for node in _NODES
         }
 
-    def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
+    def call(self, chain: Chain, arguments: list[Value]) -> Value:
         function = chain[0]
         arguments += [None] * (function.slots - len(arguments))
         frame = Frame(chain, arguments)
         self.step()
         if self.depth >= self.limits.depth:
-            hint = "make one link of the cycle stop, with a condition"
-            raise Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
+            raise self.too_deep()
         self.depth += 1
         try:
             return self.result(frame, self.block(function.body, frame))
         except Fault as fault:
-            fault.leave(function.title, str(arguments[0]) if function.is_member else "", function.span)
+            fault.leave(function, arguments and arguments[0])
             raise
         finally:
             self.depth -= 1
@@ -111,9 +108,17 @@ class Interpreter(Machine):
 
     def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
         arguments = self.each(node.arguments, frame)
-        if node.name in OPERATIONS:
-            return OPERATIONS[node.name](*arguments)
-        return GAME_OPERATIONS[node.name](self, *arguments)
+        name = node.name
+        if name in GAME_OPERATIONS:
+            return GAME_OPERATIONS[name](self, *arguments)
+        if name in BULK:
+            for argument in arguments:
+                self.labour(argument)
+        elif name == "is_in" and not isinstance(arguments[1], dict | range):
+            self.labour(arguments[1])
+        elif name == "held":
+            self.labour(arguments[0].cells[HELD])
+        return OPERATIONS[name](*arguments)
 
     def run_conditional(self, node: core.Conditional, frame: Frame) -> Value:
         return self.run(node.then if self.run(node.condition, frame) else node.otherwise, frame)
@@ -121,22 +126,25 @@ class Interpreter(Machine):
     def run_comprehension(self, node: core.Comprehension, frame: Frame) -> Value:
         items: list[Value] = []
         self._gather(items, node.element, node.clauses, frame)
+        check_length(len(items), "list")
         return tuple(items)
 
     def _gather(self, items: list[Value], element: core.Expr, clauses: Sequence[core.Clause], frame: Frame) -> None:
         if not clauses:
             items.append(self.run(element, frame))
-            check_length(len(items), "list")
         elif clauses[0].slot is not None:
-            for item in self.run(clauses[0].source, frame):
+            source = self.run(clauses[0].source, frame)
+            self.step(length(source))
+            for item in source:
                 frame.slots[clauses[0].slot] = item
-                self.step()
                 self._gather(items, element, clauses[1:], frame)
         elif self.run(clauses[0].source, frame):
             self._gather(items, element, clauses[1:], frame)
 
     def run_template(self, node: core.Template, frame: Frame) -> Value:
-        return joined([self.show(value) for value in self.each(node.parts, frame)])
+        text = joined([self.show(value) for value in self.each(node.parts, frame)])
+        self.step(len(text) // LETTERS_TO_A_STEP)
+        return text
 
     def run_call(self, node: core.Call, frame: Frame) -> Value:
         return self.call_routine(node.routine, self.each(node.arguments, frame))
@@ -174,6 +182,9 @@ class Interpreter(Machine):
         owner = self.run(place.owner, frame) if isinstance(place, core.Get) else None
         path, value = self.each(node.path, frame), self.run(node.value, frame)
         if isinstance(place, core.Local):
+            if path or node.operator in BULK:
+                self.labour(frame.slots[place.slot])
+                self.labour(value)
             frame.slots[place.slot] = changed(frame.slots[place.slot], path, node.operator, value)
         elif isinstance(place, core.Global):
             self.write_global(place.variable, path, node.operator, value)
@@ -199,10 +210,7 @@ class Interpreter(Machine):
                 if self.run(branch.test, frame):
                     return way
             return len(node.branches) + 1
-        chances = [self.run(branch.test, frame) for branch in node.branches]
-        if node.otherwise is not None:
-            chances.append(max(0, 1 - sum(chances)))
-        return int(self.draw(from_chances(dict(enumerate(chances, 1)))))
+        return self.choose([self.run(branch.test, frame) for branch in node.branches], node.otherwise is not None)
 
     def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
         return node.branches[way - 1].body if way <= len(node.branches) else node.otherwise or ()
@@ -216,9 +224,12 @@ class Interpreter(Machine):
         return None
 
     def run_for(self, node: core.For, frame: Frame) -> Exit | None:
-        for item in self.run(node.source, frame):
+        source = self.run(node.source, frame)
+        is_range = type(source) is range  # it may be vast and left early, so it is paid for pass by pass
+        self.step(0 if is_range else len(source))
+        for item in source:
             frame.slots[node.slot] = item
-            self.step()
+            self.step(is_range)
             exit_ = self.block(node.body, frame)
             if exit_ is not None and exit_ is not Exit.CONTINUE:
                 return None if exit_ is Exit.BREAK else exit_
@@ -229,11 +240,9 @@ class Interpreter(Machine):
         return Exit.RETURN
 
     def run_jump(self, node: core.Jump, frame: Frame) -> Exit | None:
-        if node.word != "halt":
-            return None if node.word == "pass" else Exit(node.word)
-        if not self.in_action:
-            raise Fault("no-action", "there is no action here for `halt` to end", "declare the verb with `action def`")
-        raise Halt
+        if node.word == "halt":
+            self.halt()
+        return None if node.word == "pass" else Exit(node.word)
 
     def run_say(self, node: core.Say, frame: Frame) -> None:
         self.say(self.run(node.text, frame))
@@ -241,23 +250,18 @@ class Interpreter(Machine):
     # Scenarios
 
     def run_vary(self, node: core.Vary, frame: Frame) -> None:
-        values = self.run(node.values, frame)
-        if not values:
-            raise Fault("no-entry", f"`{node.name}` has no values to take")
-        frame.slots[node.slot] = self.choose_case(node, values)
+        frame.slots[node.slot] = self.vary(node.name, self.run(node.values, frame))
 
     def run_observe(self, node: core.Observe, frame: Frame) -> None:
-        value = self.run(node.value, frame)
-        self.world.put(self.world.reports, node.name, (value, type(value) is bool))  # keeps `true` apart from 1
+        self.observe(node.name, self.run(node.value, frame))
 
     def run_expect(self, node: core.Expect, frame: Frame) -> None:
+        self.met_expect = True
         if not self.run(node.condition, frame):
-            values = (f"{operand.span.text} is {describe(self.run(operand, frame))}" for operand in node.operands)
-            raise Fault("expectation", "this does not hold", label=", and ".join(values))
+            raise unmet(*((operand.span.text, self.run(operand, frame)) for operand in node.operands))
 
     def run_measure(self, node: core.Measure, frame: Frame) -> None:
-        reading = tuple(self.each((node.value, node.target, node.tolerance), frame))
-        self.world.put(self.world.reports, node, (*self.world.reports.get(node, ()), reading))
+        self.measure(node, *self.each((node.value, node.target, node.tolerance), frame))
 
 
 _NODES = [

@@ -1,6 +1,6 @@
 """How far a script may go before it is stopped. Each limit is far above real use."""
 
-from attrs import frozen
+from typing import NamedTuple
 
 from dweomer.runtime.faults import Fault
 
@@ -11,16 +11,29 @@ MAX_LENGTH = 1_000_000
 """Of a text, list or map, and of the outcomes of dice when they have to be listed."""
 MAX_DICE = 10_000
 """Rolled at once."""
+ITEMS_TO_A_STEP = 16
+"""A builtin that goes through a list, map or text takes a step for this many items."""
+LETTERS_TO_A_STEP = 128
+"""In filling in a template."""
 
 
-@frozen
-class Limits:
+class Limits(NamedTuple):
+    """Each is for one action of a host, or one run of a scenario."""
+
     steps: int = 5_000_000
-    """Calls and passes through a loop, in one run of a scenario or one action of a host."""
+    """Calls, passes through a loop, and the work of builtins."""
     depth: int = 200
     """Calls, events and reactions under way at once."""
+    changes: int = 3_000_000
+    """Those that may yet have to be undone."""
+    entities: int = 100_000
+    messages: int = 1_000_000
 
 
 def check_length(length: int, what: str) -> None:
     if length > MAX_LENGTH:
         raise Fault("limit", f"this {what} would be longer than {MAX_LENGTH:,}", "is a loop making it grow for ever?")
+
+
+def too_many(what: str, limit: int) -> Fault:
+    return Fault("limit", f"this makes more than {limit:,} {what}", "is a loop running for longer than it should?")

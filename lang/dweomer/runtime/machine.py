@@ -2,31 +2,53 @@
 
 from collections.abc import Callable, Sequence
 
-from dweomer.checker.core import Routine, Variable
+from dweomer.checker.callables import Routine, Variable
 from dweomer.checker.program import Program
 from dweomer.checker.types import Type
-from dweomer.runtime.dice import Dice, Uniform, coin
+from dweomer.runtime.arithmetic import Number
+from dweomer.runtime.dice import Dice, Uniform, arms, coin
 from dweomer.runtime.entities import EntityRules
-from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import Limits, check_length
-from dweomer.runtime.operations import is_a, item
+from dweomer.runtime.faults import Fault, Halt
+from dweomer.runtime.limits import ITEMS_TO_A_STEP, MAX_LENGTH, Limits, check_length, too_many
+from dweomer.runtime.operations import OPERATIONS, is_a, item
 from dweomer.runtime.prompts import Prompt
-from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import Value, describe
-from dweomer.runtime.world import ANSWERS, DICE_USED, TURN
+from dweomer.runtime.stream import WORDS, Stream
+from dweomer.runtime.values import Entity, Value, describe, length
+from dweomer.runtime.world import ANSWERS, DICE_USED, ENTITIES_MADE, MESSAGE_COUNT, TURN
+
+_STEPS_BETWEEN_CHECKS = 4096
+_SMALL, _SURELY_FAIR = 2**30, 2**64 - 2**30
+"""With a bound below the first, no word below the second is ever rejected."""
 
 
 class Machine(EntityRules):
+    listener: Callable[[str], None] | None = None
+    """Told what happens, if the machine is one that traces."""
+
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program)
         self.limits = limits or Limits()
-        self.steps_left = self.limits.steps
         self.started = False
+        self.met_expect = False
+        """Whether it has come to a plain `expect`, which otherwise leaves no trace."""
+        self.choose_case: Callable[[str, Sequence[Value]], Value] = lambda _, values: values[0]
+        """Gives a `vary` its value for this run."""
         self.reseed(seed)
+        self.renew_limits()
 
     def reseed(self, seed: int | str) -> None:
         self.seed = seed
         self._stream = Stream(str(seed))
+
+    def swap_dice(self, seed: str) -> None:
+        """Other rolls, but the same secrets."""
+        self._stream = Stream(seed)
+
+    def join(self, other: "Machine") -> None:
+        """Play in another machine's game."""
+        self.world, self.cells, self.journal, self.outside = other.world, other.cells, other.journal, other.outside
+        self.started = True
+        self.reseed(other.seed)
 
     def start(self) -> None:
         """Give each top-level `var` its value, and run `new_game`."""
@@ -35,11 +57,47 @@ class Machine(EntityRules):
         self.started = True
         self.call_routine(self.program.new_game, [])
 
-    def step(self) -> None:
-        self.steps_left -= 1
+    # Limits
+
+    def renew_limits(self) -> None:
+        self.steps_left = steps = self.limits.steps
+        self.next_check = steps - _STEPS_BETWEEN_CHECKS if steps > _STEPS_BETWEEN_CHECKS else 0
+        self.at_start = len(self.journal), self.cells[ENTITIES_MADE], self.cells[MESSAGE_COUNT]
+
+    def step(self, steps: int = 1) -> None:
+        self.steps_left -= steps
+        if self.steps_left < self.next_check:
+            self.check_limits()
+
+    def check_limits(self) -> None:
         if self.steps_left < 0:
             message = f"this is still running after {self.limits.steps:,} steps, and may never end"
             raise Fault("too-long", message, "look for a loop whose condition never turns false")
+        self.next_check = max(self.steps_left - _STEPS_BETWEEN_CHECKS, 0)
+        if self.may_forget and not self.in_action:
+            self.journal.clear()
+        if len(self.journal) - self.at_start[0] > self.limits.changes:
+            raise too_many("changes in one action", self.limits.changes)
+
+    def too_deep(self) -> Fault:
+        hint = "make one link of the cycle stop, with a condition"
+        return Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
+
+    def labour(self, value: Value) -> None:
+        if isinstance(value, tuple | list | str | dict | range) and length(value) >= ITEMS_TO_A_STEP:
+            self.step(min(length(value), MAX_LENGTH) // ITEMS_TO_A_STEP)
+
+    def new_entity(self) -> Entity:
+        if self.cells[ENTITIES_MADE] - self.at_start[1] >= self.limits.entities:
+            raise too_many("entities", self.limits.entities)
+        return super().new_entity()
+
+    # Calls and variables
+
+    def halt(self) -> None:
+        if not self.in_action:
+            raise Fault("no-action", "there is no action here for `halt` to end", "declare the verb with `action def`")
+        raise Halt
 
     def call_routine(self, routine: Routine, arguments: list[Value]) -> Value:
         if routine.is_action:
@@ -61,11 +119,29 @@ class Machine(EntityRules):
 
     def draw(self, dice: Dice) -> Value:
         """Every roll, pick, chance and `choose` comes through here."""
-        world, stream = self.world, self._stream
-        stream.cursor = world.cells[DICE_USED]
-        outcome = dice.roll(stream.below)
-        world.put(world.cells, DICE_USED, stream.cursor)
-        return outcome
+        if dice.draws > 1:
+            self.step(dice.draws // 2)
+        return dice.roll(self.below)
+
+    def below(self, bound: int) -> int:
+        """As `Stream.below`, with the usual case spelt out for speed."""
+        cells, stream = self.cells, self._stream
+        cursor = cells[DICE_USED]
+        self.journal.append((cells, DICE_USED, cursor))
+        if cursor // WORDS != stream.block_number:
+            stream.turn_to(cursor // WORDS)
+        word: int = stream.block[cursor % WORDS]
+        if bound < _SMALL and word < _SURELY_FAIR:
+            cells[DICE_USED] = cursor + 1
+            return word % bound
+        stream.cursor = cursor
+        drawn = stream.below(bound)
+        cells[DICE_USED] = stream.cursor
+        return drawn
+
+    def choose(self, chances: list[Number], has_else: bool) -> int:
+        """Which arm of a `choose`, counted from 1."""
+        return int(self.draw(arms(chances, has_else)))
 
     def secret_roll(self, name: str, dice: Dice) -> Value:
         return dice.roll(Stream(f"{self.seed}/secret/{name}").below)
@@ -73,15 +149,20 @@ class Machine(EntityRules):
     def secret_place(self, name: str, items: Sequence[Value], position: int) -> Value:
         """The item at a position of the one shuffle that this name gives in this game."""
         item(items, position)
+        self.step(position % len(items))
         stream, left = Stream(f"{self.seed}/shuffle/{name}"), list(items)
         return [left.pop(stream.below(len(left))) for _ in range(position % len(items) + 1)][-1]
 
     # Messages and prompts
 
     def say(self, message: str) -> None:
+        if self.cells[MESSAGE_COUNT] - self.at_start[2] >= self.limits.messages:
+            raise too_many("messages", self.limits.messages)
         self.world.say(message)
+        self.outside.hear(message)
 
     def said(self, text: str) -> bool:
+        self.labour(self.world.messages)
         return any(text in message for message in self.world.messages)
 
     def queue_answers(self, *answers: Value) -> None:
@@ -95,14 +176,36 @@ class Machine(EntityRules):
             raise Fault("no-answer", f"{describe(prompt.question)} has no options, and cannot be cancelled")
         queue = self.world.cells[ANSWERS]
         if not queue:
-            return self.unanswered(prompt)
+            return self.outside.answer(prompt)
         self.world.put(self.world.cells, ANSWERS, queue[1:])
         return prompt.accept(queue[0][0])
 
-    def unanswered(self, prompt: Prompt) -> Value:
-        """The answer when none is queued. A game with a player overrides this."""
-        hint = f"queue one first with `answer`; it allows {prompt.describe_allowed()}"
-        raise Fault("no-answer", f"nothing answers {describe(prompt.question)}", hint)
+    # Scenarios
+
+    def vary(self, name: str, values: Sequence[Value]) -> Value:
+        if not values:
+            raise Fault("no-entry", f"`{name}` has no values to take")
+        return self.choose_case(name, values)
+
+    def observe(self, name: str, value: Value) -> None:
+        self.world.put(self.world.reports, name, (value, type(value) is bool))  # keeps `true` apart from 1
+
+    def measure(self, line: object, *reading: Value) -> None:
+        self.labour(self.world.reports.get(line))
+        self.world.put(self.world.reports, line, (*self.world.reports.get(line, ()), reading))
+
+
+def unmet(*operands: tuple[str, Value]) -> Fault:
+    values = (f"{text} is {describe(value)}" for text, value in operands)
+    return Fault("expectation", "this does not hold", label=", and ".join(values))
+
+
+def _surveyor(measure: str) -> Callable[..., Value]:
+    def survey(machine: Machine, dice: Dice) -> Value:
+        machine.step(min(dice.survey_work(), MAX_LENGTH) // ITEMS_TO_A_STEP)
+        return OPERATIONS[measure](dice)
+
+    return survey
 
 
 def _prompter(*, may_cancel: bool) -> Callable[..., Value]:
@@ -126,7 +229,11 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "advance": lambda machine: machine.act(machine.advance, None),
     "kinds": lambda machine, type_: tuple([kind for kind in machine.program.kinds if is_a(kind, type_)]),
     "base": Machine.read_base,
+    "extern": lambda machine, name, *arguments: machine.outside.question(name, arguments),
+    "emit": lambda machine, name, *arguments: machine.outside.emit(name, arguments),
+    "is_bound": lambda machine, name: machine.outside.is_bound(name),
+    **{measure: _surveyor(measure) for measure in ("mean", "min_roll", "max_roll")},
     "copy": lambda machine, entity: machine.copy(entity),
     "destroy": lambda machine, entity: machine.destroy(entity),
 }
-"""The builtins that need the game, which is their first argument."""
+"""The builtins that need the game, which is their first argument. They win over any in OPERATIONS."""

@@ -10,7 +10,7 @@ from dweomer.checker.types import EntityType, Type
 from dweomer.runtime import dice
 from dweomer.runtime.arithmetic import ARITHMETIC, checked
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import check_length
+from dweomer.runtime.limits import MAX_LENGTH, check_length
 from dweomer.runtime.values import EXISTS, HELD, KIND, Entity, Map, Record, Value, conforms, describe, length
 
 
@@ -82,6 +82,8 @@ def _merge(first: Map, second: Map) -> Map:
 def _remove(items: Sequence[Value], unwanted: Sequence[Value]) -> Value:
     """Takes out one occurrence for each, where there is one."""
     kept = list(items)
+    if len(items) * len(unwanted) > MAX_LENGTH * 100:
+        raise Fault("limit", "these lists are too long to take one from the other", "use a map, and `in`")
     for each in unwanted:
         if each in kept:
             kept.remove(each)
@@ -178,3 +180,30 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "require": _require,
     "fail": _fail,
 }
+
+BULK = frozenset(
+    [
+        "all",
+        "any",
+        "chance_dice",
+        "concatenate",
+        "equal",
+        "index_of",
+        "keys",
+        "lower",
+        "map_of_pairs",
+        "max_item",
+        "merge",
+        "min_item",
+        "range_list",
+        "remove",
+        "replace",
+        "slice",
+        "sorted",
+        "sum",
+        "upper",
+        "values",
+        "weighted",
+    ]
+)
+"""Those whose work grows with the length of an argument."""

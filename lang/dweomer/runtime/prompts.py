@@ -1,8 +1,7 @@
 """Questions to the player, as plain data."""
 
 from collections.abc import Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from dweomer.checker.suggest import listing
 from dweomer.checker.types import BOOL, EnumType, Type
@@ -10,8 +9,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import Record, Value, conforms, describe
 
 
-@frozen
-class Prompt:
+class Prompt(NamedTuple):
     question: str
     allowed: Sequence[Value] | Type
     """The values on offer, or a type of which any value will do."""

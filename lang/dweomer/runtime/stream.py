@@ -5,17 +5,23 @@ every Python, which the `random` module does not promise.
 """
 
 import hashlib
+import os
 import struct
 
 _BLOCK = struct.Struct("<32Q")
-_WORDS = _BLOCK.size // 8
+WORDS = _BLOCK.size // 8
+
+
+def new_seed() -> int:
+    """Short enough to type again."""
+    return int.from_bytes(os.urandom(8)) % 1_000_000
 
 
 class Stream:
     def __init__(self, seed: str) -> None:
         self._seed = seed.encode(errors="surrogatepass")
-        self._block_number = -1
-        self._block: tuple[int, ...] = ()
+        self.block_number = -1
+        self.block: tuple[int, ...] = ()
         self.cursor = 0
 
     def below(self, bound: int) -> int:
@@ -29,10 +35,13 @@ class Stream:
             if drawn < span - span % bound:  # the remainder would favour low numbers
                 return drawn % bound
 
+    def turn_to(self, number: int) -> None:
+        digest = hashlib.shake_128(b"%b/%d" % (self._seed, number)).digest(_BLOCK.size)
+        self.block_number, self.block = number, _BLOCK.unpack(digest)
+
     def _word(self) -> int:
-        number, offset = divmod(self.cursor, _WORDS)
-        if number != self._block_number:
-            digest = hashlib.shake_128(b"%b/%d" % (self._seed, number)).digest(_BLOCK.size)
-            self._block_number, self._block = number, _BLOCK.unpack(digest)
+        number, offset = divmod(self.cursor, WORDS)
+        if number != self.block_number:
+            self.turn_to(number)
         self.cursor += 1
-        return self._block[offset]
+        return self.block[offset]

@@ -1,8 +1,9 @@
 """Interpreters that tell what happens, as it happens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from dweomer.checker import core
+from dweomer.checker.callables import Chain, Event, Routine, Variable
 from dweomer.checker.program import Kind, Sort, plain_name
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.prompts import Prompt
@@ -15,7 +16,6 @@ _DRAWING = ("roll", "pick", "chance")
 class RollTracer(Interpreter):
     """Tells each roll and answer. Silent until `listener` is set."""
 
-    listener: Callable[[str], None] | None = None
     _indent = 0
 
     def _tell(self, sort: str, text: str) -> None:
@@ -52,13 +52,13 @@ class Tracer(RollTracer):
         finally:
             self._indent -= 1
 
-    def call_routine(self, routine: core.Routine, arguments: list[Value]) -> Value:
+    def call_routine(self, routine: Routine, arguments: list[Value]) -> Value:
         call = super().call_routine
         if not routine.is_action:
             return call(routine, arguments)
         return self._within("action", f"{routine.name}({_listed(arguments)})", lambda: call(routine, arguments))
 
-    def send(self, receiver: Entity, event: core.Event, arguments: list[Value]) -> Value:
+    def send(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
         send = super().send
         if event is self.program.moved:  # the change of holder has said it all
             return send(receiver, event, arguments)
@@ -73,7 +73,7 @@ class Tracer(RollTracer):
             self._tell(node.word, f"({node.span})")
         return super().run_jump(node, frame)
 
-    def call(self, chain: core.Chain, arguments: list[Value]) -> Value:
+    def call(self, chain: Chain, arguments: list[Value]) -> Value:
         changeable = slice(2, chain[0].read_back)  # the event's arguments, in a `before` reaction
         before = arguments[changeable]
         result = super().call(chain, arguments)
@@ -81,10 +81,10 @@ class Tracer(RollTracer):
             self._tell("change", f"{arguments[0]} makes the arguments ({_listed(arguments[changeable])})")
         return result
 
-    def create(self, kind: Kind, given: dict[str, Value]) -> Entity:
+    def create(self, kind: Kind, given: dict[str, Value], unset: Container[str] = ()) -> Entity:
         create = super().create
         entity: Entity = self._within(
-            "new", f"{kind}#{self.world.cells[ENTITIES_MADE] + 1}", lambda: create(kind, given)
+            "new", f"{kind}#{self.world.cells[ENTITIES_MADE] + 1}", lambda: create(kind, given, unset)
         )
         return entity
 
@@ -112,7 +112,7 @@ class Tracer(RollTracer):
             name = f"{entity}.{plain_name(key)}"
             self._watch(name, entity.cells, key, path, lambda: write(entity, key, path, operation, value))
 
-    def write_global(self, variable: core.Variable, path: Sequence[Value], operation: str | None, value: Value) -> None:
+    def write_global(self, variable: Variable, path: Sequence[Value], operation: str | None, value: Value) -> None:
         write = super().write_global
         self._watch(
             variable.name, self.world.cells, variable.key, path, lambda: write(variable, path, operation, value)

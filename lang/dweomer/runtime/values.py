@@ -4,7 +4,7 @@ Int and whole Ratio: int. Other Ratio: Fraction. Bool, Text, none: bool, str, No
 members, kinds and types are the checker's own objects. The rest are below, and in dice.py. Only an entity can change.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sized
 from fractions import Fraction
 from typing import Any, Self
 
@@ -18,7 +18,9 @@ Cells = dict[Any, Value]
 """Mutable state. Once a game is running, it changes only through the world's journal."""
 
 # An entity's cells are its stored fields, and these. No field's name starts with `#`.
-KIND, HOLDER, HELD, EXISTS = "#kind", "holder", "#held", "#exists"
+KIND, HOLDER, HELD, EXISTS, SELF = "#kind", "holder", "#held", "#exists", "#self"
+HOST = "#host"
+"""Only in an entity that stands for one of a host's objects."""
 
 
 class Entity:
@@ -61,7 +63,28 @@ class Record(tuple[Value, ...]):
         return record
 
 
-def length(items: Sequence[Value]) -> int:
+def parts_of(value: Value) -> Iterable[Value]:
+    """The values directly inside one. Dice list theirs as `faces`."""
+    if isinstance(value, dict):
+        return (*value, *value.values())
+    return value if isinstance(value, tuple | list) else getattr(value, "faces", ())
+
+
+def reachable(roots: Iterable[Value]) -> list[Entity]:
+    """Every entity that these values lead to."""
+    found: dict[Entity, None] = {}
+    pending = list(roots)
+    while pending:
+        value = pending.pop()
+        if type(value) is not Entity:
+            pending += parts_of(value)
+        elif value not in found:
+            found[value] = None
+            pending += value.cells.values()
+    return list(found)
+
+
+def length(items: Sized) -> int:
     """Unlike `len`, copes with a range as wide as Int."""
     return max(0, items.stop - items.start) if isinstance(items, range) else len(items)
 

@@ -32,6 +32,9 @@ class World:
         self.reports: Cells = {}
         """What a scenario has observed and measured."""
         self.messages: list[str] = []
+        self.messages_forgotten = 0
+        self.owns_some = False
+        """Whether any list or map has ever been changed in place."""
         self.journal: list[tuple[Cells, Value, Value]] = []
         """For each change: the cells, the key, and what was there."""
 
@@ -44,14 +47,14 @@ class World:
             self.journal.append((cells, key, cells.pop(key)))
 
     def put_entry(self, cells: Cells, key: Value, entry: Value, value: Value) -> None:
-        collection = _owned(cells, key)
+        collection, self.owns_some = _owned(cells, key), True
         old = collection.get(entry, ABSENT) if type(collection) is dict else collection[entry]
         self.journal.append((cells, key, OldEntry(entry, old)))
         collection[entry] = value
 
     def say(self, message: str) -> None:
         self.messages.append(message)
-        self.put(self.cells, MESSAGE_COUNT, len(self.messages))
+        self.put(self.cells, MESSAGE_COUNT, self.messages_forgotten + len(self.messages))
 
     def mark(self) -> int:
         return len(self.journal)
@@ -67,7 +70,13 @@ class World:
                 del cells[key]
             else:
                 cells[key] = old
-        del self.messages[self.cells[MESSAGE_COUNT] :]
+        self.messages_forgotten = min(self.messages_forgotten, self.cells[MESSAGE_COUNT])
+        del self.messages[self.cells[MESSAGE_COUNT] - self.messages_forgotten :]
+
+    def forget_messages(self, but_for: int) -> None:
+        excess = max(len(self.messages) - but_for, 0)
+        self.messages_forgotten += excess
+        del self.messages[:excess]
 
 
 def shared(cells: Cells, key: Value) -> Value:

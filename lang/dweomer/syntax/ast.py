@@ -20,7 +20,7 @@ def walk(*roots: object) -> Iterator[Node]:
     pending = list(roots)
     while pending:
         item = pending.pop()
-        if isinstance(item, tuple):
+        if type(item) is tuple:
             pending += item
         elif isinstance(item, Node):
             yield item
@@ -352,6 +352,7 @@ class Function(Named):
     result: TypeExpr | None
     default: Expr | None
     body: Block
+    is_extern: bool = False
 
 
 @frozen
@@ -367,6 +368,11 @@ class Setting(Named):
     """`cost: 50`"""
 
     value: Expr
+
+
+@frozen
+class Extern(Named):
+    """One name of `extern hp, mana`"""
 
 
 @frozen
@@ -472,6 +478,15 @@ class Overlay(Declaration):
 
     word: str
     change: Named | Kinds
+
+
+@frozen
+class Renamed(Declaration):
+    """`renamed old -> new`, or `renamed Owner.old -> new`"""
+
+    owner: Name | None
+    old: Name
+    new: Name
 
 
 @frozen

@@ -111,6 +111,18 @@ def _function(
     return ast.Function(span, name, bool(action), parameters, result, default, block.items, doc=block.doc)
 
 
+def _extern(
+    span: Span, name: ast.Name, parameters: tuple[ast.Parameter, ...] | None, result: ast.TypeExpr | None, rest: Any
+) -> ast.Function:
+    doc, body = rest if isinstance(rest, _Body) else (str(rest), ())
+    return ast.Function(span, name, False, parameters, result, None, body, is_extern=True, doc=doc)
+
+
+def _renamed(span: Span, *parts: Any) -> ast.Renamed:
+    *owner, old, new = filter(None, parts)
+    return ast.Renamed(span, owner[0] if owner else None, old, new)
+
+
 def _entity(span: Span, word: str, name: ast.Name, parents: tuple[ast.Name, ...] | None, *parts: Any) -> ast.Entity:
     doc, items = _body(*parts)
     members = tuple(member for item in items for member in (item if isinstance(item, tuple) else [item]))
@@ -198,6 +210,8 @@ _RULES: dict[str, Callable[..., Any]] = {
         span, name, word, annotation, initial, doc=doc
     ),
     "function": _function,
+    "extern": _extern,
+    "renamed": _renamed,
     "parameter": ast.Parameter,
     "event": lambda span, name, parameters, result, default, receiver, doc: ast.Event(
         span, name, parameters or (), result, default, receiver, doc=doc
@@ -211,6 +225,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "row": lambda span, *cells: ast.Row(span, cells),
     # Members
     "setting": lambda span, name, value, doc: ast.Setting(span, name, value, doc=doc),
+    "externs": lambda _, *names: tuple(ast.Extern(name.span, name) for name in names),
     "setter": lambda span, name, parameter, block: ast.Setter(span, name, parameter, block.items, doc=block.doc),
     "handler": lambda span, name, names, block: ast.Handler(span, name, names or (), block.items, doc=block.doc),
     "reaction": _reaction,

@@ -2,8 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-
-from attrs import frozen
+from typing import NamedTuple
 
 from dweomer.syntax.source import Span
 
@@ -11,16 +10,14 @@ _TAB = "    "
 _EXCERPT_WIDTH = 160
 
 
-@frozen
-class Remark:
+class Remark(NamedTuple):
     """A second place that helps to explain a diagnostic."""
 
     span: Span
     text: str
 
 
-@frozen
-class Diagnostic:
+class Diagnostic(NamedTuple):
     code: str
     message: str
     span: Span
@@ -31,6 +28,9 @@ class Diagnostic:
     related: tuple[Remark, ...] = ()
     notes: tuple[str, ...] = ()
     """Lines printed last, such as the script's call stack."""
+
+    def __str__(self) -> str:
+        return render(self)
 
     def as_json(self) -> dict[str, object]:
         return {

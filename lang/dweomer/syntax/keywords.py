@@ -9,9 +9,11 @@ def _words(text: str) -> frozenset[str]:
 
 RESERVED = _words("and break continue def elif else false for if in is let none not or return true while")
 
-_PREFIXES = _words("action extend first last patch")
+_PREFIXES = _words("action extend extern first last patch")
 """Open a line, and are followed by another keyword."""
-_DECLARING = _words("after before const enum event every kind kinds on record set stat table timer type use var")
+_DECLARING = _words(
+    "after before const enum event every kind kinds on record renamed set stat table timer type use var"
+)
 """Open a line, and are followed by a name."""
 _BINDING = _words("observe vary")
 """Open a statement, and are followed by a name."""

@@ -5,7 +5,6 @@ item is parsed again, so one error neither hides the next nor causes others.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -14,12 +13,12 @@ from attrs import frozen
 from lark import Lark, Token, UnexpectedToken
 from lark.lexer import BasicLexer, LexerThread
 from lark.parsers.lalr_interactive_parser import InteractiveParser
-from platformdirs import user_cache_path
 
 from dweomer.syntax import ast
 from dweomer.syntax.builder import Builder, Context, context
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.explain import explain_empty_block, explain_indented, explain_stray, explain_unexpected, token_span
+from dweomer.syntax.files import cache_folder
 from dweomer.syntax.keywords import LONE, settle_keywords
 from dweomer.syntax.layout import Line, outline
 from dweomer.syntax.source import Source, Span
@@ -68,9 +67,7 @@ def parse(source: Source) -> Parsed:
 @cache
 def _lark() -> Lark:
     # Building the tables takes most of a second. Lark checks that a saved copy matches this grammar.
-    saved: str | bool = False
-    with suppress(OSError):
-        saved = str(user_cache_path("dweomer", ensure_exists=True) / "grammar")
+    folder = cache_folder()
     return Lark(
         (files("dweomer.syntax") / "grammar.lark").read_text(encoding="utf-8"),
         parser="lalr",
@@ -78,7 +75,7 @@ def _lark() -> Lark:
         start=["module", "hole", "unparsed"],
         keep_all_tokens=True,
         transformer=Builder(),
-        cache=saved,
+        cache=str(folder / "grammar") if folder else False,
     )
 
 

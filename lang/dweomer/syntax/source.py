@@ -2,24 +2,22 @@
 
 from bisect import bisect_right
 from functools import cached_property
-
-from attrs import field, frozen
-
-
-def _plain_newlines(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+from typing import NamedTuple
 
 
-@frozen(eq=False, slots=False)
 class Source:
     """One file's text, the same however its editor ended the lines."""
 
-    path: str
-    text: str = field(converter=_plain_newlines, repr=False)
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(offset + 1 for offset, character in enumerate(self.text) if character == "\n")]
+        starts = [0]
+        for line in self.text.split("\n")[:-1]:
+            starts.append(starts[-1] + len(line) + 1)
+        return starts
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both counted from 1, in characters."""
@@ -32,8 +30,7 @@ class Source:
         return self.text[start:] if end < 0 else self.text[start:end]
 
 
-@frozen
-class Span:
+class Span(NamedTuple):
     source: Source
     start: int
     end: int

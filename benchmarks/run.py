@@ -1,0 +1,140 @@
+"""Every benchmark: `python benchmarks/run.py [actions] [start] [growth] [odds]`.
+
+Contenders take turns in one run, and each is scored by its least time.
+"""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from contenders import CONTENDERS, FOLDER, SEED, scripted
+
+import dweomer
+import odds
+from dweomer.checker.check import check
+from dweomer.checker.loader import Loader
+from dweomer.runtime.stream import Stream
+from dweomer.syntax.source import Source
+
+Row = list[str]
+ROUNDS = 15
+WORKLOADS = ["marker", "area", "weigh", "turn"]
+
+
+def least(calls: Mapping[str, Callable[[], object]], rounds: int = ROUNDS, seconds: float = 0.02) -> dict[str, float]:
+    """The seconds for one call of each."""
+    best = dict.fromkeys(calls, float("inf"))
+    for _ in range(rounds):
+        for name, call in calls.items():
+            repeats, start = max(1, int(seconds / best[name])), time.perf_counter()
+            for _ in range(repeats):
+                call()
+            best[name] = min(best[name], (time.perf_counter() - start) / repeats)
+    return best
+
+
+def require_one_state() -> None:
+    """For this check alone, all draw on the same dice. When timed, each uses its own language's."""
+    states = {}
+    for name, make in CONTENDERS.items():
+        contender = make(partial(lambda dice, low, high: low + dice.below(high - low + 1), Stream(str(SEED))))
+        for call in [*contender.calls.values()] * 9:
+            call()
+        states[name] = contender.state()
+    if strays := [name for name, state in states.items() if state != states["Dweomer"]]:
+        sys.exit(f"these reach another state: {strays}")
+
+
+def actions() -> Iterator[Row]:
+    require_one_state()
+    contenders = {name: make(None) for name, make in CONTENDERS.items()}
+    times = [least({name: each.calls[workload] for name, each in contenders.items()}) for workload in WORKLOADS]
+    yield ["times hand-written Python", *WORKLOADS]
+    yield ["hand-written Python, in µs", *(f"{each['hand-written Python'] * 1e6:.3g}" for each in times)]
+    for name in list(contenders)[1:]:
+        yield [name, *(f"{each[name] / each['hand-written Python']:.2g}" for each in times)]
+
+
+def start() -> Iterator[Row]:
+    lamp = [sys.executable, "-m", "dweomer", "run", str(Path(__file__).parents[1] / "examples" / "lamp.dw")]
+    with tempfile.TemporaryDirectory() as folder:
+
+        def launch(command: list[str], cache: str | None) -> None:
+            environment = {**os.environ, "XDG_CACHE_HOME": cache or tempfile.mkdtemp(dir=folder)}
+            environment.pop("PYTHONDONTWRITEBYTECODE", None)
+            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+
+        bare = partial(launch, [sys.executable, "-c", "pass"], folder)
+        warm = least({"bare": bare, "warm": partial(launch, lamp, folder)})
+        cold = least({"cold": partial(launch, lamp, None)}, rounds=3)["cold"]
+    yield ["`dweomer run examples/lamp.dw`", "seconds", "times `python -c pass`"]
+    for name, seconds in (("cache warm", warm["warm"]), ("cache empty", cold)):
+        yield [name, f"{seconds:.2f}", f"{seconds / warm['bare']:.3g}"]
+
+
+def peak_bytes(call: Callable[[], object]) -> int:
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def source_of(kinds: int) -> str:
+    kind = (
+        "kind k{n} is Weapon:\n    damage: 1d{n}\n    var uses{n} = 0\n    after holder.strike(victim, dealt):\n"
+        "        self.uses{n} += f{n}(dealt)\ndef f{n}(x: Int) -> Int:\n    return roll(1d6) if x > {n} else x\n"
+    )
+    return "use combat\n" + "".join(kind.format(n=n) for n in range(1, kinds + 1))
+
+
+def growth() -> Iterator[Row]:
+    yield ["with ten times as much", "time", "memory"]
+    few, many = (scripted(None, idlers=idlers) for idlers in (900, 9000))
+    for workload in ("turn", "marker"):
+        times = least({"few": few.calls[workload], "many": many.calls[workload]})
+        yield [f"the {workload}, among 9,000 idle entities and not 900", f"{times['many'] / times['few']:.2f}", ""]
+
+    def checking(kinds: int) -> Callable[[], object]:
+        return lambda: check(Loader().load_text(Source("big.dw", source_of(kinds))))
+
+    def saving(entities: int) -> Callable[[], object]:
+        game = dweomer.load(FOLDER / "workloads.dw").start(SEED)
+        game.act("add_idlers", entities - 900)
+        return partial(game.save, Path(folder, "game.json"))
+
+    with tempfile.TemporaryDirectory() as folder:
+        for title, make, size in (("checking 14,000 lines", checking, 200), ("saving 50,000 entities", saving, 5000)):
+            small, large = make(size), make(10 * size)
+            times = least({"small": small, "large": large}, rounds=3)
+            yield [title, f"{times['large'] / times['small']:.1f}", f"{peak_bytes(large) / peak_bytes(small):.1f}"]
+
+    def playing(actions: int) -> None:
+        marker = scripted(None).calls["marker"]
+        for _ in range(actions):
+            marker()
+
+    yield ["a million actions", "", f"{peak_bytes(partial(playing, 10**6)) / peak_bytes(partial(playing, 10**5)):.2f}"]
+
+
+def main() -> None:
+    parts = {"actions": actions, "start": start, "growth": growth, "odds": odds.rows}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
+    chosen = parser.parse_args().parts or list(parts)
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores")
+    for name in chosen:
+        heading, *rows = parts[name]()
+        print("", *(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

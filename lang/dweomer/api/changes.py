@@ -1,0 +1,54 @@
+"""From an action's journal to the changes that a host is told of."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from dweomer.api.results import Change
+from dweomer.api.values import BORN
+from dweomer.checker.program import plain_name
+from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Cells, Value
+from dweomer.runtime.world import ABSENT, TURN, OldEntry
+
+if TYPE_CHECKING:
+    from dweomer.api.bridge import Bridge
+
+Journal = Sequence[tuple[Cells, Value, Value]]
+_INTERNAL = {KIND: "kind", EXISTS: "exists", BORN: "exists", TURN: "turn"}
+
+
+def values_now(journal: Journal) -> list[Value]:
+    """For a journal that changed some list or map in place. Only that entry is copied."""
+    return [
+        _entry_now(cells.get(key), old) if type(old) is OldEntry else _frozen(cells.get(key))
+        for cells, key, old in journal
+    ]
+
+
+def _entry_now(collection: Value, old: OldEntry) -> Value:
+    if isinstance(collection, dict):
+        return collection.get(old.key)
+    return collection[old.key] if collection and -len(collection) <= old.key < len(collection) else None
+
+
+def _frozen(value: Value) -> Value:
+    return value.copy() if type(value) in (list, dict) else value
+
+
+def net_changes(bridge: "Bridge", world: Cells, journal: Journal, now: Sequence[Value]) -> list[Change]:
+    """A new entity has one change, that it exists, and another if something holds it."""
+    variables = {variable.key: variable.name for variable in bridge.machine.program.variables}
+    newborn = {id(cells) for cells, key, _ in journal if key == BORN and HOST not in cells}
+    found: dict[tuple[int, Value, Value], Change] = {}
+    for (cells, key, old), new in zip(journal, now, strict=False):
+        if cells is not world and (SELF not in cells or (id(cells) in newborn and key not in (BORN, EXISTS, "holder"))):
+            continue
+        if key == BORN and HOST in cells:  # meeting one of the host's objects is no news to the host
+            continue
+        field = _INTERNAL.get(key) or (variables.get(key) if cells is world else plain_name(key))
+        if field and field[0] not in "#_":
+            entry, old = old if type(old) is OldEntry else (None, old)
+            old = (False if key == BORN else None) if old is ABSENT else old
+            first = found.get((id(cells), field, entry))
+            found[id(cells), field, entry] = Change(cells.get(SELF), field, first.old if first else old, new, entry)
+    changes = (Change(*map(bridge.outward, change)) for change in found.values())
+    return [change for change in changes if change.old != change.new]

@@ -1,0 +1,132 @@
+"""Odds from Python: of a scenario file, or of some code in a game that is under way."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dweomer.api.bridge import Bridge
+from dweomer.api.requests import arguments_for, parse_code
+from dweomer.checker.callables import Routine
+from dweomer.checker.program import Scenario
+from dweomer.compiler.cache import scenario_build
+from dweomer.odds.analysis import DEFAULT_SAMPLES, Analysis, Method, blame, observed_in
+from dweomer.odds.budget import TooMany
+from dweomer.odds.exact import solve
+from dweomer.odds.plans import Plans
+from dweomer.odds.results import Odds, Tally
+from dweomer.odds.solver import Solver
+from dweomer.odds.states import renumbered
+from dweomer.runtime.compiled import Compiled
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.values import HOST, Entity, Value, reachable
+from dweomer.saves.writing import ASIDE
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import ScriptError
+
+if TYPE_CHECKING:
+    from dweomer.api.session import Session
+
+
+def scenario_odds(
+    file: str | os.PathLike[str],
+    *,
+    exact: bool = False,
+    samples: int | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
+    path: Sequence[str | os.PathLike[str]] = (),
+) -> list[Odds]:
+    """The odds of a scenario file, one entry for each case of its `vary` lines.
+
+    They are exact where that is feasible, and else sampled. `exact` refuses to sample, and `samples` always does.
+    Sampling is shared out through the `executor`, if one is given, and its result is the same for a seed either way.
+    `path` adds folders in which `use` looks. Raises ScriptError if the script is at fault.
+    """
+    if samples is not None and (exact or samples < 1):
+        raise ValueError("`samples` must be at least 1, and cannot be given with `exact`")
+    analysis = Analysis(scenario_build(Path(file), [Path(folder) for folder in path], keep=False))
+    method = Method(exact, samples, seed=seed, executor=executor)
+    return [analysis.odds(case, method) for case in analysis.cases()]
+
+
+def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: int | None) -> Odds:
+    """Changes nothing. Raises ScriptError."""
+    if session.is_busy:
+        raise RuntimeError("a game cannot work out odds while it is in the middle of an action")
+    code, machine = _observing(code), session.machine
+    prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
+    program, scenario, why_sampled = machine.program, Scenario("", prepared.snippet.function), None
+    session.is_busy = True
+    try:
+        machine.renew_limits()
+        slots, tally = session.first_slots(given, values), Tally()
+        if samples is None:
+            try:
+                tally = solve(program, Plans(), scenario, (), opening=lambda solver: _copy_game(session, solver, slots))
+            except TooMany as excess:
+                samples, why_sampled = DEFAULT_SAMPLES, blame(excess, scenario)
+        mark = machine.world.mark()
+        for run in range(samples or 0):
+            machine.swap_dice(f"{machine.seed}/odds/{run}")
+            machine.renew_limits()
+            prepared.run(machine, list(slots))
+            tally.add(machine.world.reports, 1)
+            machine.world.roll_back(mark)
+            session.bridge.effects.clear()
+    except Fault as fault:
+        raise ScriptError([fault.diagnostic(scenario.function.span)]) from None
+    finally:
+        session.is_busy = False
+        machine.reseed(machine.seed)
+        session.roll_back()
+    return Odds({}, observed_in(program, scenario, tally, samples), samples, why_sampled)
+
+
+def call_as_code(
+    session: Session, verb: str, given: tuple[Any, ...], named: Mapping[str, Any]
+) -> tuple[str, dict[str, Any]]:
+    """The call, and a value for each of its parameters."""
+    target, signature, _ = session.machine.program.names.verbs[verb][0]
+    is_function, names = isinstance(target, Routine), [parameter.name for parameter in signature.parameters]
+    values = session.look(lambda _: arguments_for(session.bridge, verb, signature, given[not is_function :], named))
+    call = f"{verb}({', '.join(names)})"
+    if is_function:
+        return call, dict(zip(names, values, strict=True))
+    return f"receiver.{call}", dict(zip(("receiver", *names), (*given[:1], *values), strict=True))
+
+
+def _observing(code: str) -> str:
+    """Code that observes nothing observes its last line, as `value`."""
+    statements = parse_code(code).module.statements
+    last = statements[-1] if statements else None
+    if not isinstance(last, ast.Evaluate) or any(isinstance(node, ast.Observe) for node in ast.walk(statements)):
+        return code
+    text = last.span.source.text
+    return f"{text[: last.span.start]}observe value = {text[last.span.start :]}"
+
+
+def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list[Value]:
+    machine, bridge = session.machine, session.bridge
+    roots = [*bridge.roots(), *slots]
+    moves: dict[Entity, Entity] = {}
+    while fresh := [entity for entity in reachable(roots) if entity not in moves]:
+        for entity in fresh:
+            moves[entity] = solver.entity(entity.number)
+            for key in entity.kind.externs if HOST in entity.cells else ():
+                machine.load(entity.cells, key)  # which may meet more of the host's objects
+    tables = [(machine.cells, solver.cells), *((old.cells, new.cells) for old, new in moves.items())]
+    for original, copy in tables:
+        copy.update({key: renumbered(value, moves, always=True) for key, value in original.items() if key != ASIDE})
+    solver.world.ticking.update((moves[entity], True) for entity in machine.world.ticking)
+    Bridge(session, solver, bridge.hosts, is_eager=True).objects = dict(bridge.objects)
+    solver.started = solver.knows_secrets = True
+    solver.limits = machine.limits
+    solver.reseed(machine.seed)
+    solver.renew_limits()
+    for message in machine.world.messages:
+        solver.say(message)
+    return [renumbered(value, moves, always=True) for value in slots]

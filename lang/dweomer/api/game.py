@@ -1,0 +1,231 @@
+"""One game, as a host drives it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dweomer.api.requests import Request, parse_code
+from dweomer.api.results import Prompt, Result
+from dweomer.api.session import Session
+from dweomer.api.snapshots import host_objects, load_snapshot, snapshot
+from dweomer.api.values import Entity
+from dweomer.checker.program import Sort
+from dweomer.runtime.compiled import Compiled
+from dweomer.runtime.machine import Machine
+from dweomer.runtime.values import HOST, KIND, Value
+from dweomer.saves.files import write_save
+from dweomer.syntax.diagnostics import CheckError, Diagnostic, ScriptError
+
+if TYPE_CHECKING:
+    from dweomer.api.rules import Rules
+    from dweomer.odds.results import Odds
+
+Objects = Mapping[str, object] | Sequence[object]
+_SIGNS = {"add": "+", "concatenate": "+", "subtract": "-", "remove": "-", "multiply": "*"}
+_MOST_CANCELS = 1000
+
+
+class Share(NamedTuple):
+    """One part of a stat's value."""
+
+    operator: str
+    """`=` for the base; else `+`, `-` or `*`."""
+    amount: Any
+    source: Any
+    place: str
+
+
+def named_objects(objects: Objects) -> Mapping[str, object]:
+    return objects if isinstance(objects, Mapping) else {str(place): host for place, host in enumerate(objects)}
+
+
+class Game:
+    """Made by `Rules.start` or `Rules.restore`. It survives `pickle` and `deepcopy`, but for its undo history."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @property
+    def rules(self) -> Rules:
+        return self._session.rules
+
+    @property
+    def seed(self) -> int | str:
+        return self._session.machine.seed
+
+    @property
+    def prompt(self) -> Prompt | None:
+        """The one that is open."""
+        waiting = self._session.waiting
+        return waiting and waiting.prompt
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """What did not fit the rules at the last restore or reload."""
+        return tuple(self._session.warnings)
+
+    # Acting
+
+    def act(self, verb: str, /, *arguments: Any, **named: Any) -> Result:
+        """Calls a function, or else sends an event to the first argument. Any open prompt is cancelled first."""
+        session = self._session
+        if session.waiting:
+            return self._after_cancelling((verb, arguments, named))
+        return session.attempt((verb, arguments, named))
+
+    def answer(self, answer: Any) -> Result:
+        """Goes on with the action that is waiting. None cancels its prompt."""
+        session, waiting = self._session, self._session.waiting
+        if waiting is None:
+            raise RuntimeError("no prompt is open")
+        return session.attempt(waiting.request, waiting._replace(answers=(*waiting.answers, answer)))
+
+    def run(self, code: str, /, **values: Any) -> Result:
+        """Runs statements as one action, which can name `values`. A `let` lasts, and so does a declaration."""
+        try:
+            if parse_code(code).module.declarations:
+                self._declare(code, values)
+            return self._run(code, values)
+        except ScriptError as error:
+            result = Result()
+            result.error, *others = error.diagnostics
+            result.error = result.error._replace(notes=(*result.error.notes, *(f"\n{each}" for each in others)))
+            result.prompt = self.prompt
+            return result
+
+    def eval(self, code: str, /, **values: Any) -> Any:
+        """The value of the last line. Raises ScriptError if the code is at fault or meets a prompt."""
+        if parse_code(code).module.declarations:
+            self._declare(code, values)
+        was_waiting, result = self._session.waiting, self._run(code, values)
+        if result.error:
+            raise ScriptError([result.error])
+        if result.prompt and self._session.waiting is not was_waiting:
+            self._session.waiting = None
+            message, hint = f'nothing answers "{result.prompt.question}"', "use `run` or `act`, which give the prompt"
+            raise ScriptError([Diagnostic("no-answer", message, parse_code(code).module.span, hint=hint)])
+        return result.value
+
+    def _run(self, code: str, values: Mapping[str, Any]) -> Result:
+        session, request = self._session, (code, None, values)
+        if session.prepare(code, values, compiled=isinstance(session.machine, Compiled))[0].snippet.only_reads:
+            return session.attempt(request, keep=False)
+        return self._after_cancelling(request)
+
+    def _after_cancelling(self, request: Request) -> Result:
+        """Walking away from a prompt must not refund what was spent before it, nor give a second try at the dice."""
+        earlier: list[Result] = []
+        while self._session.waiting and len(earlier) < _MOST_CANCELS:
+            earlier.append(self.answer(None))
+            if earlier[-1].error and earlier[-1].prompt:
+                break
+        result = earlier.pop() if self._session.waiting else self._session.attempt(request)
+        if earlier:
+            results = [*earlier, result]
+            result.messages = [message for each in results for message in each.messages]
+            result.effects = [effect for each in results for effect in each.effects]
+            result._changes, result._work = [change for each in results for change in each.changes], None
+        return result
+
+    def undo(self) -> bool:
+        """Takes back the last action, dice included, or one that is waiting. False if there is none."""
+        return self._session.undo()
+
+    def trace(self, listener: Callable[[str], None] | None) -> None:
+        """Tells the listener each action, event, roll and change from now on. This is slow; None stops it."""
+        self._session.listener = listener
+
+    # Looking ahead
+
+    def preview(self, verb: str, /, *arguments: Any, answers: Sequence[Any] = (), **named: Any) -> Result:
+        """What `act` would give, with the very dice that it would roll. It changes nothing."""
+        return self._session.rehearse((verb, arguments, named), answers)
+
+    def odds(self, what: str, /, *arguments: Any, observe: str = "", samples: int | None = None, **values: Any) -> Odds:
+        """The odds of a function's result, or of some code's last line, from the present state. It changes nothing.
+
+        `observe` is an expression to report instead, worked out afterwards. It can name the function's parameters.
+        """
+        from dweomer.api.forecasts import call_as_code, game_odds
+
+        if what in self._session.machine.program.names.verbs and (arguments or what not in self._session.variables):
+            what, values = call_as_code(self._session, what, arguments, values)
+        elif arguments:
+            raise LookupError(f"the scripts have no function called `{what}`")
+        return game_odds(self._session, f"{what}\n{observe}", values, samples)
+
+    def why(self, entity: object, stat: str) -> list[Share]:
+        """A stat's base, and each modifier that holds now."""
+        owner = self.entity(entity)._entity()
+        field = owner.kind.fields.get(stat)
+        if field is None or field.sort is not Sort.STAT:
+            raise LookupError(f"{owner.kind} has no stat called `{stat}`")
+
+        def shares(machine: Machine) -> Value:
+            found = [("=", machine.read_base(owner, stat), owner, "")]
+            for subject, source in machine.sources(owner):
+                for modifier in source.cells[KIND].modifiers.get((subject, field.family, stat), ()):
+                    if (amount := machine.call((modifier.function,), [source, owner])) not in (None, ()):
+                        found.append((_SIGNS[modifier.operator], amount, source, str(modifier.function.span)))
+            return found
+
+        return [Share(*share) for share in self._session.look(shares)]
+
+    # Entities
+
+    def entity(self, which: object) -> Entity:
+        """The entity with this id, or the one that stands for this object of the host's. Raises KeyError."""
+        session = self._session
+        if isinstance(which, Entity):
+            return session.bridge.handle(session.bridge.own(which))
+        if isinstance(which, int):
+            return session.bridge.handle(session.bridge.find(which))
+        found: list[Value] = []
+        session.look(lambda _: found.append(session.bridge.entity_for(which)))
+        if found[0] is None:
+            raise KeyError(f"the class of {which!r} is not bound to a kind")
+        return session.bridge.handle(found[0])
+
+    def release(self, host: object) -> None:
+        """Forgets one of the host's objects: its entity is destroyed, with all that it holds. This cannot be undone."""
+        session = self._session
+        entity = session.machine.cells.get((HOST, id(host)))
+        if entity is None:
+            return
+        session.look(lambda machine: machine.destroy(entity))
+        last = {key: session.machine.load(entity.cells, key) for key in entity.kind.externs}
+        session.settle()
+        entity.cells.update(last)
+        del entity.cells[HOST], session.machine.cells[HOST, id(host)], session.bridge.objects[id(host)]
+        session.history.clear()
+
+    # Keeping
+
+    def save(self, file: str | os.PathLike[str], *, objects: Objects = ()) -> None:
+        """Writes the whole game, or nothing. `objects` lists or names the host's, as `restore` will be given them."""
+        write_save(file, snapshot(self._session, named_objects(objects)))
+
+    def reload(self) -> None:
+        """Reads the scripts again, and keeps the world. On CheckError the old rules stay. Undo starts afresh."""
+        rules = self._session.rules
+        self._switch(type(rules)(rules._rulesets, rules._path, rules._declarations))
+
+    def _switch(self, rules: Rules) -> None:
+        objects = host_objects(self._session)
+        load_snapshot(self._session, rules, snapshot(self._session, objects), objects)
+
+    def _declare(self, code: str, values: Mapping[str, Any]) -> None:
+        from dweomer.syntax.outline import declarations_of
+
+        rules = self._session.rules
+        declarations = {**dict(rules._declarations), **declarations_of(parse_code(code).module)}
+        if tuple(declarations.items()) == rules._declarations:
+            return
+        self._switch(type(rules)(rules._rulesets, rules._path, tuple(declarations.items())))
+        try:
+            self._session.prepare(code, values, compiled=isinstance(self._session.machine, Compiled))
+        except CheckError:
+            self._switch(rules)
+            raise

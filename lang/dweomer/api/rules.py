@@ -1,0 +1,120 @@
+"""Loading rulesets, and starting games on them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dweomer.api.game import Game, Objects, named_objects
+from dweomer.api.requests import Snippets
+from dweomer.api.session import Options, Session
+from dweomer.api.snapshots import load_snapshot
+from dweomer.api.values import Name
+from dweomer.checker.program import Sort
+from dweomer.checker.suggest import did_you_mean
+from dweomer.checker.types import Category
+from dweomer.compiler.cache import rules_build
+from dweomer.runtime.limits import Limits
+from dweomer.runtime.stream import new_seed
+from dweomer.saves.files import SaveError, read_save
+
+PathName = str | os.PathLike[str]
+
+
+def load(*rulesets: PathName, path: Sequence[PathName] = ()) -> Rules:
+    """Each ruleset is a name, as for `use`, or a path. `path` adds folders in which `use` looks.
+
+    Raises CheckError, with every diagnostic.
+    """
+    return Rules(tuple(os.fspath(each) for each in rulesets), tuple(os.fspath(each) for each in path))
+
+
+class Rules:
+    """Checked and compiled scripts. They never change, so any number of games can share them."""
+
+    def __init__(
+        self, rulesets: tuple[str, ...], path: tuple[str, ...], declarations: tuple[tuple[str, str], ...] = ()
+    ) -> None:
+        self._rulesets, self._path, self._declarations = rulesets, path, declarations
+        self._build = rules_build(rulesets, [Path(each) for each in path], "\n".join(text for _, text in declarations))
+        self._snippets = Snippets(self._build)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rules, (self._rulesets, self._path, self._declarations)
+
+    def __deepcopy__(self, _: object) -> Rules:
+        return self
+
+    def __repr__(self) -> str:
+        return f"dweomer.load({', '.join(map(repr, self._rulesets))})"
+
+    def start(
+        self,
+        seed: int | str | None = None,
+        *,
+        bind: Mapping[str, object] | None = None,
+        limits: Limits | None = None,
+        undo_depth: int = 100,
+        interpret: bool = False,
+    ) -> Game:
+        """A new game. `bind` maps kinds to the host's classes, and extern questions to its functions.
+
+        Raises HostError if those do not match the scripts, and ScriptError if setting up the game fails.
+        """
+        options = Options(dict(bind or {}), limits or Limits(), undo_depth, interpret)
+        session = Session(self, options, new_seed() if seed is None else seed)
+        session.look(lambda machine: machine.start())
+        return Game(session)
+
+    def restore(
+        self,
+        file: PathName,
+        *,
+        objects: Objects = (),
+        bind: Mapping[str, object] | None = None,
+        limits: Limits | None = None,
+        undo_depth: int = 100,
+        interpret: bool = False,
+    ) -> Game:
+        """A saved game. Its `warnings` say what no longer fits. Raises SaveError, or OSError."""
+        session = Session(self, Options(dict(bind or {}), limits or Limits(), undo_depth, interpret), 0)
+        try:
+            load_snapshot(session, self, read_save(file), named_objects(objects))
+        except SaveError as error:
+            raise SaveError(f"{file}: {error}") from None
+        return Game(session)
+
+    def kinds(self, type: str = "Entity") -> list[Name]:
+        """Those of one type, in the order that they are declared."""
+        category = self._category(type)
+        return [Name(kind.name) for kind in self._build.program.kinds if category in kind.ancestors]
+
+    def data(self, kind: str) -> dict[str, Any]:
+        """A kind's public constants, and the defaults of its fields."""
+        session = Session(self, Options({}, Limits(), 0, False), 0)
+        found = self._category(kind)
+        fields = getattr(found, "fields", {})
+        keys = [
+            key for key, field in fields.items() if field.chain and field.sort is not Sort.COMPUTED and key[0] != "_"
+        ]
+        data: dict[str, Any] = session.look(lambda machine: {key: machine.read(found, key) for key in keys})  # type: ignore[arg-type]
+        return data
+
+    def show(self, name: str) -> str:
+        """A definition as it stands after overlays, as `dweomer show` prints it. Raises LookupError."""
+        from dweomer.reference.definitions import Catalogue
+        from dweomer.reference.listing import listing_of
+
+        return listing_of(Catalogue(self._build.checked()), name)
+
+    def doc(self, name: str) -> str:
+        """The docstring of a kind, type or function. Raises LookupError."""
+        return self._build.checked().bodies.symbols.by_name[name][-1].layers[0].node.doc
+
+    def _category(self, name: str) -> Category:
+        known = {each.name: each for each in self._build.program.names.types if isinstance(each, Category)}
+        if name not in known:
+            raise LookupError(f"there is no type or kind called `{name}`; {did_you_mean(name, known)}".rstrip("; "))
+        return known[name]

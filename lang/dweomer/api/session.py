@@ -1,0 +1,254 @@
+"""The workings of one game: each action as a transaction, and undo."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dweomer.api.changes import Journal, net_changes, values_now
+from dweomer.api.hosts import Hosts
+from dweomer.api.replay import Asked, Replaying, Suspend, Waiting
+from dweomer.api.requests import Prepared, Request, call_verb, parse_code
+from dweomer.api.results import Prompt, Result
+from dweomer.checker.types import Type
+from dweomer.runtime.compiled import Compiled
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import Limits
+from dweomer.runtime.machine import Machine
+from dweomer.runtime.scenarios import observations
+from dweomer.runtime.values import Cells, Value
+from dweomer.runtime.world import MESSAGE_COUNT, shared
+from dweomer.syntax.diagnostics import ScriptError
+
+if TYPE_CHECKING:
+    from dweomer.api.rules import Rules
+
+RECENT_MESSAGES = 200
+
+
+class Options(NamedTuple):
+    bind: Mapping[str, object]
+    limits: Limits
+    undo_depth: int
+    interpret: bool
+
+
+class Session:
+    machine: Machine
+    bridge: Replaying
+
+    def __init__(self, rules: Rules, options: Options, seed: int | str) -> None:
+        self.options = options
+        self.waiting: Waiting | None = None
+        self.warnings: list[str] = []
+        self.rehearsed: Waiting | None = None
+        """Where the last action that was not kept stopped."""
+        self.listener: Callable[[str], None] | None = None
+        self.is_busy = False
+        self.install(rules, *self.new_machine(rules, seed))
+
+    def new_machine(self, rules: Rules, seed: int | str) -> tuple[Machine, Replaying]:
+        machine = rules._build.machine(seed, self.options.limits, interpret=self.options.interpret)
+        return machine, Replaying(self, machine, Hosts(machine.program, self.options.bind))
+
+    def install(self, rules: Rules, machine: Machine, bridge: Replaying) -> None:
+        self.rules, self.machine, self.bridge = rules, machine, bridge
+        self.variables: Cells = {}
+        """Each name that a `let` has given, with its type and value."""
+        self.history: deque[tuple[Journal, Journal]] = deque(maxlen=self.options.undo_depth)
+        """For each action: its changes to the game, and to the host's objects."""
+
+    def __getstate__(self) -> object:
+        from dweomer.api.snapshots import portable_state
+
+        return portable_state(self)
+
+    def __setstate__(self, state: Any) -> None:
+        self._portable = state
+
+    def __getattr__(self, name: str) -> Any:
+        """A copy is rebuilt on first use, since the host's objects may not have been whole when it was made."""
+        if "_portable" not in vars(self) or name.startswith("__"):
+            raise AttributeError(name)
+        from dweomer.api.snapshots import revive
+
+        revive(self, vars(self).pop("_portable"))
+        return getattr(self, name)
+
+    # Reading
+
+    def look(self, read: Callable[[Machine], Value]) -> Any:
+        """Raises ScriptError. A host may look while it answers a question, in mid-action."""
+        machine = self.machine
+        if not self.is_busy:
+            machine.renew_limits()
+        try:
+            return self.bridge.outward(read(machine))
+        except Fault as fault:
+            raise ScriptError([fault.diagnostic(machine.program.scenario.function.span)]) from None
+        finally:
+            if not self.is_busy:
+                self.settle()
+
+    def settle(self) -> None:
+        """Meeting a host's object between actions changes the game, so it is undone with the action before."""
+        self.bridge.forget_fetched()
+        if self.machine.journal and self.history:
+            journal, hosts = self.history.pop()
+            self.history.append(([*journal, *self.machine.journal], hosts))
+        self.machine.journal.clear()
+
+    # Acting
+
+    def prepare(self, code: str, values: Mapping[str, Any], *, compiled: bool) -> tuple[Prepared, dict[str, Type]]:
+        """Raises CheckError."""
+        names = parse_code(code).names
+        given = {name: type_ for name, (type_, _) in self.variables.items() if name in names}
+        given |= {name: self.bridge.type_of(value) for name, value in values.items()}
+        return self.rules._snippets.prepare(code, tuple(given.items()), compiled), given
+
+    def first_slots(self, given: Mapping[str, Type], values: Mapping[str, Any]) -> list[Value]:
+        return [
+            self.bridge.inward(values[name], type_) if name in values else self.variables[name][1]
+            for name, type_ in given.items()
+        ]
+
+    def _run_code(self, machine: Machine, code: str, values: Mapping[str, Any]) -> Value:
+        prepared, given = self.prepare(code, values, compiled=isinstance(machine, Compiled))
+        slots = self.first_slots(given, values)
+        prepared.run(machine, slots)
+        for name, local in prepared.snippet.variables.items():
+            if name not in values and self.variables.get(name, ((), ()))[1] is not slots[local.slot]:
+                machine.world.put(self.variables, name, (local.type, slots[local.slot]))
+        return None if prepared.snippet.result is None else slots[prepared.snippet.result]
+
+    def attempt(self, request: Request, so_far: Waiting | None = None, *, keep: bool = True) -> Result:
+        """Runs it from the start. `so_far` has the answers, and without `keep` it is all undone again."""
+        if self.is_busy:
+            raise RuntimeError("a game cannot start an action while it is in the middle of one")
+        machine, bridge, result = self._tracer() if self.listener and keep else self.machine, self.bridge, Result()
+        (name, arguments, values), journal, first_message = request, machine.journal, machine.cells[MESSAGE_COUNT]
+        if so_far:
+            bridge.answers, bridge.asked, bridge.used = so_far.answers, so_far.asked, 0
+        machine.renew_limits()
+        self.is_busy = True
+        try:
+            value = (
+                self._run_code(machine, name, values)
+                if arguments is None
+                else call_verb(bridge, machine, name, arguments, values)
+            )
+            if value is not None:
+                result.value = bridge.outward(value)
+            if machine.cells[MESSAGE_COUNT] != first_message:
+                result.messages = self._messages_since(first_message + (so_far.told if so_far else 0))
+            if bridge.effects or machine.world.reports:
+                self._report(result)
+            if journal:
+                entries = journal[:]
+                now = values_now(entries) if machine.world.owns_some else [cells.get(key) for cells, key, _ in entries]
+                result._work = net_changes, (bridge, machine.cells, entries, now)
+        except Fault as fault:
+            self._stop(result, fault, request, so_far, first_message, keep)
+            keep = False
+        except BaseException:
+            keep = False
+            raise
+        finally:
+            self.is_busy = False
+            if so_far:
+                bridge.answers, bridge.asked, bridge.used = (), (), 0
+            if not keep:
+                self.roll_back()
+        if keep:
+            self.waiting = None
+            if journal or bridge.fetched:
+                self._commit(entries if journal else [])
+        return result
+
+    def rehearse(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
+        self.rehearsed = None
+        so_far = Waiting(request, tuple(answers), tuple(asked), 0, Prompt("", None, (), "", "", False))
+        return self.attempt(request, so_far, keep=False)
+
+    def _tracer(self) -> Machine:
+        from dweomer.runtime.trace import Tracer
+
+        tracer = Tracer(self.rules._build.with_bodies(), limits=self.machine.limits)
+        tracer.join(self.machine)
+        tracer.listener = self.listener
+        return tracer
+
+    def _messages_since(self, first: int) -> list[str]:
+        world = self.machine.world
+        return world.messages[first - world.messages_forgotten :]
+
+    def _report(self, result: Result) -> None:
+        result.effects, self.bridge.effects = self.bridge.effects, []
+        result.observations = [(name, self.bridge.outward(value)) for name, value in observations(self.machine).items()]
+        for key in list(self.machine.world.reports):
+            self.machine.world.remove(self.machine.world.reports, key)
+
+    def _stop(
+        self, result: Result, fault: Fault, request: Request, so_far: Waiting | None, first: int, keep: bool
+    ) -> None:
+        answers, asked, told = (so_far.answers, so_far.asked, so_far.told) if so_far else ((), (), 0)
+        waiting = None
+        if isinstance(fault, Suspend):
+            result.prompt, result.messages = (
+                fault.prompt,
+                fault.messages[first + told - self.machine.world.messages_forgotten :],
+            )
+            asked = (*asked[: len(answers)], fault.asked())
+            waiting = Waiting(request, answers, asked, told + len(result.messages), fault.prompt)
+        else:
+            result.error = fault.diagnostic(self.machine.program.scenario.function.span)
+            if keep and fault.code == "wrong-answer" and self.waiting and self.bridge.used == len(answers) > 0:
+                waiting, result.prompt = self.waiting, self.waiting.prompt
+        if keep:
+            self.waiting = waiting
+        else:
+            self.rehearsed = waiting
+
+    def roll_back(self) -> None:
+        self.machine.world.roll_back(0)
+        self.bridge.effects.clear()
+        self.bridge.forget_fetched()
+
+    def _commit(self, entries: Journal) -> None:
+        machine, bridge = self.machine, self.bridge
+        machine.journal.clear()
+        if len(machine.world.messages) > RECENT_MESSAGES:
+            machine.world.forget_messages(but_for=RECENT_MESSAGES)
+        if not bridge.fetched:
+            self.history.append((entries, ()))
+            return
+        theirs = {(id(cells), key): (cells, key, old) for cells, key, old in bridge.fetched}
+        own = [entry for entry in entries if (id(entry[0]), entry[1]) not in theirs]
+        changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]
+        writes = [(cells, key, cells[key]) for cells, key, _ in changed]
+        bridge.forget_fetched()
+        if entries:
+            self.history.append((own, changed))
+        self._flush(writes)
+
+    def _flush(self, writes: Journal) -> None:
+        """Each attribute is set once, since a host's setter may have effects of its own."""
+        for cells, key, value in writes:
+            binding, host = self.bridge.binding(cells)
+            binding.set(host, key, self.bridge.outward(value))
+
+    def undo(self) -> bool:
+        if self.is_busy:
+            raise RuntimeError("a game cannot undo while it is in the middle of an action")
+        if self.waiting:
+            self.waiting = None
+            return True
+        if not self.history:
+            return False
+        journal, hosts = self.history.pop()
+        self.machine.journal += journal
+        self.machine.world.roll_back(0)
+        self._flush(hosts)
+        return True

@@ -1,0 +1,210 @@
+"""A whole session as JSON data and back: for saves, reloading, `pickle` and `deepcopy` alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from enum import Enum
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from dweomer.api import values as public
+from dweomer.api.bridge import Bridge
+from dweomer.api.hosts import HostError
+from dweomer.api.replay import Asked, Numbered, Waiting
+from dweomer.api.session import Session
+from dweomer.api.values import BORN
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.values import EXISTS, HOST, Entity
+from dweomer.saves.codec import Missing
+from dweomer.saves.files import Damaged, Json, SaveError, part
+from dweomer.saves.reading import Reader
+from dweomer.saves.writing import Writer
+from dweomer.syntax.diagnostics import ScriptError
+from dweomer.syntax.process import collector_paused
+
+if TYPE_CHECKING:
+    from dweomer.api.rules import Rules
+
+Objects = Mapping[str, object]
+
+
+def snapshot(session: Session, objects: Objects) -> Json:
+    """`objects` names each of the host's objects that the game has met."""
+    if session.is_busy:
+        raise RuntimeError("a game cannot be saved or copied while it is in the middle of an action")
+    bridge, names = session.bridge, {id(host): name for name, host in objects.items()}
+
+    def name_object(host: object) -> str:
+        if id(host) not in names:
+            raise SaveError(f"the game has met {host!r}: give it in `objects`, or `release` it first")
+        return names[id(host)]
+
+    def name_host(entity: Entity) -> str | None:
+        is_gone = not entity.cells[EXISTS] and entity.cells[HOST] not in names
+        return None if is_gone else name_object(bridge.objects[entity.cells[HOST]])
+
+    writer = Writer(session.machine, name_host)
+    claimed = bridge.claimed()
+    for entity in (*claimed, *(value for key, value in session.machine.cells.items() if type(key) is tuple)):
+        writer.meet(entity)
+    variables = {
+        name: {"type": str(type_), "value": writer.value(value)} for name, (type_, value) in session.variables.items()
+    }
+    with collector_paused():
+        return {
+            "rulesets": list(session.rules._rulesets),
+            "handles": sorted(entity.number for entity in claimed),
+            **({"locals": variables} if variables else {}),
+            **({"prompt": _waiting_as_json(session.waiting, name_object)} if session.waiting else {}),
+            **writer.finish(),
+        }
+
+
+def _waiting_as_json(waiting: Waiting, name_object: Callable[[object], str]) -> Json:
+    def plain(value: Any) -> Json:
+        if type(value).__module__ == "numpy" and value.shape == ():
+            return value.item()
+        match value:
+            case Enum():
+                return value.name
+            case public.Name():
+                return {"name": str(value)}
+            case None | int() | str():
+                return value
+            case public.Entity() | Numbered():
+                return {"entity": value.id}
+            case public.Record():
+                return {"record": value._type, "fields": {name: plain(getattr(value, name)) for name in value._fields}}
+            case list() | tuple():
+                return [plain(each) for each in value]
+            case Mapping():
+                return {"map": [plain(entry) for entry in value.items()]}
+            case Fraction():
+                return {"ratio": [value.numerator, value.denominator]}
+            case range():
+                return {"range": [value.start, value.stop - 1]}
+        return {"host": name_object(value)}
+
+    name, arguments, named = waiting.request
+    return {
+        **({"code": name} if arguments is None else {"verb": name, "arguments": plain(arguments)}),
+        "named": {key: plain(value) for key, value in named.items()},
+        "answers": plain(waiting.answers),
+        "asked": [list(each) for each in waiting.asked],
+    }
+
+
+def load_snapshot(session: Session, rules: Rules, data: Json, objects: Objects) -> None:
+    """Replaces the session's game, unless it raises SaveError, HostError or ScriptError."""
+    machine, bridge = session.new_machine(rules, 0)
+    try:
+        with collector_paused():
+            reader = Reader(machine, data)
+            reader.read()
+    except Fault as fault:
+        raise ScriptError([fault.diagnostic(machine.program.scenario.function.span)]) from None
+    for number, entity in reader.entities.items():
+        entity.cells[BORN] = True
+        if "host" in reader.saved[number]:
+            _bind_again(bridge, entity, part(reader.saved[number], "host", str), objects)
+    bridge.pinned = {
+        n: reader.entities[n] for n in part(data, "handles", list) if type(n) is int and n in reader.entities
+    }
+    variables, warnings = {}, []
+    for name, saved in part(data, "locals", dict, {}).items():
+        try:
+            type_ = rules._snippets.type_called(part(saved, "type", str))
+            if type_ is None:
+                raise Missing
+            variables[name] = type_, reader.decoder.typed(saved.get("value"), type_, name)
+        except Missing:
+            warnings.append(f"`{name}` no longer fits the rules, and has been dropped")
+    for number, handle in list(session.bridge.handles.items()):
+        if number in bridge.pinned and BORN in handle._entity().cells:
+            handle._point_at(bridge.pinned.pop(number))
+            bridge.handles[number] = handle
+    session.install(rules, machine, bridge)
+    session.variables, session.waiting, session.warnings = variables, None, reader.warnings() + warnings
+    if "prompt" in data and not _resume(session, data["prompt"], objects):
+        session.waiting = None
+        session.warnings.append("an action was waiting at a prompt, but its script has changed, so it has been dropped")
+
+
+def _bind_again(bridge: Bridge, entity: Entity, name: str, objects: Objects) -> None:
+    if name not in objects:
+        raise SaveError(f"this save needs the host's object {name!r}; give it in `objects`")
+    host = objects[name]
+    binding = bridge.hosts.binding_of(host)
+    if binding is None or binding.kind.externs != entity.kind.externs:
+        raise HostError(f"the host's object {name!r} was saved as {entity.kind}, but its class is not bound to that")
+    for key in entity.kind.externs:
+        entity.cells.pop(key, None)
+    entity.cells[HOST], bridge.objects[id(host)] = id(host), host
+    bridge.machine.cells[HOST, id(host)] = entity
+
+
+def _resume(session: Session, saved: Json, objects: Objects) -> bool:
+    """Replays the action one answer at a time, to see that each prompt still comes from the same code."""
+
+    def python(data: Json) -> Any:
+        match data:
+            case list():
+                return [python(each) for each in data]
+            case {"name": str(name)}:
+                return public.Name(name)
+            case {"entity": int(number)}:
+                with suppress(KeyError):
+                    return session.bridge.handle(session.bridge.find(number))
+                return Numbered(number)
+            case {"record": str(name), "fields": dict(fields)}:
+                return public.Record._of(name, fields, map(python, fields.values()))
+            case {"map": list(entries)}:
+                return {tuple(key) if type(key) is list else key: entry for key, entry in python(entries)}
+            case {"ratio": [int(numerator), int(denominator)]} if denominator:
+                return Fraction(numerator, denominator)
+            case {"range": [int(low), int(high)]}:
+                return range(low, high + 1)
+            case {"host": str(name)} if name in objects:
+                return objects[name]
+        return data
+
+    try:
+        named = {key: python(value) for key, value in part(saved, "named", dict).items()}
+        answers, asked = python(part(saved, "answers", list)), [Asked(*each) for each in part(saved, "asked", list)]
+        arguments = None if "code" in saved else tuple(python(part(saved, "arguments", list)))
+        request = part(saved, "verb" if arguments is not None else "code", str), arguments, named
+        for count in range(len(answers) + 1):
+            session.rehearse(request, answers[:count], asked[:count])
+            session.waiting = session.rehearsed
+            if session.waiting is None or list(session.waiting.asked) != asked[: count + 1]:
+                return False
+    except (Damaged, LookupError, ScriptError, TypeError, ValueError):
+        return False
+    return True
+
+
+def host_objects(session: Session) -> dict[str, object]:
+    """Names of their own, for a snapshot that stays in this process."""
+    found = dict(session.bridge.objects)
+    request = session.waiting and session.waiting.request
+    pending = (
+        [*(request[1] or ()), *request[2].values(), *session.waiting.answers] if request and session.waiting else []
+    )
+    for value in pending:  # it grows
+        if session.bridge.hosts.binding_of(value):
+            found[id(value)] = value
+        elif isinstance(value, list | tuple):
+            pending += value
+    return {str(place): host for place, host in enumerate(found.values())}
+
+
+def portable_state(session: Session) -> object:
+    objects = host_objects(session)
+    return session.rules, session.options, snapshot(session, objects), objects
+
+
+def revive(session: Session, state: Any) -> None:
+    rules, options, data, objects = state
+    Session.__init__(session, rules, options, 0)
+    load_snapshot(session, rules, data, objects)

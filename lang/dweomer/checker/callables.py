@@ -1,0 +1,77 @@
+"""What code can call or read by name. These are apart from the nodes in core.py, which compiled code never needs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from dweomer.checker.types import UNKNOWN, Category, Type
+from dweomer.syntax.source import Span
+
+if TYPE_CHECKING:
+    from dweomer.checker.core import Block
+
+
+class Function:
+    """One body of code. Its arguments fill the first slots; a member's first argument is `self`."""
+
+    # Most are a cell of some table, so only what differs from these defaults is kept in each.
+    arguments = 0
+    is_member = False
+    is_value = False
+    """Whether it is the expression of a constant or default. For a member, `self` is then the kind."""
+    read_back = 0
+    """How many of its first slots the caller reads afterwards: a `before` reaction can change its arguments."""
+    default: Routine | None = None
+    """What it gives when it runs off its end."""
+    extent: Span | None = None
+    """All of its text, where `span` is only its name."""
+
+    def __init__(self, title: str, span: Span, body: Block, slots: int) -> None:
+        self.title, self.span, self.body, self.slots = title, span, body, slots
+
+
+Chain = tuple[Function, ...]
+"""The bodies that answer to one name. The first is called, and `inherited` calls the next."""
+
+
+class Routine:
+    """A top-level function, or the expression of a constant."""
+
+    chain: Chain = ()
+    default: Routine | None = None
+    """What an action returns when it is halted."""
+
+    def __init__(self, name: str, *, is_action: bool = False) -> None:
+        self.name, self.is_action = name, is_action
+
+
+class Variable:
+    """A top-level `var`. Its key is unique in the game, where two libraries may use one name."""
+
+    type: Type = UNKNOWN
+
+    def __init__(self, name: str, key: str, initial: Routine) -> None:
+        self.name, self.key, self.initial = name, key, initial
+
+
+class Event:
+    def __init__(self, name: str, receiver: Category, default: Routine | None) -> None:
+        self.name, self.receiver, self.default = name, receiver, default
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Type
+    default: Routine | None
+    span: Span
+
+
+class Signature(NamedTuple):
+    parameters: tuple[Parameter, ...]
+    result: Type
+    like: int | None = None
+    """The parameter whose type the result takes."""
+
+    def __str__(self) -> str:
+        shown = ", ".join(f"{parameter.name}: {parameter.type}" for parameter in self.parameters)
+        return f"({shown})" + ("" if str(self.result) == "nothing" else f" -> {self.result}")

@@ -1,0 +1,35 @@
+"""Chances in words, for the checker and the runtime alike."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+
+def percentage(chance: Fraction | int) -> str:
+    """`13.5%` where that is exact, else a fraction."""
+    millionths = Fraction(chance) * 1_000_000
+    if millionths.denominator != 1:
+        return str(chance)
+    whole, part = divmod(abs(millionths.numerator), 10_000)
+    return f"{'-' if chance < 0 else ''}{whole}.{part:04}".rstrip("0").rstrip(".") + "%"
+
+
+def range_complaint(chance: Fraction | int) -> tuple[str, str]:
+    """What is wrong with a chance that is out of range, and the fix."""
+    hint = "keep it in range with `min` and `max`"
+    if chance.denominator == 1 and 1 < chance <= 100:
+        hint = f"write `{chance}%` for {chance} in 100, or `1/{chance}` for 1 in {chance}"
+    return f"a chance is between 0% and 100%, but this is {percentage(chance)}", hint
+
+
+def total_complaint(chances: Sequence[Fraction | int], *, has_else: bool = False) -> tuple[str, str] | None:
+    """What is wrong with these chances as a set, and the fix."""
+    total = sum(chances)
+    if any(chance < 0 for chance in chances):
+        return "a chance cannot be negative", ""
+    if total == 1 or (has_else and total < 1):
+        return None
+    if total > 1 and all(chance.denominator == 1 for chance in chances):
+        hint = "write `%` after each figure, or use `weighted` for plain weights"
+    else:
+        hint = f"{'add' if total < 1 else 'take away'} {percentage(abs(1 - Fraction(total)))}"
+    return f"these chances add up to {percentage(total)}, not 100%", hint

@@ -1,0 +1,128 @@
+"""A program that is ready to run on either back end. This module is light: it imports the rest as it is needed."""
+
+from __future__ import annotations
+
+import threading
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dweomer.checker.callables import Function
+from dweomer.checker.program import Program
+from dweomer.compiler.packing import Packer, Unpacker
+from dweomer.runtime.compiled import Code, Compiled, Image
+from dweomer.runtime.limits import Limits
+from dweomer.runtime.linking import Module, link
+from dweomer.runtime.machine import Machine
+from dweomer.runtime.scenarios import Case
+from dweomer.syntax.process import make_room_on_the_stack
+
+if TYPE_CHECKING:
+    from dweomer.checker.check import Checked
+    from dweomer.compiler.facts import Facts
+
+
+class Build:
+    def __init__(self, program: Program, checked: Checked | None = None, rest: Unpacker | None = None) -> None:
+        self.program = program
+        self._checked, self._rest, self._has_bodies = checked, rest, rest is None
+        self._unpacking = threading.RLock()
+
+    @classmethod
+    def of(cls, checked: Checked) -> Build:
+        return cls(checked.program, checked)
+
+    def machine(self, seed: int | str = 0, limits: Limits | None = None, *, interpret: bool = False) -> Machine:
+        """It has not been started."""
+        if not interpret and self.image:
+            return Compiled(self.image, seed, limits)
+        from dweomer.runtime.interpreter import Interpreter
+
+        return Interpreter(self.with_bodies(), seed, limits)
+
+    @cached_property
+    def module(self) -> Module | None:
+        from dweomer.compiler.modules import lower_program
+
+        return lower_program(self.program)
+
+    @cached_property
+    def image(self) -> Image | None:
+        if self.module is None:
+            return None
+        image = Image(self.program, self.with_bodies)
+        image.entries = link(image, self.module)
+        return image
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """Of the scenario. Raises ScriptError."""
+        from dweomer.runtime.cases import cases
+
+        return cases(self.with_bodies(), self.program.scenario)
+
+    def lower(self, function: Function) -> Code | None:
+        """One more function for the compiled back end, which nothing else calls. None if it cannot be lowered."""
+        from dweomer.compiler.modules import ModuleBuilder
+
+        assert self.image
+        module = ModuleBuilder(self._facts, self.image.entries).build([(function,)])
+        self._facts.forget_functions()
+        return module and link(self.image, module)[function,]
+
+    @cached_property
+    def _facts(self) -> Facts:
+        from dweomer.compiler.facts import Facts
+
+        return Facts(self.with_bodies())
+
+    # The stages of a packed build
+
+    def pack(self, *, with_cases: bool = False, with_checker: bool = False) -> bytes:
+        packer, program = Packer(), self.with_bodies()
+        later = {"reporters": program.reporters, "functions": program.functions}
+        known = {"module": self.module, **({"cases": self.cases} if with_cases else {})}
+        packer.stage(({name: value for name, value in vars(program).items() if name not in later}, known))
+        packer.stage(later)
+        packer.stage(packer.bodies())
+        if with_checker:
+            from dweomer.checker.symbols import Member, Shape
+
+            packer.flatten([Member, Shape])
+            packer.stage(self.checked()[1:])
+            packer.stage(packer.bodies())
+        return packer.packed()
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Build:
+        """This runs code, so it is only for what `pack` made for this user."""
+        make_room_on_the_stack()
+        rest, program = Unpacker(packed), Program()
+        state, known = rest.stage()
+        vars(program).update(state)
+        build = cls(program, rest=rest)
+        vars(build).update(known)
+        return build
+
+    def with_bodies(self) -> Program:
+        """The program, fit for the interpreter."""
+        with self._unpacking:
+            if self._rest and not self._has_bodies:
+                vars(self.program).update(self._rest.stage())
+                self._restore_bodies(self._rest)
+                self._has_bodies = True
+        return self.program
+
+    def checked(self) -> Checked:
+        with self._unpacking:
+            if self._checked is None:
+                from dweomer.checker.check import Checked
+
+                assert self._rest
+                self._checked = Checked(self.with_bodies(), *self._rest.stage())
+                self._restore_bodies(self._rest)
+                self._rest = None
+        return self._checked
+
+    def _restore_bodies(self, rest: Unpacker) -> None:
+        for function, body in rest.stage():
+            function.body = body

@@ -1,0 +1,255 @@
+"""Builtins. The common ones are spelt out where the types allow; the rest call what the interpreter calls."""
+
+import ast
+from collections.abc import Callable
+
+from dweomer.checker import core
+from dweomer.checker.program import Kind
+from dweomer.checker.types import (
+    BOOL,
+    INT,
+    NONE,
+    RANGE,
+    RATIO,
+    TEXT,
+    EntityType,
+    EnumType,
+    KindOf,
+    ListOf,
+    MapOf,
+    Optional,
+    Type,
+    fits,
+    required,
+)
+from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter, is_long
+from dweomer.compiler.nodes import Expr
+from dweomer.runtime.dice import Pool, Uniform, coin
+from dweomer.runtime.dispatch import SMALL
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.machine import GAME_OPERATIONS
+from dweomer.runtime.operations import BULK, OPERATIONS, is_a
+from dweomer.runtime.values import EXISTS, HELD, Value, length
+from dweomer.runtime.world import TURN
+
+SIGNS = {"add": "+", "subtract": "-", "multiply": "*"}
+_ORDERINGS = {"less": "<", "at_most": "<=", "greater": ">", "at_least": ">="}
+_NEVER_FOLDED = ("fail", "held", "exists", "kind_of")
+
+
+def lower_builtin(e: Emitter, node: core.Builtin) -> Expr:
+    name, given = node.name, e.values(node.arguments)
+    known = [e.value_of(each) for each in given]
+    is_fixed = all(each is not UNKNOWN_VALUE for each in known) and name not in _NEVER_FOLDED
+    if (
+        is_fixed
+        and name not in GAME_OPERATIONS
+        and not ((name in BULK or name == "is_in") and any(map(is_long, known)))
+    ):
+        try:
+            return e.known(OPERATIONS[name](*known))
+        except Fault:
+            pass  # it is an error only if it is reached
+    special = _SPECIAL.get(name)
+    if special and (lowered := special(e, node, given)):
+        return lowered
+    if name in GAME_OPERATIONS:
+        return e.call(e.linked("game", name), e.machine_here(), *given)
+    return operation(e, name, given, [argument.type for argument in node.arguments])
+
+
+def operation(e: Emitter, name: str, given: list[Expr], types: list[Type | None]) -> Expr:
+    if name in BULK:
+        given = _paid_for(e, given, types)
+    if name in SIGNS and types == [INT, INT]:
+        return in_range(e, e.arithmetic(given[0], SIGNS[name], given[1]))
+    return e.call(e.linked("operation", name), *given)
+
+
+def in_range(e: Emitter, number: Expr) -> Expr:
+    first, later = e.twice(number)
+    is_small = e.both(e.compare(first, "<", e.plain(SMALL)), e.compare(later, ">", e.plain(-SMALL)))
+    return e.choice(is_small, later, e.call("checked", later))
+
+
+def _paid_for(e: Emitter, given: list[Expr], types: list[Type | None]) -> list[Expr]:
+    if all(map(_is_single, types)):
+        return given
+    atoms = [e.settled(each) for each in given]
+    for atom, type_ in zip(atoms, types, strict=True):
+        if not _is_single(type_):
+            e.labour(atom, is_sized=_is_sized(type_))
+    return atoms
+
+
+def _is_unique(type_: Type | None) -> bool:
+    """Whether equal values are one object."""
+    return type_ is not None and (
+        required(type_) in (BOOL, NONE) or isinstance(required(type_), EntityType | KindOf | EnumType)
+    )
+
+
+def _is_single(type_: Type | None) -> bool:
+    return type_ is not None and (_is_unique(type_) or required(type_) in (INT, RATIO))
+
+
+def _is_sized(type_: Type | None) -> bool:
+    return type_ is TEXT or isinstance(type_, ListOf | MapOf)
+
+
+def _equal(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+    types = [argument.type for argument in node.arguments]
+    left, right = _paid_for(e, given, types)
+    is_none = any(e.value_of(side) is None for side in given)
+    is_plain = any(isinstance(side, ast.Constant) and side.value is not None for side in given)
+    return e.compare(left, "is" if (is_none or all(map(_is_unique, types))) and not is_plain else "==", right)
+
+
+def _is_in(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+    type_, collection = node.arguments[1].type, e.value_of(given[1])
+    if not (
+        type_ is RANGE or isinstance(type_, MapOf) or (collection is not UNKNOWN_VALUE and not is_long(collection))
+    ):
+        given = [e.settled(each) for each in given]
+        e.labour(given[1], is_sized=_is_sized(type_))
+    return e.compare(given[0], "in", given[1])
+
+
+def _quotient(sign: str) -> Callable[[Emitter, core.Builtin, list[Expr]], Expr | None]:
+    def lower(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+        divisor = e.value_of(given[1])
+        is_safe = node.arguments[0].type is INT and type(divisor) is int and divisor > 0
+        return e.arithmetic(given[0], sign, given[1]) if is_safe else None
+
+    return lower
+
+
+def _extreme(comparison: str) -> Callable[[Emitter, core.Builtin, list[Expr]], Expr]:
+    def lower(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+        (first, first_again), (second, second_again) = map(e.twice, given)
+        return e.choice(e.compare(first, comparison, second), first_again, second_again)
+
+    return lower
+
+
+def _sum(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+    if node.arguments[0].type != ListOf(INT):
+        return None
+    return in_range(e, e.call("sum", *_paid_for(e, given, [ListOf(INT)])))
+
+
+def _kinds_matching(e: Emitter, pattern: Expr) -> Expr | None:
+    known = e.value_of(pattern)
+    if known is UNKNOWN_VALUE:
+        return None
+    return e.known((known if isinstance(known, Kind) else known.category).descendants)
+
+
+def _is_a(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+    type_, kinds = node.arguments[0].type, _kinds_matching(e, given[1])
+    if kinds is None or type_ is None or not isinstance(required(type_), EntityType | KindOf):
+        return None
+    if isinstance(required(type_), KindOf):
+        return e.compare(given[0], "in", kinds)
+    if not isinstance(type_, Optional):
+        return e.compare(e.kind_of(given[0]), "in", kinds)
+    first, later = e.twice(given[0])
+    return e.both(e.compare(first, "is not", e.plain(None)), e.compare(e.kind_of(later), "in", kinds))
+
+
+def _require(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+    have, want = node.arguments[0].type, e.value_of(given[1])
+    if have is None:
+        return None
+    if fits(have, want):
+        return given[0]
+    first, later = e.twice(given[0])
+    holds = e.compare(first, "is not", e.plain(None))
+    if not fits(required(have), want):
+        wanted = required(want)
+        if not (isinstance(wanted, EntityType) and isinstance(required(have), EntityType)):
+            return None
+        holds = e.both(holds, e.compare(e.kind_of(later), "in", e.known(wanted.category.descendants)))
+    return e.choice(holds, later, e.call(e.linked("operation", "require"), later, given[1]))
+
+
+def _held(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+    holder, pattern = (e.settled(each) for each in given)
+    held = e.settled(e.index(e.dot(holder, "cells"), HELD))
+    kinds = _kinds_matching(e, pattern)
+    if kinds is None:
+        is_kind = isinstance(node.arguments[1].type, KindOf)
+        kinds = e.settled(e.dot(pattern if is_kind else e.dot(pattern, "category"), "descendants"))
+    found, each = e.temporary(), e.temporary()
+
+    def sift() -> None:
+        e.labour(held, is_sized=True)
+        keep = e.do(e.call(e.dot(e.name(found), "append"), e.name(each)))
+        e.out.append(e.let(found, e.list_of([])))
+        e.out.append(e.each(each, held, [e.when(e.compare(e.kind_of(e.name(each)), "in", kinds), [keep])]))
+        e.out.append(e.let(found, e.call("tuple", e.name(found))))
+
+    e.out.append(e.when(held, e.apart(sift)[0], [e.let(found, held)]))
+    return e.name(found)
+
+
+def _item(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+    if not isinstance(node.arguments[0].type, MapOf):
+        return None
+    entries, key = (e.settled(each) for each in given)
+    slowly = e.call(e.linked("operation", "item"), entries, key)
+    return e.choice(e.compare(key, "in", entries), e.index(entries, key), slowly)
+
+
+def _roll(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+    dice = e.value_of(given[0])
+    if type(dice) is Pool and dice.count == 1:
+        return e.arithmetic(e.call(e.machine("below"), e.plain(dice.sides)), "+", e.plain(1))
+    if type(dice) is Uniform and type(dice.items) is range and length(dice.items) > 1:
+        return e.arithmetic(e.call(e.machine("below"), e.plain(length(dice.items))), "+", e.plain(dice.items.start))
+    return e.call(e.machine("draw"), given[0])
+
+
+def _chance(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+    chance = e.value_of(given[0])
+    if chance is UNKNOWN_VALUE or not 0 < chance < 1:
+        return None
+    heads, tails = coin(chance).shares
+    return e.compare(e.call(e.machine("below"), e.plain(heads + tails)), "<", e.plain(heads))
+
+
+def _kinds(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+    wanted: Value = e.value_of(given[0])
+    return e.known(tuple([kind for kind in e.facts.program.kinds if is_a(kind, wanted)]))
+
+
+def _ordering(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
+    return e.compare(given[0], _ORDERINGS[node.name], given[1])
+
+
+_SPECIAL: dict[str, Callable[[Emitter, core.Builtin, list[Expr]], Expr | None]] = {
+    **dict.fromkeys(_ORDERINGS, _ordering),
+    "not": lambda e, _, given: e.negated(given[0]),
+    "equal": _equal,
+    "is_in": _is_in,
+    "floor_divide": _quotient("//"),
+    "modulo": _quotient("%"),
+    "min": _extreme("<="),
+    "max": _extreme(">="),
+    "sum": _sum,
+    "make_list": lambda e, _, given: e.tuple_of(given),
+    "range": lambda e, _, given: e.call("range", given[0], e.arithmetic(given[1], "+", e.plain(1))),
+    "part": lambda e, _, given: e.index(given[0], given[1]),
+    "item": _item,
+    "count": lambda e, node, given: e.call("len", given[0]) if _is_sized(node.arguments[0].type) else None,
+    "lookup": lambda e, _, given: e.call(e.dot(given[0], "get"), given[1]),
+    "kind_of": lambda e, _, given: e.kind_of(given[0]),
+    "exists": lambda e, _, given: e.index(e.dot(given[0], "cells"), EXISTS),
+    "is_a": _is_a,
+    "require": _require,
+    "held": _held,
+    "kinds": _kinds,
+    "turn": lambda e, _, given: e.index(e.machine("cells"), TURN),
+    "roll": _roll,
+    "chance": _chance,
+}

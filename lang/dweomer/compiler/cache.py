@@ -1,0 +1,94 @@
+"""Builds kept in the user's own cache folder. An entry that is stale, damaged or unwritable is simply not used."""
+
+import hashlib
+import marshal
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dweomer.checker.disk import Answers, still_hold
+from dweomer.compiler.build import Build
+from dweomer.syntax.files import cache_folder, write_whole
+from dweomer.syntax.process import collector_paused
+
+if TYPE_CHECKING:
+    from dweomer.checker.loader import Loader, Package
+
+_MOST_ENTRIES = 40
+_DIGEST_BYTES = 32
+
+
+def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool) -> Build:
+    """Keeping a new build means lowering it first, which a caller that may not run it can do without."""
+    return _build(("scenario", str(file)), search_path, lambda loader: loader.load(file), keep, with_cases=True)
+
+
+def rules_build(rulesets: Sequence[str], search_path: Sequence[Path], declarations: str = "") -> Build:
+    """`declarations` are a few more, made on top of the rulesets. They change too often to be kept."""
+    from dweomer.syntax.source import Source
+
+    def load(loader: "Loader") -> "Package":
+        return loader.load_rulesets(rulesets, Source("<input>", declarations))
+
+    return _build(("rules", *rulesets, declarations), search_path, load, not declarations, with_checker=True)
+
+
+def _build(
+    what: tuple[str, ...],
+    search_path: Sequence[Path],
+    load: Callable[["Loader"], "Package"],
+    keep: bool,
+    **stages: bool,
+) -> Build:
+    folder = cache_folder()
+    key = repr((what, [str(each) for each in search_path], os.getcwd(), _version()))
+    entry = folder and folder / f"{_digest(key.encode(errors='surrogatepass')).hex()[:32]}.build"
+    if entry and (found := _read(entry)):
+        return found
+    from dweomer.checker.check import examine
+    from dweomer.checker.loader import Loader
+
+    loader = Loader(search_path)
+    with collector_paused():
+        build = Build.of(examine(load(loader)))
+        if entry and keep:
+            _write(entry, loader.disk.answers, build.pack(**stages))
+    return build
+
+
+@cache
+def _version() -> tuple[object, ...]:
+    """Of Python, and of each of Dweomer's own files, which tells one checkout's edits apart too."""
+    package = Path(__file__).parent.parent
+    stages = [package / stage for stage in ("syntax", "checker", "runtime", "compiler")]
+    files = sorted(
+        (each for stage in stages for each in os.scandir(stage) if each.is_file()), key=lambda each: each.path
+    )
+    return sys.version, str(package), *((each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files)
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
+def _read(entry: Path) -> Build | None:
+    try:
+        data = entry.read_bytes()
+    except OSError:
+        return None
+    if _digest(data[_DIGEST_BYTES:]) != data[:_DIGEST_BYTES]:
+        return None
+    answers, packed = marshal.loads(data[_DIGEST_BYTES:])
+    return Build.unpack(packed) if still_hold(answers) else None
+
+
+def _write(entry: Path, answers: Answers, packed: bytes) -> None:
+    contents = marshal.dumps((answers, packed))
+    with suppress(OSError):
+        write_whole(entry, _digest(contents) + contents, durable=False)
+        for old in sorted(entry.parent.glob("*.build"), key=os.path.getmtime)[:-_MOST_ENTRIES]:
+            old.unlink()

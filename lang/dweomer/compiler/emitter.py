@@ -1,0 +1,141 @@
+"""The state of lowering one function: the statements so far, temporaries, places and links."""
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from dweomer.checker import core
+from dweomer.checker.callables import Chain
+from dweomer.compiler.nodes import Expr, Nodes, Stmt
+from dweomer.runtime.limits import ITEMS_TO_A_STEP
+from dweomer.runtime.values import KIND, Value
+from dweomer.syntax.source import Span
+
+if TYPE_CHECKING:
+    from dweomer.compiler.modules import ModuleBuilder
+
+T = TypeVar("T")
+MACHINE, ROOM = "m", "d"
+UNKNOWN_VALUE = object()
+
+
+class Emitter(Nodes, ABC):
+    """An expression lowers to a Python expression, and may first add statements, as a comprehension does."""
+
+    def __init__(self, module: "ModuleBuilder", chain: Chain) -> None:
+        self.module, self.facts, self.chain = module, module.facts, chain
+        self.out: list[Stmt] = []
+        self._temporaries = 0
+
+    @abstractmethod
+    def value(self, node: core.Expr) -> Expr: ...
+
+    @contextmanager
+    def placed(self, span: Span) -> Iterator[None]:
+        outer, self.at = self.at, self.module.site(span)
+        yield
+        self.at = outer
+
+    def apart(self, lower: Callable[[], T]) -> tuple[list[Stmt], T]:
+        """The statements that it adds, kept apart, and its result."""
+        outer, self.out = self.out, []
+        result = lower()
+        added, self.out = self.out, outer
+        return added, result
+
+    def temporary(self) -> str:
+        self._temporaries += 1
+        return f"t{self._temporaries}"
+
+    def settled(self, value: Expr) -> Expr:
+        """Worked out now, so that it can be used later, or twice."""
+        if isinstance(value, ast.Name | ast.Constant):
+            return value
+        name = self.temporary()
+        self.out.append(self.let(name, value))
+        return self.name(name)
+
+    def twice(self, value: Expr) -> tuple[Expr, Expr]:
+        """Its first use, and any later one within the same expression."""
+        if isinstance(value, ast.Name | ast.Constant):
+            return value, value
+        name = self.temporary()
+        return self.keeping(name, value), self.name(name)
+
+    def values(self, nodes: Sequence[core.Expr]) -> list[Expr]:
+        """In order: when one needs statements, those before it are worked out first."""
+        lowered: list[Expr] = []
+        for node in nodes:
+            outer, self.out = self.out, []
+            value = self.value(node)
+            added, self.out = self.out, outer
+            if added:
+                lowered = [self.settled(each) for each in lowered]
+                self.out += added
+            lowered.append(value)
+        return lowered
+
+    def atoms(self, nodes: Sequence[core.Expr]) -> list[Expr]:
+        return [self.settled(value) for value in self.values(nodes)]
+
+    # Links
+
+    def known(self, value: Value) -> Expr:
+        if value is None or type(value) in (int, bool, str):
+            return self.plain(value)
+        return self.linked("value", value)
+
+    def linked(self, how: str, what: object) -> Expr:
+        return self.name(self.module.link(how, what))
+
+    def value_of(self, lowered: Expr) -> Value:
+        """What it is known to be, or else UNKNOWN_VALUE."""
+        if isinstance(lowered, ast.Constant):
+            return lowered.value
+        link = self.module.links.get(lowered.id) if isinstance(lowered, ast.Name) else None
+        return link.what if link and link.how == "value" else UNKNOWN_VALUE
+
+    # The machine
+
+    def machine(self, attribute: str) -> Expr:
+        return self.dot(self.name(MACHINE), attribute)
+
+    def machine_here(self) -> Expr:
+        """For anything that may call back into scripts."""
+        return self.call(self.machine("at"), self.name(ROOM))
+
+    def ask_machine(self, method: str, *arguments: Expr) -> Expr:
+        return self.call(self.dot(self.machine_here(), method), *arguments)
+
+    def enter(self, code: Expr, *arguments: Expr) -> Expr:
+        return self.call(code, self.name(MACHINE), self.name(ROOM), *arguments)
+
+    def kind_of(self, entity: Expr) -> Expr:
+        return self.index(self.dot(entity, "cells"), KIND)
+
+    def steps_run_low(self, steps: Expr) -> Expr:
+        """Takes the steps, and gives the test of whether it is time to look at the limits."""
+        left = self.arithmetic(self.machine("steps_left"), "-", steps)
+        self.out.append(self.set_attribute(self.name(MACHINE), "steps_left", self.keeping("s", left)))
+        return self.compare(self.name("s"), "<", self.machine("next_check"))
+
+    def step(self, steps: Expr) -> None:
+        test = self.steps_run_low(steps)
+        self.out.append(self.when(test, [self.do(self.call(self.machine("check_limits")))]))
+
+    def labour(self, atom: Expr, *, is_sized: bool) -> None:
+        known = self.value_of(atom)
+        if known is not UNKNOWN_VALUE and not is_long(known):
+            return
+        pay = self.do(self.call(self.machine("labour"), atom))
+        is_needed = self.compare(self.call("len", atom), ">=", self.plain(ITEMS_TO_A_STEP))
+        self.out.append(self.when(is_needed, [pay]) if is_sized else pay)
+
+
+def is_long(value: Value) -> bool:
+    return (
+        isinstance(value, tuple | str | dict | range)
+        and len(value[:99] if type(value) is range else value) >= ITEMS_TO_A_STEP
+    )

@@ -1,0 +1,126 @@
+"""Each expression of the core as Python. Compare the interpreter's method of the same name."""
+
+import ast
+
+from dweomer.checker import core
+from dweomer.checker.callables import Routine
+from dweomer.checker.types import INT, RANGE, TEXT, EntityType
+from dweomer.compiler.builtins import lower_builtin
+from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter
+from dweomer.compiler.nodes import Expr
+from dweomer.compiler.places import read_field, read_variable
+from dweomer.runtime.limits import LETTERS_TO_A_STEP, MAX_LENGTH
+
+_FEW_HOLES = 12
+"""With more, a text could be vast before its length was checked."""
+
+
+class ExpressionEmitter(Emitter):
+    def value(self, node: core.Expr) -> Expr:
+        outer, self.at = self.at, self.module.site(node.span)
+        lowered: Expr = getattr(self, f"lower_{type(node).__name__.lower()}")(node)
+        self.at = outer
+        return lowered
+
+    lower_builtin, lower_get, lower_global = lower_builtin, read_field, read_variable
+
+    def lower_literal(self, node: core.Literal) -> Expr:
+        return self.known(node.value)
+
+    def lower_local(self, node: core.Local) -> Expr:
+        return self.name(f"v{node.slot}")
+
+    def lower_bind(self, node: core.Bind) -> Expr:
+        return self.keeping(f"v{node.slot}", self.value(node.value))
+
+    def lower_constant(self, node: core.Constant) -> Expr:
+        return self.constant(node.routine)
+
+    def constant(self, routine: Routine | None) -> Expr:
+        known = self.facts.program.constants.get((routine.chain[0], None), UNKNOWN_VALUE) if routine else None
+        return self.ask_machine("default", self.known(routine)) if known is UNKNOWN_VALUE else self.known(known)
+
+    def lower_conditional(self, node: core.Conditional) -> Expr:
+        test = self.value(node.condition)
+        before_then, then = self.apart(lambda: self.value(node.then))
+        before_otherwise, otherwise = self.apart(lambda: self.value(node.otherwise))
+        if before_then or before_otherwise:
+            name = self.temporary()
+            ways = [*before_then, self.let(name, then)], [*before_otherwise, self.let(name, otherwise)]
+            self.out.append(self.when(test, *ways))
+            return self.name(name)
+        if self.value_of(otherwise) is False:
+            return self.both(test, then)
+        return self.either(test, otherwise) if self.value_of(then) is True else self.choice(test, then, otherwise)
+
+    def lower_comprehension(self, node: core.Comprehension) -> Expr:
+        items = self.settled(self.list_of([]))
+
+        def gather(clauses: tuple[core.Clause, ...]) -> None:
+            if not clauses:
+                self.out.append(self.do(self.call(self.dot(items, "append"), self.value(node.element))))
+                return
+            clause, source = clauses[0], self.value(clauses[0].source)
+            if clause.slot is not None:
+                source = self.settled(source)
+                self.step(self.call("length" if clause.source.type in (RANGE, None) else "len", source))
+            inner = self.apart(lambda: gather(clauses[1:]))[0]
+            self.out.append(
+                self.when(source, inner) if clause.slot is None else self.each(f"v{clause.slot}", source, inner)
+            )
+
+        gather(node.clauses)
+        size = self.call("len", items)
+        too_long = self.do(self.call("check_length", size, self.plain("list")))
+        self.out.append(self.when(self.compare(size, ">", self.plain(MAX_LENGTH)), [too_long]))
+        return self.call("tuple", items)
+
+    def lower_template(self, node: core.Template) -> Expr:
+        pieces = []
+        for part, value in zip(node.parts, self.atoms(node.parts), strict=True):
+            is_text = part.type is TEXT or type(self.value_of(value)) is str
+            shown = self.call("str", value) if part.type is INT else self.ask_machine("show", value)
+            pieces.append(value if is_text else shown)
+        if len(pieces) > _FEW_HOLES:
+            text = self.settled(self.call("joined", self.list_of(pieces)))
+        else:
+            holes: list[Expr] = [ast.FormattedValue(piece, -1, None, **self.at) for piece in pieces]
+            text = self.settled(ast.JoinedStr(holes, **self.at))
+        size = self.call("len", text)
+        pay = self.call(self.machine("step"), self.arithmetic(size, "//", self.plain(LETTERS_TO_A_STEP)))
+        checks = [self.do(self.call("check_length", size, self.plain("text"))), self.do(pay)]
+        self.out.append(self.when(self.compare(size, ">=", self.plain(LETTERS_TO_A_STEP)), checks))
+        return text
+
+    def lower_call(self, node: core.Call) -> Expr:
+        routine, code = node.routine, self.name(self.module.entry(node.routine.chain))
+        if not routine.is_action:
+            return self.enter(code, *self.values(node.arguments))
+        arguments = self.atoms(node.arguments)
+        outermost = self.ask_machine("call_routine", self.known(routine), self.list_of(arguments))
+        return self.choice(self.machine("in_action"), self.enter(code, *arguments), outermost)
+
+    def lower_inherited(self, node: core.Inherited) -> Expr:
+        arguments, (current, *rest) = self.atoms(node.arguments), self.chain
+        if not rest:
+            return self.constant(current.default)
+        if rest[0].is_value and current.is_member:
+            arguments[0] = self.kind_of(arguments[0])
+        return self.enter(self.name(self.module.entry(tuple(rest))), *arguments)
+
+    def lower_invoke(self, node: core.Invoke) -> Expr:
+        type_, (owner, *arguments) = node.arguments[0].type, self.atoms(node.arguments)
+        only = self.facts.method(type_.category.family, node.key) if isinstance(type_, EntityType) else None
+        if only:
+            return self.enter(self.name(self.module.entry(only)), owner, *arguments)
+        return self.enter(self.index(self.linked("methods", node.key), self.kind_of(owner)), owner, *arguments)
+
+    def lower_send(self, node: core.Send) -> Expr:
+        return self.enter(self.linked("sender", node.event), *self.values(node.arguments))
+
+    def lower_new(self, node: core.New) -> Expr:
+        kind, *values = self.atoms((node.kind, *node.values))
+        return self.ask_machine("create", kind, self.given_fields(node, values))
+
+    def given_fields(self, node: core.New, values: list[Expr]) -> Expr:
+        return ast.Dict([self.plain(key) for key in node.keys], values, **self.at)

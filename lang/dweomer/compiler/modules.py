@@ -1,0 +1,109 @@
+"""Lowering a whole program, or more code for one that is already running."""
+
+import ast
+import marshal
+import warnings
+from array import array
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+
+from dweomer.checker.callables import Chain, Event
+from dweomer.checker.program import Program, Sort
+from dweomer.compiler.facts import Facts
+from dweomer.compiler.statements import FunctionEmitter, TooIntricate
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.interpreter import Interpreter
+from dweomer.runtime.linking import Link, Module
+from dweomer.syntax.process import collector_paused
+from dweomer.syntax.source import Span
+
+
+def lower_program(program: Program) -> Module | None:
+    """None for a program that nests deeper than Python can, which the interpreter must then run."""
+    with collector_paused():
+        _work_out_constants(program)
+        return ModuleBuilder(Facts(program)).build(_callable_chains(program))
+
+
+class ModuleBuilder:
+    def __init__(self, facts: Facts, linked: Container[Chain] = ()) -> None:
+        self.facts = facts
+        self.links: dict[str, Link] = {}
+        self._linked = linked
+        self._link_names: dict[tuple[str, object], str] = {}
+        self._entries: dict[Chain, str] = {}
+        self._waiting: list[Chain] = []
+        self._sites = array("i", [0, 0, 0, 0])
+
+    def build(self, chains: Iterable[Chain]) -> Module | None:
+        for chain in chains:
+            self.entry(chain)
+        try:
+            body = [FunctionEmitter(self, chain).function(self._entries[chain]) for chain in self._waiting]  # it grows
+            with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+                code = compile(ast.Module(body, []), "<dweomer>", "exec")
+        except (TooIntricate, SyntaxError, RecursionError):
+            return None
+        return Module(marshal.dumps(code), self.links, self._entries, self._sites)
+
+    def entry(self, chain: Chain) -> str:
+        """The name of the function that runs a chain."""
+        if chain in self._linked:
+            return self.link("entry", chain)
+        if chain not in self._entries:
+            reach = self.facts.reach(chain)
+            if reach not in self._entries:
+                self._entries[reach] = f"f{len(self._waiting)}"
+                self._waiting.append(reach)
+            self._entries[chain] = self._entries[reach]
+        return self._entries[chain]
+
+    def link(self, how: str, what: object) -> str:
+        key = how, id(what) if how == "value" else what
+        if key not in self._link_names:
+            self._link_names[key] = name = f"k{len(self.links)}"
+            self.links[name] = Link(how, what)
+        return self._link_names[key]
+
+    def site(self, span: Span) -> dict[str, int]:
+        line = len(self._sites) // 2
+        self._sites.extend((span.start, span.end))
+        return {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
+
+
+def _work_out_constants(program: Program) -> None:
+    """All of them share one allowance of steps. Any that fails is left until a game needs it."""
+    machine = Interpreter(program)
+    for routine in program.values:
+        with suppress(Fault):
+            machine.default(routine)
+    for kind in (*program.kinds, program.placeholder):
+        with suppress(Fault):
+            machine.show(kind)
+        for key, field in kind.fields.items():
+            if field.chain and field.sort is not Sort.COMPUTED:
+                with suppress(Fault):
+                    machine.data(kind, key)
+        for marks in (rule.marks for timer in kind.timers for rule in timer.rules if rule.marks):
+            with suppress(Fault):
+                machine.constant((marks,), kind)
+
+
+def _callable_chains(program: Program) -> Iterator[Chain]:
+    """All that the machine or a host can call. What those call in turn is found as they are lowered."""
+    yield from ((scenario.function,) for scenario in (program.scenario, *program.tests))
+    yield from (variable.initial.chain for variable in program.variables)
+    yield program.new_game.chain
+    for target, signature, _ in (verb for verbs in program.names.verbs.values() for verb in verbs):
+        yield from (parameter.default.chain for parameter in signature.parameters if parameter.default)
+        if not isinstance(target, Event | str):
+            yield target.chain
+    yield from (default.chain for default in program.names.record_defaults.values())
+    for kind in (*program.kinds, program.placeholder):
+        yield from (field.chain for field in kind.fields.values() if field.sort is Sort.COMPUTED)
+        yield from (field.setter for field in kind.fields.values() if field.setter)
+        yield from filter(None, (*kind.methods.values(), *kind.handlers.values()))
+        yield from ((each.function,) for group in kind.reactions.values() for each in group)
+        yield from ((each.function,) for group in kind.modifiers.values() for each in group)
+        for timer in kind.timers:
+            yield from ((function,) for function in (*timer.conditions, *(rule.function for rule in timer.rules)))

@@ -1,0 +1,134 @@
+"""Running a program that has been lowered to Python. The interpreter says what it means; this must only agree.
+
+A compiled function takes the machine, how many calls may still be nested, and its arguments. Anything unusual, and
+every error, goes through the same code in entities.py and machine.py that the interpreter uses.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, Self
+
+from dweomer.checker.callables import Chain, Event
+from dweomer.checker.program import Kind, Program
+from dweomer.runtime.entities import PREVENTED
+from dweomer.runtime.limits import Limits
+from dweomer.runtime.machine import Machine
+from dweomer.runtime.values import EXISTS, KIND, Entity, Value
+from dweomer.runtime.world import TURN
+
+Code = Callable[..., Any]
+Tick = tuple[str, tuple[Code, ...], tuple[tuple[Sequence[int] | None, Code], ...]]
+"""A timer's key, its conditions, and its rules with their marks."""
+
+
+class Image:
+    """A program's code, linked and ready to run. Games share it."""
+
+    def __init__(self, program: Program, ready_to_interpret: Callable[[], object]) -> None:
+        self.program = program
+        self.ready_to_interpret = ready_to_interpret
+        self.entries: dict[Chain, Code] = {}
+        self.deliveries: dict[Event, Code] = {}
+        self.ticks: dict[Kind, tuple[Tick, ...]] = {}
+
+
+class Compiled(Machine):
+    def __init__(self, image: Image, seed: int | str = 0, limits: Limits | None = None) -> None:
+        super().__init__(image.program, seed, limits)
+        self.image = image
+        self.room = self.limits.depth
+
+    def at(self, room: int) -> Self:
+        """Compiled code passes its depth from call to call, and leaves it here before it calls the machine."""
+        self.room = room
+        return self
+
+    def call(self, chain: Chain, arguments: list[Value]) -> Value:
+        room = self.room
+        try:
+            result = self.image.entries[chain](self, room, *arguments)
+        finally:
+            self.room = room
+        if not chain[0].read_back or result is PREVENTED:
+            return result
+        arguments[: len(result)] = result
+        return None
+
+    def enter_slowly(self, room: int) -> None:
+        if self.steps_left < self.next_check:
+            self.check_limits()
+        if room < 0:
+            raise self.too_deep()
+
+    def work_out(self, chain: Chain, kind: Kind | None) -> Value:
+        """Constants are worked out before lowering, so this is only for one that failed or took too long."""
+        from dweomer.runtime.interpreter import Interpreter
+
+        self.image.ready_to_interpret()
+        helper = Interpreter(self.program, limits=self.limits)
+        helper.steps_left, helper.next_check, helper.depth = self.steps_left, 0, self.limits.depth - self.room
+        try:
+            return helper.work_out(chain, kind)
+        finally:
+            self.steps_left = helper.steps_left
+
+    def deliver(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
+        room, delivery = self.room, self.image.deliveries.get(event)
+        try:
+            return (
+                delivery(self, room, receiver, *arguments) if delivery else super().deliver(receiver, event, arguments)
+            )
+        finally:
+            self.room = room
+
+    def advance(self) -> None:
+        world, journal, room, ticks = self.cells, self.journal, self.room, self.image.ticks
+        journal.append((world, TURN, world[TURN]))
+        world[TURN] += 1
+        entities, due = sorted(self.world.ticking, key=_number), []
+        self.labour(entities)
+        for entity in entities:
+            cells = entity.cells
+            kind = cells[KIND]
+            for tick in ticks.get(kind) or self._learn_ticks(kind):
+                if cells[tick[0]] > 0:
+                    due.append((entity, cells, kind, tick))
+        try:
+            for entity, cells, kind, (key, conditions, rules) in due:
+                if cells[KIND] is not kind:
+                    self.at(room).tick_if_set(entity, key)
+                    continue
+                left = cells[key] - 1
+                if left < 0 or not cells[EXISTS]:
+                    continue
+                for condition in conditions:
+                    if not condition(self, room, entity):
+                        break
+                else:
+                    journal.append((cells, key, left + 1))
+                    cells[key] = left
+                    if not left:
+                        self.note_timers(entity)
+                    for marks, rule in rules:
+                        if (marks is None or left in marks) and cells[EXISTS] and cells[KIND] is kind:
+                            rule(self, room, entity)
+        finally:
+            self.room = room
+
+    def _learn_ticks(self, kind: Kind) -> tuple[Tick, ...]:
+        entries = self.image.entries
+        ticks = self.image.ticks[kind] = tuple(
+            (
+                timer.key,
+                tuple(entries[condition,] for condition in timer.conditions),
+                tuple(
+                    (self.constant((rule.marks,), kind) if rule.marks else None, entries[rule.function,])
+                    for rule in timer.rules
+                ),
+            )
+            for timer in kind.timers
+        )
+        return ticks
+
+
+_number = attrgetter("number")

@@ -1,0 +1,73 @@
+"""Turning lowered code, which is plain data, into functions that run."""
+
+import marshal
+from array import array
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dweomer.checker.callables import Chain, Event, Function
+from dweomer.runtime import dispatch
+from dweomer.runtime.arithmetic import checked
+from dweomer.runtime.compiled import Code, Compiled, Image
+from dweomer.runtime.entities import PREVENTED
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import check_length
+from dweomer.runtime.machine import GAME_OPERATIONS, unmet
+from dweomer.runtime.operations import OPERATIONS, changed, joined
+from dweomer.runtime.values import Value, length
+from dweomer.runtime.world import shared
+from dweomer.syntax.source import Span
+
+HELPERS: dict[str, object] = {
+    **{each.__name__: each for each in (changed, check_length, checked, joined, length, shared, unmet, Fault)},
+    **{each.__name__: each for each in (len, range, str, sum, tuple, type)},
+    "PREVENTED": PREVENTED,
+}
+"""With the links, all that compiled code can name. It has none of Python's other builtins."""
+
+
+class Link(NamedTuple):
+    how: str
+    what: Any
+
+
+class Module(NamedTuple):
+    code: bytes
+    links: dict[str, Link]
+    entries: dict[Chain, str]
+    sites: "array[int]"
+    """A line number in the code is an index into this, which has a start and an end for each."""
+
+
+def link(image: Image, module: Module) -> dict[Chain, Code]:
+    """Gives its functions. They can call those that the image has already."""
+
+    def leave(fault: Fault, function: Function, subject: Value = None) -> None:
+        """Adds this call to the fault's stack, as the interpreter does."""
+        assert fault.__traceback__
+        site = 2 * fault.__traceback__.tb_lineno
+        fault.span = Span(function.span.source, module.sites[site], module.sites[site + 1])
+        fault.leave(function, subject)
+
+    def lazy_sender(name: str, event: Event) -> Callable[..., Value]:
+        """Finding who reacts to an event takes a pass over all kinds, so it waits for the first use."""
+
+        def first_time(machine: Compiled, *arguments: Value) -> Value:
+            send = names[name] = image.deliveries[event] = dispatch.sender(image, event)
+            return send(machine, *arguments)
+
+        return image.deliveries.get(event, first_time)
+
+    names: dict[str, Any] = {**HELPERS, "leave": leave, "__builtins__": {}}
+    exec(marshal.loads(module.code), names)
+    resolvers: dict[str, Callable[[Any], object]] = {
+        "value": lambda value: value,
+        "operation": OPERATIONS.__getitem__,
+        "game": GAME_OPERATIONS.__getitem__,
+        "entry": image.entries.__getitem__,
+        "readers": lambda key: dispatch.readers(image, key),
+        "methods": lambda key: dispatch.methods(image, key),
+    }
+    for name, (how, what) in module.links.items():
+        names[name] = lazy_sender(name, what) if how == "sender" else resolvers[how](what)
+    return {chain: names[name] for chain, name in module.entries.items()}

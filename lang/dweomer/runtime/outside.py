@@ -1,0 +1,33 @@
+"""All that a game can ask of the world around it. By itself this is nobody: a player or a host overrides it."""
+
+from collections.abc import Sequence
+
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.prompts import Prompt
+from dweomer.runtime.values import Cells, Entity, Value, describe
+
+
+class Outside:
+    def answer(self, prompt: Prompt) -> Value:
+        """Asked when no answer is queued."""
+        hint = f"queue one first with `answer`; it allows {prompt.describe_allowed()}"
+        raise Fault("no-answer", f"nothing answers {describe(prompt.question)}", hint)
+
+    def hear(self, message: str) -> None:
+        """Told at once, though an error may yet take it back."""
+
+    def meet(self, entity: Entity) -> None:
+        """Told of each new entity."""
+
+    def is_bound(self, name: str) -> bool:
+        return False
+
+    def question(self, name: str, arguments: Sequence[Value]) -> Value:
+        hint = "give the `extern def` a body, which stands in when there is no host"
+        raise Fault("no-host", f"only a host game can answer `{name}`", hint)
+
+    def emit(self, name: str, arguments: Sequence[Value]) -> None:
+        """An effect for the host, to be handed over if the action commits."""
+
+    def fetch(self, cells: Cells, key: str) -> None:
+        """Fill in a field that one of the host's objects owns."""

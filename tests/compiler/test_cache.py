@@ -1,0 +1,74 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dweomer.checker import check
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch, write):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+    write("rules/a.dw", "const n = 1\n")
+    write("main.dw", "use rules\nobserve x = n\n")
+    return tmp_path / ".cache" / "dweomer"
+
+
+def observed(cli, *options):
+    return cli("run", "main.dw", "--json", *options).json["observations"]["x"]
+
+
+def test_a_second_run_checks_nothing_on_either_back_end(cli, cache, monkeypatch):
+    assert observed(cli) == 1
+    monkeypatch.setattr(check, "examine", None)
+    assert observed(cli) == observed(cli, "--interpret") == observed(cli, "--trace") == 1
+
+
+def test_an_edit_is_seen_even_with_the_same_size_and_time(cli, cache, write):
+    observed(cli)
+    before = Path("rules/a.dw").stat()
+    os.utime(write("rules/a.dw", "const n = 2\n"), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert observed(cli) == 2
+
+
+def test_a_new_file_is_seen_and_so_is_one_that_hides_a_library(cli, cache, write):
+    observed(cli)
+    write("rules/b.dw", "patch const n = 3\n")
+    assert observed(cli) == 3
+    write("main.dw", "use numbers\nobserve x = sign(9)\n")
+    assert observed(cli) == 1
+    write("numbers.dw", "def sign(n: Int) -> Int:\n    return 4\n")
+    assert observed(cli) == 4
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:99] + b"x" + data[100:]]
+)
+def test_a_damaged_entry_is_made_again(cli, cache, damage):
+    observed(cli)
+    (entry,) = cache.glob("*.build")
+    broken = damage(entry.read_bytes())
+    entry.write_bytes(broken)
+    assert observed(cli) == 1 and entry.read_bytes() != broken
+
+
+def test_a_cache_that_cannot_be_made_or_that_others_can_write_to_is_not_used(cli, cache, monkeypatch, write):
+    cache.mkdir(parents=True)
+    cache.chmod(0o777)
+    assert observed(cli) == 1 and not list(cache.glob("*.build"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path(write("a file", "")).resolve()))
+    assert observed(cli) == 1
+
+
+def test_processes_may_race_and_a_warm_one_imports_nothing_heavy(cache):
+    command = [sys.executable, "-X", "importtime", "-m", "dweomer", "run", "main.dw", "--json"]
+    racers = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for _ in range(3)]
+    assert [json.loads(racer.communicate()[0])["observations"] for racer in racers] == [{"x": 1}] * 3
+    imported = {
+        line.rpartition("|")[2].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "dweomer.runtime.compiled" in imported and not imported & {"lark", "attrs", "rich", "dweomer.checker.core"}
