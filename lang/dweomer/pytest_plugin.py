@@ -60,6 +60,7 @@ class ScriptTest(pytest.Item):
     def __init__(self, *, span: "Span", **arguments: Any) -> None:
         super().__init__(**arguments)
         self._span = span
+        self.funcargs: dict[str, object] = {}  # some other plugins take every item for a function
 
     def runtest(self) -> None:
         from dweomer.odds.testing import TEST_SAMPLES, judge

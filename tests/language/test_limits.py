@@ -28,9 +28,9 @@ def test_the_limits_are_as_the_manual_states():
     ],
 )
 def test_each_call_and_loop_pass_is_a_step(script):
-    # `new_game` and the scenario are a call each.
-    assert codes(script.replace("COUNT", "98"), steps=100) == []
-    assert codes(script.replace("COUNT", "99"), steps=100) == ["too-long"]
+    # The scenario is a call too.
+    assert codes(script.replace("COUNT", "99"), steps=100) == []
+    assert codes(script.replace("COUNT", "100"), steps=100) == ["too-long"]
 
 
 @pytest.mark.parametrize(

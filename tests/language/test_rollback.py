@@ -139,7 +139,7 @@ def test_a_failed_action_leaves_the_world_exactly_as_it_was(seed, earlier, undon
 def test_each_change_can_be_seen_in_the_state(change):
     def without_dice(game):
         state = plain(state_of(game))
-        del state["world"]["#dice"]
+        del state["dice"]
         return state
 
     game = new_game(1)

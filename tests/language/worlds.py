@@ -51,7 +51,11 @@ def act(game, name, *arguments):
 def state_of(game):
     """A copy, as text, of every cell that can be reached. It does not rely on the journal."""
     world = game.world
-    state = {"messages": list(world.messages), "ticking": sorted(each.number for each in world.ticking)}
+    state = {
+        "dice": game.dice.tell(),
+        "messages": list(world.messages),
+        "ticking": sorted(each.number for each in world.ticking),
+    }
     pending = [("world", world.cells), ("reports", world.reports), *((each, each.cells) for each in world.ticking)]
     for owner, cells in pending:
         if owner not in state:

@@ -107,7 +107,12 @@ class Bridge(Outside):
 
     def inward(self, given: Any, type_: Type) -> Value:
         """Raises Mismatch."""
-        if type(given) is public.Entity and type(type_) is types.EntityType:
+        sort = type(given)
+        if (sort is int and type_ is types.INT and MIN_INT <= given <= MAX_INT) or (
+            sort is bool and type_ is types.BOOL
+        ):
+            return given
+        if sort is public.Entity and type(type_) is types.EntityType:
             entity = self.own(given)
             if type_.category in entity.cells[KIND].ancestors:
                 return entity

@@ -7,12 +7,11 @@ from dweomer.api.results import Change
 from dweomer.api.values import BORN
 from dweomer.checker.program import plain_name
 from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Cells, Value
-from dweomer.runtime.world import ABSENT, TURN, OldEntry
+from dweomer.runtime.world import ABSENT, TURN, Journal, OldEntry, changes_in
 
 if TYPE_CHECKING:
     from dweomer.api.bridge import Bridge
 
-Journal = Sequence[tuple[Cells, Value, Value]]
 _INTERNAL = {KIND: "kind", EXISTS: "exists", BORN: "exists", TURN: "turn"}
 
 
@@ -20,7 +19,7 @@ def values_now(journal: Journal) -> list[Value]:
     """For a journal that changed some list or map in place. Only that entry is copied."""
     return [
         _entry_now(cells.get(key), old) if type(old) is OldEntry else _frozen(cells.get(key))
-        for cells, key, old in journal
+        for cells, key, old in changes_in(journal)
     ]
 
 
@@ -37,9 +36,9 @@ def _frozen(value: Value) -> Value:
 def net_changes(bridge: "Bridge", world: Cells, journal: Journal, now: Sequence[Value]) -> list[Change]:
     """A new entity has one change, that it exists, and another if something holds it."""
     variables = {variable.key: variable.name for variable in bridge.machine.program.variables}
-    newborn = {id(cells) for cells, key, _ in journal if key == BORN and HOST not in cells}
+    newborn = {id(cells) for cells, key, _ in changes_in(journal) if key == BORN and HOST not in cells}
     found: dict[tuple[int, Value, Value], Change] = {}
-    for (cells, key, old), new in zip(journal, now, strict=False):
+    for (cells, key, old), new in zip(changes_in(journal), now, strict=False):
         if cells is not world and (SELF not in cells or (id(cells) in newborn and key not in (BORN, EXISTS, "holder"))):
             continue
         if key == BORN and HOST in cells:  # meeting one of the host's objects is no news to the host

@@ -22,6 +22,7 @@ from dweomer.odds.solver import Solver
 from dweomer.odds.states import renumbered
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
+from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import HOST, Entity, Value, reachable
 from dweomer.saves.writing import ASIDE
 from dweomer.syntax import ast
@@ -60,7 +61,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
     code, machine = _observing(code), session.machine
     prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
     program, scenario, why_sampled = machine.program, Scenario("", prepared.snippet.function), None
-    session.is_busy = True
+    session.is_busy, dice = True, machine.dice
     try:
         machine.renew_limits()
         slots, tally = session.first_slots(given, values), Tally()
@@ -71,7 +72,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
                 samples, why_sampled = DEFAULT_SAMPLES, blame(excess, scenario)
         mark = machine.world.mark()
         for run in range(samples or 0):
-            machine.swap_dice(f"{machine.seed}/odds/{run}")
+            machine.dice = Stream(f"{machine.seed}/odds/{run}")
             machine.renew_limits()
             prepared.run(machine, list(slots))
             tally.add(machine.world.reports, 1)
@@ -81,8 +82,8 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
         raise ScriptError([fault.diagnostic(scenario.function.span)]) from None
     finally:
         session.is_busy = False
-        machine.reseed(machine.seed)
-        session.roll_back()
+        machine.dice = dice
+        session.roll_back(dice.tell())
     return Odds({}, observed_in(program, scenario, tally, samples), samples, why_sampled)
 
 

@@ -33,7 +33,7 @@ def call_verb(bridge: Bridge, machine: Machine, name: str, given: tuple[Any, ...
         raise LookupError(f"the scripts have no function or event called `{name}`" + (f"; {close}" if close else ""))
     target, signature, _ = verbs[0]
     if type(target) is Routine:
-        return machine.call_routine(target, arguments_for(bridge, name, signature, given, named))
+        return machine.call_for_host(target, arguments_for(bridge, name, signature, given, named))
     if not given:
         raise TypeError(f"`{name}` is sent to an entity, which comes first")
     receiver = bridge.inward(given[0], EntityType(machine.program.moved.receiver))
@@ -49,14 +49,17 @@ def call_verb(bridge: Bridge, machine: Machine, name: str, given: tuple[Any, ...
 def arguments_for(
     bridge: Bridge, name: str, signature: Signature, given: tuple[Any, ...], named: Mapping[str, Any]
 ) -> list[Value]:
-    parameters, arguments = signature.parameters, []
+    parameters = signature.parameters
+    arguments: list[Value] = []
     try:
-        for parameter, value in zip(parameters, given, strict=False):
-            arguments.append(bridge.inward(value, parameter.type))
+        if len(given) > len(parameters):
+            raise Mismatch("it was given other arguments")
+        for value in given:
+            arguments.append(bridge.inward(value, parameters[len(arguments)].type))
         if len(given) == len(parameters) and not named:
             return arguments
         rest = parameters[len(given) :]
-        if len(given) > len(parameters) or not named.keys() <= {parameter.name for parameter in rest}:
+        if not named.keys() <= {parameter.name for parameter in rest}:
             raise Mismatch("it was given other arguments")
         for parameter in rest:
             if parameter.name in named:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dweomer.api.changes import Journal, net_changes, values_now
+from dweomer.api.changes import net_changes, values_now
 from dweomer.api.hosts import Hosts
 from dweomer.api.replay import Asked, Replaying, Suspend, Waiting
 from dweomer.api.requests import Prepared, Request, call_verb, parse_code
@@ -18,13 +18,15 @@ from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import observations
 from dweomer.runtime.values import Cells, Value
-from dweomer.runtime.world import MESSAGE_COUNT, shared
+from dweomer.runtime.world import MESSAGE_COUNT, Journal, changes_in, shared
 from dweomer.syntax.diagnostics import ScriptError
 
 if TYPE_CHECKING:
     from dweomer.api.rules import Rules
 
 RECENT_MESSAGES = 200
+
+Writes = Sequence[tuple[Cells, str, Value]]
 
 
 class Options(NamedTuple):
@@ -56,8 +58,8 @@ class Session:
         self.rules, self.machine, self.bridge = rules, machine, bridge
         self.variables: Cells = {}
         """Each name that a `let` has given, with its type and value."""
-        self.history: deque[tuple[Journal, Journal]] = deque(maxlen=self.options.undo_depth)
-        """For each action: its changes to the game, and to the host's objects."""
+        self.history: deque[tuple[Journal, int, Writes]] = deque(maxlen=self.options.undo_depth)
+        """For each action: its changes, where the dice stood, and what the host's objects had."""
 
     def __getstate__(self) -> object:
         from dweomer.api.snapshots import portable_state
@@ -95,8 +97,8 @@ class Session:
         """Meeting a host's object between actions changes the game, so it is undone with the action before."""
         self.bridge.forget_fetched()
         if self.machine.journal and self.history:
-            journal, hosts = self.history.pop()
-            self.history.append(([*journal, *self.machine.journal], hosts))
+            journal, cursor, hosts = self.history.pop()
+            self.history.append((journal + self.machine.journal, cursor, hosts))
         self.machine.journal.clear()
 
     # Acting
@@ -127,28 +129,31 @@ class Session:
         """Runs it from the start. `so_far` has the answers, and without `keep` it is all undone again."""
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
-        machine, bridge, result = self._tracer() if self.listener and keep else self.machine, self.bridge, Result()
-        (name, arguments, values), journal, first_message = request, machine.journal, machine.cells[MESSAGE_COUNT]
+        machine = self._tracer() if self.listener and keep else self.machine
+        bridge, result, world, journal = self.bridge, Result(), machine.world, machine.journal
+        name, arguments, values = request
+        first_message, cursor = world.cells[MESSAGE_COUNT], machine.dice.tell()
         if so_far:
             bridge.answers, bridge.asked, bridge.used = so_far.answers, so_far.asked, 0
         machine.renew_limits()
         self.is_busy = True
         try:
-            value = (
-                self._run_code(machine, name, values)
-                if arguments is None
-                else call_verb(bridge, machine, name, arguments, values)
-            )
+            if arguments is None:
+                value = self._run_code(machine, name, values)
+            else:
+                value = call_verb(bridge, machine, name, arguments, values)
             if value is not None:
-                result.value = bridge.outward(value)
-            if machine.cells[MESSAGE_COUNT] != first_message:
-                result.messages = self._messages_since(first_message + (so_far.told if so_far else 0))
-            if bridge.effects or machine.world.reports:
+                result.value = value if type(value) is int else bridge.outward(value)
+            if world.cells[MESSAGE_COUNT] != first_message:
+                result.messages = world.messages[
+                    first_message + (so_far.told if so_far else 0) - world.messages_forgotten :
+                ]
+            if bridge.effects or world.reports:
                 self._report(result)
-            if journal:
-                entries = journal[:]
-                now = values_now(entries) if machine.world.owns_some else [cells.get(key) for cells, key, _ in entries]
-                result._work = net_changes, (bridge, machine.cells, entries, now)
+            changes = journal[:]
+            if changes:
+                now = values_now(changes) if world.owns_some else [*map(dict.get, changes[::3], changes[1::3])]
+                result._work = net_changes, (bridge, world.cells, changes, now)
         except Fault as fault:
             self._stop(result, fault, request, so_far, first_message, keep)
             keep = False
@@ -160,11 +165,16 @@ class Session:
             if so_far:
                 bridge.answers, bridge.asked, bridge.used = (), (), 0
             if not keep:
-                self.roll_back()
+                self.roll_back(cursor)
         if keep:
             self.waiting = None
-            if journal or bridge.fetched:
-                self._commit(entries if journal else [])
+            journal.clear()
+            if len(world.messages) > RECENT_MESSAGES:
+                world.forget_messages(but_for=RECENT_MESSAGES)
+            if bridge.fetched:
+                self._commit_to_host(changes, cursor)
+            elif changes or cursor != machine.dice.tell():
+                self.history.append((changes, cursor, ()))
         return result
 
     def rehearse(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
@@ -179,10 +189,6 @@ class Session:
         tracer.join(self.machine)
         tracer.listener = self.listener
         return tracer
-
-    def _messages_since(self, first: int) -> list[str]:
-        world = self.machine.world
-        return world.messages[first - world.messages_forgotten :]
 
     def _report(self, result: Result) -> None:
         result.effects, self.bridge.effects = self.bridge.effects, []
@@ -211,29 +217,23 @@ class Session:
         else:
             self.rehearsed = waiting
 
-    def roll_back(self) -> None:
+    def roll_back(self, cursor: int) -> None:
         self.machine.world.roll_back(0)
+        self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
         self.bridge.forget_fetched()
 
-    def _commit(self, entries: Journal) -> None:
-        machine, bridge = self.machine, self.bridge
-        machine.journal.clear()
-        if len(machine.world.messages) > RECENT_MESSAGES:
-            machine.world.forget_messages(but_for=RECENT_MESSAGES)
-        if not bridge.fetched:
-            self.history.append((entries, ()))
-            return
-        theirs = {(id(cells), key): (cells, key, old) for cells, key, old in bridge.fetched}
-        own = [entry for entry in entries if (id(entry[0]), entry[1]) not in theirs]
+    def _commit_to_host(self, changes: Journal, cursor: int) -> None:
+        theirs = {(id(cells), key): (cells, key, old) for cells, key, old in self.bridge.fetched}
+        own = [item for change in changes_in(changes) if (id(change[0]), change[1]) not in theirs for item in change]
         changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]
         writes = [(cells, key, cells[key]) for cells, key, _ in changed]
-        bridge.forget_fetched()
-        if entries:
-            self.history.append((own, changed))
+        self.bridge.forget_fetched()
+        if changes or cursor != self.machine.dice.tell():
+            self.history.append((own, cursor, changed))
         self._flush(writes)
 
-    def _flush(self, writes: Journal) -> None:
+    def _flush(self, writes: Writes) -> None:
         """Each attribute is set once, since a host's setter may have effects of its own."""
         for cells, key, value in writes:
             binding, host = self.bridge.binding(cells)
@@ -247,8 +247,8 @@ class Session:
             return True
         if not self.history:
             return False
-        journal, hosts = self.history.pop()
+        journal, cursor, hosts = self.history.pop()
         self.machine.journal += journal
-        self.machine.world.roll_back(0)
+        self.roll_back(cursor)
         self._flush(hosts)
         return True

@@ -19,6 +19,8 @@ class Function:
     is_member = False
     is_value = False
     """Whether it is the expression of a constant or default. For a member, `self` is then the kind."""
+    is_leaf = False
+    """Whether it can call nothing and cannot loop. A call of it then counts toward no limit."""
     read_back = 0
     """How many of its first slots the caller reads afterwards: a `before` reaction can change its arguments."""
     default: Routine | None = None

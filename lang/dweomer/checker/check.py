@@ -10,6 +10,7 @@ from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
 from dweomer.checker.effects import Effects
 from dweomer.checker.kinds import KindBuilder
+from dweomer.checker.leaves import mark_leaves
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
 from dweomer.checker.program import Program, Scenario
@@ -76,6 +77,8 @@ def _build(package: Package, packages: list[Package]) -> Checked:
     program.kinds, program.functions = tuple(kinds), tuple(bodies.functions)
     program.new_game, program.moved = new_game.routine, symbols.members["moved"][0].event
     program.variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
+    program.modified = frozenset(key for kind in (program.placeholder, *kinds) for _, _, key in kind.modifiers)
+    mark_leaves(program)
     program.values = tuple(_values(symbols))
     program.names = public_names(symbols, [file for each in packages for file in each.files])
     return Checked(program, bodies, package)

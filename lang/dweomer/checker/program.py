@@ -122,6 +122,8 @@ class Program:
     """The top-level constants, and the defaults of actions and events."""
     new_game: Routine
     moved: Event
+    modified: frozenset[str]
+    """The keys of the stats that some modifier changes."""
     names: Names
     scenario: Scenario
     tests: tuple[Scenario, ...]

@@ -27,8 +27,9 @@ from dweomer.compiler.nodes import Expr
 from dweomer.runtime.dice import Pool, Uniform, coin
 from dweomer.runtime.dispatch import SMALL
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.machine import GAME_OPERATIONS
+from dweomer.runtime.machine import FEW_DRAWS, GAME_OPERATIONS
 from dweomer.runtime.operations import BULK, OPERATIONS, is_a
+from dweomer.runtime.stream import SMALL_BOUND
 from dweomer.runtime.values import EXISTS, HELD, Value, length
 from dweomer.runtime.world import TURN
 
@@ -135,7 +136,7 @@ def _extreme(comparison: str) -> Callable[[Emitter, core.Builtin, list[Expr]], E
 def _sum(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
     if node.arguments[0].type != ListOf(INT):
         return None
-    return in_range(e, e.call("sum", *_paid_for(e, given, [ListOf(INT)])))
+    return in_range(e, e.call("sum", *_paid_for(e, [e.just_to_read(given[0])], [ListOf(INT)])))
 
 
 def _kinds_matching(e: Emitter, pattern: Expr) -> Expr | None:
@@ -181,16 +182,11 @@ def _held(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
         is_kind = isinstance(node.arguments[1].type, KindOf)
         kinds = e.settled(e.dot(pattern if is_kind else e.dot(pattern, "category"), "descendants"))
     found, each = e.temporary(), e.temporary()
-
-    def sift() -> None:
-        e.labour(held, is_sized=True)
-        keep = e.do(e.call(e.dot(e.name(found), "append"), e.name(each)))
-        e.out.append(e.let(found, e.list_of([])))
-        e.out.append(e.each(each, held, [e.when(e.compare(e.kind_of(e.name(each)), "in", kinds), [keep])]))
-        e.out.append(e.let(found, e.call("tuple", e.name(found))))
-
-    e.out.append(e.when(held, e.apart(sift)[0], [e.let(found, held)]))
-    return e.name(found)
+    e.labour(held, is_sized=True)
+    keep = e.do(e.call(e.dot(e.name(found), "append"), e.name(each)))
+    e.out.append(e.let(found, e.list_of([])))
+    e.out.append(e.each(each, held, [e.when(e.compare(e.kind_of(e.name(each)), "in", kinds), [keep])]))
+    return e.call("tuple", e.name(found))
 
 
 def _item(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
@@ -201,12 +197,23 @@ def _item(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
     return e.choice(e.compare(key, "in", entries), e.index(entries, key), slowly)
 
 
+def _below(e: Emitter, bound: int) -> Expr:
+    slowly = e.call(e.dot(e.machine("dice"), "below"), e.plain(bound))
+    if bound >= SMALL_BOUND:
+        return slowly
+    ready, again = e.twice(e.dot(e.machine("dice"), "ready"))
+    return e.choice(ready, e.arithmetic(e.call(e.dot(again, "pop")), "%", e.plain(bound)), slowly)
+
+
 def _roll(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
     dice = e.value_of(given[0])
-    if type(dice) is Pool and dice.count == 1:
-        return e.arithmetic(e.call(e.machine("below"), e.plain(dice.sides)), "+", e.plain(1))
+    if type(dice) is Pool and dice.count <= FEW_DRAWS:
+        total = e.plain(dice.count)
+        for _ in range(dice.count):
+            total = e.arithmetic(total, "+", _below(e, dice.sides))
+        return total
     if type(dice) is Uniform and type(dice.items) is range and length(dice.items) > 1:
-        return e.arithmetic(e.call(e.machine("below"), e.plain(length(dice.items))), "+", e.plain(dice.items.start))
+        return e.arithmetic(_below(e, length(dice.items)), "+", e.plain(dice.items.start))
     return e.call(e.machine("draw"), given[0])
 
 
@@ -215,7 +222,7 @@ def _chance(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
     if chance is UNKNOWN_VALUE or not 0 < chance < 1:
         return None
     heads, tails = coin(chance).shares
-    return e.compare(e.call(e.machine("below"), e.plain(heads + tails)), "<", e.plain(heads))
+    return e.compare(_below(e, heads + tails), "<", e.plain(heads))
 
 
 def _kinds(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:

@@ -77,6 +77,13 @@ class Emitter(Nodes, ABC):
             lowered.append(value)
         return lowered
 
+    def just_to_read(self, value: Expr) -> Expr:
+        """A list that has only now been gathered need not be frozen for a loop or a sum."""
+        match value:
+            case ast.Call(func=ast.Name(id="tuple"), args=[gathered]):
+                return gathered
+        return value
+
     def atoms(self, nodes: Sequence[core.Expr]) -> list[Expr]:
         return [self.settled(value) for value in self.values(nodes)]
 

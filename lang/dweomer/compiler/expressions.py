@@ -62,7 +62,7 @@ class ExpressionEmitter(Emitter):
                 return
             clause, source = clauses[0], self.value(clauses[0].source)
             if clause.slot is not None:
-                source = self.settled(source)
+                source = self.settled(self.just_to_read(source))
                 self.step(self.call("length" if clause.source.type in (RANGE, None) else "len", source))
             inner = self.apart(lambda: gather(clauses[1:]))[0]
             self.out.append(

@@ -21,7 +21,6 @@ class Facts:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._kinds = (*program.kinds, program.placeholder)
-        self._modified = {key for kind in self._kinds for _, _, key in kind.modifiers}
         self._family = cache(self._kinds_of_family)
         self.reach = cache(self._reach)
         self.field = cache(self._field)
@@ -46,7 +45,7 @@ class Facts:
             has_value = all(field.chain for field in fields) and not any(key in kind.externs for kind in kinds)
             is_everywhere = len(fields) == len(kinds) and has_value
         chains = frozenset({self.reach(field.chain) for field in fields} if sorts == {Sort.COMPUTED} else ())
-        return FieldFacts(sorts, is_everywhere, chains, Sort.STAT in sorts and key in self._modified)
+        return FieldFacts(sorts, is_everywhere, chains, Sort.STAT in sorts and key in self.program.modified)
 
     def _method(self, category: Category, key: str) -> Chain | None:
         """The one body that every kind of the family would run, if there is one."""

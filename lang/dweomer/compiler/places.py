@@ -88,7 +88,7 @@ def assign(e: Emitter, node: core.Assign) -> None:
     def store() -> None:
         old = e.settled(e.index(cells, key))
         new = e.settled(in_range(e, e.arithmetic(old, SIGNS[operator], value))) if operator else value
-        e.out.append(e.do(e.call(e.dot(e.machine("journal"), "append"), e.tuple_of([cells, e.plain(key), old]))))
+        e.out.append(e.do(e.call(e.dot(e.machine("journal"), "extend"), e.tuple_of([cells, e.plain(key), old]))))
         e.out.append(e.put(cells, key, new))
         if facts and Sort.TIMER in facts.sorts:
             e.out.append(e.do(e.call(e.machine("note_timers"), leading[0])))

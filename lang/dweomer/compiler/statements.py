@@ -24,11 +24,8 @@ class FunctionEmitter(ExpressionEmitter):
     def function(self, name: str) -> Stmt:
         function = self.chain[0]
         with self.placed(function.span):
-            self.out.append(self.let(ROOM, self.arithmetic(self.name(ROOM), "-", self.plain(1))))
-            is_unusual = self.either(
-                self.steps_run_low(self.plain(1)), self.compare(self.name(ROOM), "<", self.plain(0))
-            )
-            self.out.append(self.when(is_unusual, [self.do(self.call(self.machine("enter_slowly"), self.name(ROOM)))]))
+            if not function.is_leaf:
+                self._count_call()
             self.out += (
                 self.let(f"v{slot}", self.plain(None)) for slot in range(function.arguments, function.read_back)
             )
@@ -42,6 +39,11 @@ class FunctionEmitter(ExpressionEmitter):
             names = [MACHINE, ROOM, *(f"v{slot}" for slot in range(function.arguments))]
             parameters = ast.arguments([], [ast.arg(each, **self.at) for each in names], None, [], [], None, [])
             return ast.FunctionDef(name, parameters, self.out, [], **self.at)
+
+    def _count_call(self) -> None:
+        self.out.append(self.let(ROOM, self.arithmetic(self.name(ROOM), "-", self.plain(1))))
+        is_unusual = self.either(self.steps_run_low(self.plain(1)), self.compare(self.name(ROOM), "<", self.plain(0)))
+        self.out.append(self.when(is_unusual, [self.do(self.call(self.machine("enter_slowly"), self.name(ROOM)))]))
 
     def _leaving(self, result: Expr) -> Stmt:
         read_back = self.chain[0].read_back
@@ -108,7 +110,7 @@ class FunctionEmitter(ExpressionEmitter):
         self.out.append(ast.While(self.plain(True), self.apart(one_pass)[0], [], **self.at))
 
     def lower_for(self, node: core.For) -> None:
-        source, type_ = self.settled(self.value(node.source)), node.source.type
+        source, type_ = self.settled(self.just_to_read(self.value(node.source))), node.source.type
         is_range = self.compare(self.call("type", source), "is", self.name("range"))
         per_pass: Expr | None = self.plain(1)
         if isinstance(type_, ListOf):

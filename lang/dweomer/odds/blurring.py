@@ -19,7 +19,7 @@ from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.operations import changed
 from dweomer.runtime.values import Cells, Entity, Map, Value
-from dweomer.runtime.world import ABSENT, TURN
+from dweomer.runtime.world import ABSENT, TURN, changes_in
 
 _Change = tuple[Cells, Hashable, Value]
 """A cell, and what is left of it if it is blurred."""
@@ -40,7 +40,7 @@ class Blurrer(Explorer):
                 self._blur(cells, key, remains)
 
     def _changes_since(self, mark: int) -> list[_Change]:
-        earliest = {(id(entry[0]), entry[1]): entry for entry in reversed(self.world.journal[mark:])}
+        earliest = {(id(entry[0]), entry[1]): entry for entry in reversed([*changes_in(self.journal[mark:])])}
         return [
             (cells, key, _outline(old, cells.get(key)) if type(old) is Map and key not in self.focus.fields else ABSENT)
             for cells, key, old in earliest.values()

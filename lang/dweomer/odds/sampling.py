@@ -17,7 +17,6 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import select_case
 from dweomer.runtime.trace import RollTracer
-from dweomer.runtime.world import DICE_USED
 from dweomer.syntax.diagnostics import ScriptError
 
 _BATCH = 250
@@ -102,7 +101,7 @@ def _play_batch(build: Build, job: Job, coverage: Coverage | None) -> _Batch:
             ends[tuple(machine.world.reports.items())] += 1
             batch.tally.met_expect |= machine.met_expect
         except Fault as fault:
-            batch.failures.append((machine.cells[DICE_USED], run))
+            batch.failures.append((machine.dice.tell(), run))
             if fault.code in ("too-long", "limit"):  # each of these takes seconds
                 break
     for reports, count in ends.items():

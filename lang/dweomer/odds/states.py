@@ -13,7 +13,7 @@ from dweomer.odds.deferring import Unrolled
 from dweomer.odds.explorer import Explorer
 from dweomer.runtime.dice import Uniform, Weighted
 from dweomer.runtime.values import HOLDER, KIND, Entity, Map, Record, Value, parts_of
-from dweomer.runtime.world import ABSENT, ENTITIES_MADE
+from dweomer.runtime.world import ABSENT, ENTITIES_MADE, changes_in
 
 Frames = tuple[tuple[Value, ...], ...]
 """The slots of each call under way, outermost first."""
@@ -57,7 +57,9 @@ class States:
     def capture(self, frames: Frames) -> int:
         machine, made = self._machine, self._made
         owners, tables = machine.owners, machine.tables
-        originals = {(owners[id(cells)], key): old for cells, key, old in machine.world.journal[self._base :][::-1]}
+        originals = {
+            (owners[id(cells)], key): old for cells, key, old in [*changes_in(machine.journal[self._base :])][::-1]
+        }
         changes = []
         for (owner, key), old in originals.items():
             if owner <= made and key != ENTITIES_MADE:

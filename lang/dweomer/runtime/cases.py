@@ -9,7 +9,6 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.scenarios import Case, Setting, unsteady
 from dweomer.runtime.values import Value, length
-from dweomer.runtime.world import DICE_USED
 from dweomer.syntax.diagnostics import ScriptError
 
 MAX_CASES = 10_000
@@ -32,14 +31,14 @@ def cases(program: Program, scenario: Scenario) -> list[Case]:
 def _settings(program: Program, opening: Scenario, line: core.Vary, case: Case, so_far: int) -> list[Setting]:
     machine = Interpreter(program)
     machine.start()
-    dice_used = machine.world.cells[DICE_USED]
+    dice_used = machine.dice.tell()
     earlier = iter(case)
     settings: list[Setting] = []
 
     def choose(name: str, values: Sequence[Value]) -> Value:
         if name != line.name:
             return next(earlier).value
-        if machine.world.cells[DICE_USED] != dice_used and _depends_on_the_game(line):
+        if machine.dice.tell() != dice_used and _depends_on_the_game(line):
             raise unsteady(name)
         if length(values) * so_far > MAX_CASES:
             raise Fault("limit", f"the `vary` lines make more than {MAX_CASES:,} cases")

@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, Self
 
-from dweomer.checker.callables import Chain, Event
+from dweomer.checker.callables import Chain, Event, Routine
 from dweomer.checker.program import Kind, Program
 from dweomer.runtime.entities import PREVENTED
+from dweomer.runtime.faults import Halt
 from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, KIND, Entity, Value
@@ -54,6 +55,15 @@ class Compiled(Machine):
         arguments[: len(result)] = result
         return None
 
+    def call_for_host(self, routine: Routine, arguments: list[Value]) -> Value:
+        self.in_action, depth = routine.is_action, self.room
+        try:
+            return self.image.entries[routine.chain](self, depth, *arguments)
+        except Halt:
+            return self.at(depth).default(routine.default)
+        finally:
+            self.in_action, self.room = False, depth
+
     def enter_slowly(self, room: int) -> None:
         if self.steps_left < self.next_check:
             self.check_limits()
@@ -83,7 +93,7 @@ class Compiled(Machine):
 
     def advance(self) -> None:
         world, journal, room, ticks = self.cells, self.journal, self.room, self.image.ticks
-        journal.append((world, TURN, world[TURN]))
+        journal.extend((world, TURN, world[TURN]))
         world[TURN] += 1
         entities, due = sorted(self.world.ticking, key=_number), []
         self.labour(entities)
@@ -105,7 +115,7 @@ class Compiled(Machine):
                     if not condition(self, room, entity):
                         break
                 else:
-                    journal.append((cells, key, left + 1))
+                    journal.extend((cells, key, left + 1))
                     cells[key] = left
                     if not left:
                         self.note_timers(entity)

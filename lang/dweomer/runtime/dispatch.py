@@ -1,7 +1,6 @@
 """What compiled code calls where the work depends on an entity's kind. Each table fills up as kinds are met."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from dweomer.checker.callables import Event
@@ -9,7 +8,7 @@ from dweomer.checker.program import Field, Kind, Modifier, Sort
 from dweomer.checker.types import INT, Category, ListOf
 from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.compiled import Code, Compiled, Image
-from dweomer.runtime.limits import check_length
+from dweomer.runtime.limits import ITEMS_TO_A_STEP, check_length
 from dweomer.runtime.values import EXISTS, HELD, KIND, Entity, Value
 
 SMALL = 2**30 - 1
@@ -37,7 +36,7 @@ def readers(image: Image, key: str) -> ByKind:
         if key in kind.constants:
             constant = kind.constants[key]
             return lambda machine, room, entity: constant
-        if field and field.sort is Sort.STAT:
+        if field and field.sort is Sort.STAT and key in image.program.modified:
             if field.family not in stats:
                 stats[field.family] = _stat_reader(image, key, field)
             return stats[field.family] or slowly
@@ -60,42 +59,54 @@ def _stat_reader(image: Image, key: str, field: Field) -> Code | None:
         for table in (own, lent)
     )
     if field.type is INT and operators <= {"add", "subtract"}:
-        return partial(_read_number, key, from_self.get, from_held.get)
-    return partial(_read_list, key, from_self.get, from_held.get) if isinstance(field.type, ListOf) else None
+        return _number_reader(key, from_self, from_held)
+    return _list_reader(key, from_self, from_held) if isinstance(field.type, ListOf) else None
 
 
-_Modifiers = Callable[[Kind], tuple[tuple[Code, str], ...] | None]
+_Modifiers = dict[Kind, tuple[tuple[Code, str], ...]]
 
 
-def _read_number(key: str, own: _Modifiers, lent: _Modifiers, machine: Compiled, room: int, entity: Entity) -> Value:
-    cells = entity.cells
-    total = cells[key] if key in cells else machine.load(cells, key)
-    if cells[EXISTS]:
-        for modifier, operator in own(cells[KIND]) or ():
-            if (amount := modifier(machine, room, entity, entity)) is not None:
-                total = checked(total + amount if operator == "add" else total - amount)
-        for source in cells[HELD]:
-            for modifier, operator in lent(source.cells[KIND]) or ():
-                if (amount := modifier(machine, room, source, entity)) is not None:
-                    total = total + amount if operator == "add" else total - amount
-                    if total > SMALL or total < -SMALL:
-                        checked(total)
-    return total
+def _number_reader(key: str, own: _Modifiers, lent: _Modifiers) -> Code:
+    def read(machine: Compiled, room: int, entity: Entity) -> Value:
+        cells = entity.cells
+        total, held = cells[key] if key in cells else machine.load(cells, key), cells[HELD]
+        if len(held) >= ITEMS_TO_A_STEP:
+            machine.labour(held)
+        if not cells[EXISTS]:
+            return total
+        if own and cells[KIND] in own:
+            for modifier, operator in own[cells[KIND]]:
+                if (amount := modifier(machine, room, entity, entity)) is not None:
+                    total = checked(total + amount if operator == "add" else total - amount)
+        for source in held:
+            if (kind := source.cells[KIND]) in lent:
+                for modifier, operator in lent[kind]:
+                    if (amount := modifier(machine, room, source, entity)) is not None:
+                        total = total + amount if operator == "add" else total - amount
+                        if total > SMALL or total < -SMALL:
+                            checked(total)
+        return total
+
+    return read
 
 
-def _read_list(key: str, own: _Modifiers, lent: _Modifiers, machine: Compiled, room: int, entity: Entity) -> Value:
-    cells = entity.cells
-    total, removals = machine.load(cells, key), ()
-    if cells[EXISTS]:
-        for source in (entity, *cells[HELD]):
-            for modifier, operator in (own if source is entity else lent)(source.cells[KIND]) or ():
+def _list_reader(key: str, own: _Modifiers, lent: _Modifiers) -> Code:
+    def read(machine: Compiled, room: int, entity: Entity) -> Value:
+        cells = entity.cells
+        total, removals = machine.load(cells, key), ()
+        if len(cells[HELD]) >= ITEMS_TO_A_STEP:
+            machine.labour(cells[HELD])
+        for source in (entity, *cells[HELD]) if cells[EXISTS] else ():
+            for modifier, operator in (own if source is entity else lent).get(source.cells[KIND], ()):
                 if amount := modifier(machine, room, source, entity):
                     if operator == "remove":
                         removals += amount
                     else:
                         check_length(len(total) + len(amount), "list")
                         total += amount
-    return tuple([each for each in total if each not in removals]) if removals else total
+        return tuple([each for each in total if each not in removals]) if removals else total
+
+    return read
 
 
 def methods(image: Image, key: str) -> ByKind:

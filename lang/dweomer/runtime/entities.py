@@ -10,6 +10,7 @@ from dweomer.checker.types import EnumMember
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.operations import BULK, OPERATIONS, changed, changed_entry, joined
 from dweomer.runtime.outside import Outside
+from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Map, Value, describe
 from dweomer.runtime.world import ENTITIES_MADE, TURN, World, shared
 
@@ -18,6 +19,8 @@ PREVENTED = object()
 
 
 class EntityRules(ABC):
+    dice: Stream
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self.world = World()
@@ -41,7 +44,7 @@ class EntityRules(ABC):
         """The outermost action or event is a transaction: `halt` ends it and keeps all, and an error keeps nothing."""
         if self.in_action:
             return run()
-        mark = self.world.mark()
+        mark, cursor = self.world.mark(), self.dice.tell()
         self.in_action = True
         try:
             result = run()
@@ -49,6 +52,7 @@ class EntityRules(ABC):
             result = self.default(default)
         except BaseException:
             self.world.roll_back(mark)
+            self.dice.seek(cursor)
             raise
         finally:
             self.in_action = False
@@ -144,6 +148,8 @@ class EntityRules(ABC):
         """The base, plus every sum, times every product: so the order of modifiers cannot matter."""
         total, factor, rounds = self.load(entity.cells, key), 1, False
         removals = []
+        if key in self.program.modified:
+            self.labour(entity.cells[HELD])
         for subject, source in self.sources(entity):
             for modifier in source.cells[KIND].modifiers.get((subject, field.family, key), ()):
                 amount = self.call((modifier.function,), [source, entity])
@@ -291,6 +297,7 @@ class EntityRules(ABC):
             for subject, source in ([("self", receiver)] if is_leaving else self.sources(receiver))
             for reaction in source.cells[KIND].reactions.get((phase, subject, event), ())
         ]
+        self.labour(waiting)
         for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
             # An earlier reaction may have destroyed, taken or transformed this one's source.
             subject = "self" if source is receiver else "holder"

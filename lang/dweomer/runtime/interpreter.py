@@ -48,9 +48,10 @@ class Interpreter(Machine):
         function = chain[0]
         arguments += [None] * (function.slots - len(arguments))
         frame = Frame(chain, arguments)
-        self.step()
-        if self.depth >= self.limits.depth:
-            raise self.too_deep()
+        if not function.is_leaf:
+            self.step()
+            if self.depth >= self.limits.depth:
+                raise self.too_deep()
         self.depth += 1
         try:
             return self.result(frame, self.block(function.body, frame))

@@ -12,13 +12,13 @@ from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.limits import ITEMS_TO_A_STEP, MAX_LENGTH, Limits, check_length, too_many
 from dweomer.runtime.operations import OPERATIONS, is_a, item
 from dweomer.runtime.prompts import Prompt
-from dweomer.runtime.stream import WORDS, Stream
+from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import Entity, Value, describe, length
-from dweomer.runtime.world import ANSWERS, DICE_USED, ENTITIES_MADE, MESSAGE_COUNT, TURN
+from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
 
+FEW_DRAWS = 6
+"""A roll of more dice than this takes steps."""
 _STEPS_BETWEEN_CHECKS = 4096
-_SMALL, _SURELY_FAIR = 2**30, 2**64 - 2**30
-"""With a bound below the first, no word below the second is ever rejected."""
 
 
 class Machine(EntityRules):
@@ -38,17 +38,12 @@ class Machine(EntityRules):
 
     def reseed(self, seed: int | str) -> None:
         self.seed = seed
-        self._stream = Stream(str(seed))
-
-    def swap_dice(self, seed: str) -> None:
-        """Other rolls, but the same secrets."""
-        self._stream = Stream(seed)
+        self.dice = Stream(str(seed))
 
     def join(self, other: "Machine") -> None:
         """Play in another machine's game."""
         self.world, self.cells, self.journal, self.outside = other.world, other.cells, other.journal, other.outside
-        self.started = True
-        self.reseed(other.seed)
+        self.seed, self.dice, self.started = other.seed, other.dice, True
 
     def start(self) -> None:
         """Give each top-level `var` its value, and run `new_game`."""
@@ -76,7 +71,7 @@ class Machine(EntityRules):
         self.next_check = max(self.steps_left - _STEPS_BETWEEN_CHECKS, 0)
         if self.may_forget and not self.in_action:
             self.journal.clear()
-        if len(self.journal) - self.at_start[0] > self.limits.changes:
+        if len(self.journal) - self.at_start[0] > 3 * self.limits.changes:
             raise too_many("changes in one action", self.limits.changes)
 
     def too_deep(self) -> Fault:
@@ -104,6 +99,10 @@ class Machine(EntityRules):
             return self.act(lambda: self.call(routine.chain, arguments), routine.default)
         return self.call(routine.chain, arguments)
 
+    def call_for_host(self, routine: Routine, arguments: list[Value]) -> Value:
+        """As `call_routine`, from outside any call, for a caller that itself rolls back after an error."""
+        return self.call_routine(routine, arguments)
+
     def read_global(self, variable: Variable, borrowed: bool = False) -> Value:
         # Files have no order, so each starting value is worked out when it is first needed.
         if not self.started and variable.key not in self.world.cells:
@@ -119,25 +118,9 @@ class Machine(EntityRules):
 
     def draw(self, dice: Dice) -> Value:
         """Every roll, pick, chance and `choose` comes through here."""
-        if dice.draws > 1:
+        if dice.draws > FEW_DRAWS:
             self.step(dice.draws // 2)
-        return dice.roll(self.below)
-
-    def below(self, bound: int) -> int:
-        """As `Stream.below`, with the usual case spelt out for speed."""
-        cells, stream = self.cells, self._stream
-        cursor = cells[DICE_USED]
-        self.journal.append((cells, DICE_USED, cursor))
-        if cursor // WORDS != stream.block_number:
-            stream.turn_to(cursor // WORDS)
-        word: int = stream.block[cursor % WORDS]
-        if bound < _SMALL and word < _SURELY_FAIR:
-            cells[DICE_USED] = cursor + 1
-            return word % bound
-        stream.cursor = cursor
-        drawn = stream.below(bound)
-        cells[DICE_USED] = stream.cursor
-        return drawn
+        return dice.roll(self.dice.below)
 
     def choose(self, chances: list[Number], has_else: bool) -> int:
         """Which arm of a `choose`, counted from 1."""

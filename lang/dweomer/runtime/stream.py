@@ -9,7 +9,10 @@ import os
 import struct
 
 _BLOCK = struct.Struct("<32Q")
-WORDS = _BLOCK.size // 8
+_WORDS = _BLOCK.size // 8
+SMALL_BOUND = 2**30
+_SURELY_FAIR = 2**64 - SMALL_BOUND
+"""For a small bound, no word below this is ever rejected."""
 
 
 def new_seed() -> int:
@@ -18,30 +21,48 @@ def new_seed() -> int:
 
 
 class Stream:
-    def __init__(self, seed: str) -> None:
+    def __init__(self, seed: str, cursor: int = 0) -> None:
         self._seed = seed.encode(errors="surrogatepass")
-        self.block_number = -1
-        self.block: tuple[int, ...] = ()
-        self.cursor = 0
+        self._block_number = -1
+        self._block: tuple[int, ...] = ()
+        self.ready: list[int] = []
+        """The coming words, last first, if all are surely fair. Popping one and taking the remainder is a draw."""
+        self._after_ready = cursor
+
+    def tell(self) -> int:
+        return self._after_ready - len(self.ready)
+
+    def seek(self, cursor: int) -> None:
+        if cursor != self.tell():
+            self.ready.clear()
+            self._after_ready = cursor
 
     def below(self, bound: int) -> int:
         """A whole number from 0 to `bound - 1`, each exactly as likely."""
-        words = (bound.bit_length() + 63) // 64
-        span = 1 << (64 * words)
-        while True:
+        if bound < SMALL_BOUND and (self.ready or self._refill()):
+            return self.ready.pop() % bound
+        cursor, words = self.tell(), (bound.bit_length() + 63) // 64
+        span = drawn = 1 << (64 * words)
+        while drawn >= span - span % bound:  # the remainder would favour low numbers
             drawn = 0
             for _ in range(words):
-                drawn = drawn << 64 | self._word()
-            if drawn < span - span % bound:  # the remainder would favour low numbers
-                return drawn % bound
+                drawn = drawn << 64 | self._block_at(cursor)[cursor % _WORDS]
+                cursor += 1
+        self.seek(cursor)
+        return drawn % bound
 
-    def turn_to(self, number: int) -> None:
-        digest = hashlib.shake_128(b"%b/%d" % (self._seed, number)).digest(_BLOCK.size)
-        self.block_number, self.block = number, _BLOCK.unpack(digest)
+    def _refill(self) -> bool:
+        words = self._block_at(self._after_ready)[self._after_ready % _WORDS :]
+        if max(words) >= _SURELY_FAIR:
+            return False
+        self.ready += words[::-1]
+        self._after_ready += len(words)
+        return True
 
-    def _word(self) -> int:
-        number, offset = divmod(self.cursor, WORDS)
-        if number != self.block_number:
-            self.turn_to(number)
-        self.cursor += 1
-        return self.block[offset]
+    def _block_at(self, cursor: int) -> tuple[int, ...]:
+        if cursor // _WORDS != self._block_number:
+            self._block_number = cursor // _WORDS
+            self._block = _BLOCK.unpack(
+                hashlib.shake_128(b"%b/%d" % (self._seed, self._block_number)).digest(_BLOCK.size)
+            )
+        return self._block

@@ -1,5 +1,6 @@
 """All that can change in a game, and the journal that can take any of it back."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dweomer.runtime.values import Cells, Entity, Map, Value
@@ -8,7 +9,10 @@ ABSENT = object()
 """Stands for a cell or entry that is not there."""
 
 # The world's own cells are the script's top-level variables, and these.
-TURN, ENTITIES_MADE, DICE_USED, MESSAGE_COUNT, ANSWERS = "#turn", "#entities", "#dice", "#messages", "#answers"
+TURN, ENTITIES_MADE, MESSAGE_COUNT, ANSWERS = "#turn", "#entities", "#messages", "#answers"
+
+Journal = list[Value]
+"""Three items for each change: the cells, the key, and what was there. It is flat so as to make no garbage."""
 
 
 class OldEntry(NamedTuple):
@@ -26,7 +30,7 @@ class World:
     """
 
     def __init__(self) -> None:
-        self.cells: Cells = {TURN: 0, ENTITIES_MADE: 0, DICE_USED: 0, MESSAGE_COUNT: 0, ANSWERS: ()}
+        self.cells: Cells = {TURN: 0, ENTITIES_MADE: 0, MESSAGE_COUNT: 0, ANSWERS: ()}
         self.ticking: dict[Entity, bool] = {}
         """The entities with a timer above 0, so that a turn need not visit the rest."""
         self.reports: Cells = {}
@@ -35,21 +39,20 @@ class World:
         self.messages_forgotten = 0
         self.owns_some = False
         """Whether any list or map has ever been changed in place."""
-        self.journal: list[tuple[Cells, Value, Value]] = []
-        """For each change: the cells, the key, and what was there."""
+        self.journal: Journal = []
 
     def put(self, cells: Cells, key: Value, value: Value) -> None:
-        self.journal.append((cells, key, cells.get(key, ABSENT)))
+        self.journal.extend((cells, key, cells.get(key, ABSENT)))
         cells[key] = value
 
     def remove(self, cells: Cells, key: Value) -> None:
         if key in cells:
-            self.journal.append((cells, key, cells.pop(key)))
+            self.journal.extend((cells, key, cells.pop(key)))
 
     def put_entry(self, cells: Cells, key: Value, entry: Value, value: Value) -> None:
         collection, self.owns_some = _owned(cells, key), True
         old = collection.get(entry, ABSENT) if type(collection) is dict else collection[entry]
-        self.journal.append((cells, key, OldEntry(entry, old)))
+        self.journal.extend((cells, key, OldEntry(entry, old)))
         collection[entry] = value
 
     def say(self, message: str) -> None:
@@ -60,10 +63,10 @@ class World:
         return len(self.journal)
 
     def roll_back(self, mark: int) -> None:
-        """Make everything as it was when the mark was taken."""
+        """Make everything as it was when the mark was taken, but for the dice, which are the machine's."""
         journal = self.journal
         while len(journal) > mark:
-            cells, key, old = journal.pop()
+            old, key, cells = journal.pop(), journal.pop(), journal.pop()
             if type(old) is OldEntry:
                 cells, (key, old) = _owned(cells, key), old
             if old is ABSENT:
@@ -77,6 +80,11 @@ class World:
         excess = max(len(self.messages) - but_for, 0)
         self.messages_forgotten += excess
         del self.messages[:excess]
+
+
+def changes_in(journal: Journal) -> Iterator[tuple[Cells, Value, Value]]:
+    items = iter(journal)
+    return zip(items, items, items, strict=True)
 
 
 def shared(cells: Cells, key: Value) -> Value:

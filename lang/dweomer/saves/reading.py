@@ -10,7 +10,7 @@ from dweomer.checker.types import ListOf, MapOf, Type
 from dweomer.runtime.limits import MAX_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Cells, Entity, Map, Value
-from dweomer.runtime.world import ANSWERS, DICE_USED, ENTITIES_MADE, MESSAGE_COUNT, TURN
+from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
 from dweomer.saves.codec import STANDS_FOR, Decoder, Missing, bare_name, encode
 from dweomer.saves.files import Damaged, Json, part
 from dweomer.saves.writing import ASIDE, Aside
@@ -40,10 +40,8 @@ class Reader:
         if type(data.get("seed")) not in (int, str):
             raise Damaged("`seed` is missing")
         machine.reseed(data["seed"])
-        for cell, key in ((DICE_USED, "dice"), (TURN, "turn"), (ENTITIES_MADE, "entities_made")):
-            machine.cells[cell] = part(data, key, int)
-            if not 0 <= machine.cells[cell] < MAX_INT:
-                raise Damaged(f"`{key}` is out of range")
+        machine.dice.seek(_count(data, "dice"))
+        machine.cells.update({TURN: _count(data, "turn"), ENTITIES_MADE: _count(data, "entities_made")})
         if not all(1 <= number <= machine.cells[ENTITIES_MADE] for number in self.saved):
             raise Damaged("an entity's id is out of range")
         machine.world.messages = [message for message in part(data, "messages", list) if type(message) is str]
@@ -175,6 +173,12 @@ class Reader:
             reached += entity.cells[HELD]
         if len(reached) != len(self.entities):
             raise Damaged("some entity is inside itself")
+
+
+def _count(data: Json, key: str) -> int:
+    if not 0 <= (count := part(data, key, int)) < MAX_INT:
+        raise Damaged(f"`{key}` is out of range")
+    return count
 
 
 def _with_kept(data: Json, kept: Json) -> Json:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value
-from dweomer.runtime.world import ANSWERS, DICE_USED, ENTITIES_MADE, TURN
+from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, TURN
 from dweomer.saves.codec import STANDS_FOR, encode
 from dweomer.saves.files import Json
 
@@ -43,7 +43,7 @@ class Writer:
         machine, cells = self._machine, self._machine.cells
         data = {
             "seed": machine.seed,
-            "dice": cells[DICE_USED],
+            "dice": machine.dice.tell(),
             "turn": cells[TURN],
             "entities_made": cells[ENTITIES_MADE],
             "messages": list(machine.world.messages),
