@@ -5,7 +5,7 @@ from pathlib import Path
 import dweomer
 
 PACKAGE = Path(dweomer.__file__).parent
-STAGES = ["syntax", "checker", "runtime", "compiler", "odds", "reference", "saves", "api"]
+STAGES = ["syntax", "checker", "runtime", "compiler", "odds", "reference", "editing", "saves", "api"]
 """Each may import only from those before it. Anything else in the package is a tool, and comes after them all."""
 GAME_WORDS = """
     amulet blessed creature curse cursed djinni dungeon emberfall hero inventory lamp monster nethack omega orb potion

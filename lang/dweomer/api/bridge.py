@@ -59,8 +59,10 @@ class Bridge(Outside):
         match value:
             case Entity():
                 return self.objects.get(value.cells[HOST]) if HOST in value.cells else self.handle(value)
-            case Kind() | EnumMember():
+            case Kind():
                 return public.Name(value.name)
+            case EnumMember():
+                return public.Name._of(value.enum.name, value.name)
             case Record():
                 return public.Record._of(value.type.name, value.type.fields, map(self.outward, value))
             case dict():
@@ -191,9 +193,9 @@ class Bridge(Outside):
         for declared in reversed(self.machine.program.names.types):
             if isinstance(declared, types.RecordType) and declared.name == getattr(given, "_type", None):
                 return declared
-            if isinstance(declared, types.EnumType) and isinstance(given, str) and given in declared.members:
+            if isinstance(declared, types.EnumType) and declared.name == getattr(given, "_enum", None):
                 return declared
-            if isinstance(declared, Kind) and declared.name == given:
+            if isinstance(declared, Kind) and declared.name == given and not getattr(given, "_enum", ""):
                 return types.KindOf(types.EntityType(declared.family))
         raise Mismatch(f"these rules have no {given!r}")
 

@@ -41,6 +41,13 @@ def named_objects(objects: Objects) -> Mapping[str, object]:
     return objects if isinstance(objects, Mapping) else {str(place): host for place, host in enumerate(objects)}
 
 
+def _unanswered(code: str, result: Result) -> Diagnostic:
+    message = f'nothing answers "{result.prompt and result.prompt.question}"'
+    return Diagnostic(
+        "no-answer", message, parse_code(code).module.span, hint="use `run` or `act`, which give the prompt"
+    )
+
+
 class Game:
     """Made by `Rules.start` or `Rules.restore`. It survives `pickle` and `deepcopy`, but for its undo history."""
 
@@ -65,6 +72,27 @@ class Game:
     def warnings(self) -> Sequence[str]:
         """What did not fit the rules at the last restore or reload."""
         return tuple(self._session.warnings)
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """The names that `let` has given, and then the scripts' public top-level variables."""
+        session = self._session
+        own = {name: value for name, (_, value) in session.variables.items()}
+        public = [each for each in session.machine.program.variables if each.name[0] != "_" and each.name not in own]
+        found: dict[str, Any] = session.look(
+            lambda machine: {**own, **{each.name: machine.read_global(each) for each in public}}
+        )
+        return found
+
+    def complete(self, code: str) -> tuple[str, list[tuple[str, str]]]:
+        """For a console: the word that this code ends in, and each thing that it may become, with a description."""
+        from dweomer.editing.completion import complete
+
+        session, checked = self._session, self._session.rules._build.checked()
+        with session.rules._snippets.lock:
+            types = {name: type_ for name, (type_, _) in session.variables.items()}
+            typed, candidates = complete(checked, checked.package.files[0], code, types)
+        return typed, [(each.text, each.detail) for each in candidates]
 
     # Acting
 
@@ -104,8 +132,14 @@ class Game:
             raise ScriptError([result.error])
         if result.prompt and self._session.waiting is not was_waiting:
             self._session.waiting = None
-            message, hint = f'nothing answers "{result.prompt.question}"', "use `run` or `act`, which give the prompt"
-            raise ScriptError([Diagnostic("no-answer", message, parse_code(code).module.span, hint=hint)])
+            raise ScriptError([_unanswered(code, result)])
+        return result.value
+
+    def peek(self, code: str, /, **values: Any) -> Any:
+        """As `eval`, but whatever the code changes is undone, and an open prompt stays open."""
+        result = self._session.attempt((code, None, values), keep=False)
+        if result.error or result.prompt:
+            raise ScriptError([result.error or _unanswered(code, result)])
         return result.value
 
     def _run(self, code: str, values: Mapping[str, Any]) -> Result:

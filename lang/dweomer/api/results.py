@@ -46,6 +46,10 @@ class Result:
     """
 
     value: Any = None
+    has_value = False
+    """For `run`: whether the last line gave a value, even `none`."""
+    is_kept = False
+    """Whether there is now something for `undo` to take back."""
     messages: Sequence[str] = ()
     """Each is handed over once, however many prompts the action has."""
     prompt: Prompt | None = None

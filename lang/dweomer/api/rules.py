@@ -91,6 +91,10 @@ class Rules:
         category = self._category(type)
         return [Name(kind.name) for kind in self._build.program.kinds if category in kind.ancestors]
 
+    def functions(self) -> list[str]:
+        """The public ones."""
+        return sorted(name for name, verbs in self._build.program.names.verbs.items() if verbs[0].family is None)
+
     def data(self, kind: str) -> dict[str, Any]:
         """A kind's public constants, and the defaults of its fields."""
         session = Session(self, Options({}, Limits(), 0, False), 0)

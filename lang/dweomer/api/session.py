@@ -116,13 +116,14 @@ class Session:
             for name, type_ in given.items()
         ]
 
-    def _run_code(self, machine: Machine, code: str, values: Mapping[str, Any]) -> Value:
+    def _run_code(self, machine: Machine, code: str, values: Mapping[str, Any], result: Result) -> Value:
         prepared, given = self.prepare(code, values, compiled=isinstance(machine, Compiled))
         slots = self.first_slots(given, values)
         prepared.run(machine, slots)
         for name, local in prepared.snippet.variables.items():
             if name not in values and self.variables.get(name, ((), ()))[1] is not slots[local.slot]:
                 machine.world.put(self.variables, name, (local.type, slots[local.slot]))
+        result.has_value = prepared.snippet.result is not None
         return None if prepared.snippet.result is None else slots[prepared.snippet.result]
 
     def attempt(self, request: Request, so_far: Waiting | None = None, *, keep: bool = True) -> Result:
@@ -139,7 +140,7 @@ class Session:
         self.is_busy = True
         try:
             if arguments is None:
-                value = self._run_code(machine, name, values)
+                value = self._run_code(machine, name, values, result)
             else:
                 value = call_verb(bridge, machine, name, arguments, values)
             if value is not None:
@@ -171,9 +172,10 @@ class Session:
             journal.clear()
             if len(world.messages) > RECENT_MESSAGES:
                 world.forget_messages(but_for=RECENT_MESSAGES)
+            result.is_kept = bool(changes) or cursor != machine.dice.tell()
             if bridge.fetched:
-                self._commit_to_host(changes, cursor)
-            elif changes or cursor != machine.dice.tell():
+                self._commit_to_host(changes, cursor, result.is_kept)
+            elif result.is_kept:
                 self.history.append((changes, cursor, ()))
         return result
 
@@ -223,13 +225,13 @@ class Session:
         self.bridge.effects.clear()
         self.bridge.forget_fetched()
 
-    def _commit_to_host(self, changes: Journal, cursor: int) -> None:
+    def _commit_to_host(self, changes: Journal, cursor: int, is_kept: bool) -> None:
         theirs = {(id(cells), key): (cells, key, old) for cells, key, old in self.bridge.fetched}
         own = [item for change in changes_in(changes) if (id(change[0]), change[1]) not in theirs for item in change]
         changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]
         writes = [(cells, key, cells[key]) for cells, key, _ in changed]
         self.bridge.forget_fetched()
-        if changes or cursor != self.machine.dice.tell():
+        if is_kept:
             self.history.append((own, cursor, changed))
         self._flush(writes)
 

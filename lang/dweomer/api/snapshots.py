@@ -69,7 +69,7 @@ def _waiting_as_json(waiting: Waiting, name_object: Callable[[object], str]) -> 
             case Enum():
                 return value.name
             case public.Name():
-                return {"name": str(value)}
+                return {"name": str(value), "enum": value._enum}
             case None | int() | str():
                 return value
             case public.Entity() | Numbered():
@@ -151,8 +151,8 @@ def _resume(session: Session, saved: Json, objects: Objects) -> bool:
         match data:
             case list():
                 return [python(each) for each in data]
-            case {"name": str(name)}:
-                return public.Name(name)
+            case {"name": str(name), "enum": str(enum)}:
+                return public.Name._of(enum, name)
             case {"entity": int(number)}:
                 with suppress(KeyError):
                     return session.bridge.handle(session.bridge.find(number))

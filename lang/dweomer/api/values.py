@@ -20,7 +20,13 @@ BORN = "#born"
 class Name(str):
     """A kind or an enum member, by its bare name. A plain str will do wherever one is wanted."""
 
-    __slots__ = ()
+    _enum = ""
+
+    @classmethod
+    def _of(cls, enum: str, member: str) -> Self:
+        name = cls(member)
+        name._enum = enum
+        return name
 
 
 class Dice(NamedTuple):

@@ -75,6 +75,7 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
 def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
     """Reports when the expression is not a place."""
     if isinstance(node, ast.Name) and (local := scope.local(node.text)):
+        scope.symbols.note(node.span, local)
         if local.fixed:
             scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span, hint=_FIXED[node.text])
             return None

@@ -39,7 +39,13 @@ class Bodies:
         *,
         filed_under: Hashable = None,
         inheritance: Inheritance | None = None,
+        written: ast.Node | None = None,
     ) -> Function:
+        names = (
+            each.name if isinstance(each, ast.Parameter) else each
+            for each in getattr(written, "parameters", None) or ()
+        )
+        places = {name.text: name.span for name in names}
         # `let xs = []` learns its type from a later assignment, so a body is tried until nothing more is learnt.
         learnt: dict[Span, Type] = {}
         is_member = bool(arguments) and arguments[0][0] == "self"
@@ -47,7 +53,7 @@ class Bodies:
             scope = BodyChecker(self.symbols, Findings(), file)
             scope.learnt, scope.inheritance = dict(learnt), inheritance
             for name, type_ in arguments:
-                scope.declare(name, type_, span, fixed=is_member and name in ("self", "holder"))
+                scope.declare(name, type_, places.get(name, span), fixed=is_member and name in ("self", "holder"))
             body = write(scope)
             if scope.learnt == learnt:
                 break
@@ -106,7 +112,14 @@ class Bodies:
             return body
 
         function = self.build(
-            layer.file, title, layer.span, arguments, write, filed_under=filed_under, inheritance=inheritance
+            layer.file,
+            title,
+            layer.span,
+            arguments,
+            write,
+            filed_under=filed_under,
+            inheritance=inheritance,
+            written=layer.node,
         )
         function.default, function.extent = purpose.default, layer.node.span
         self.functions.append(function)
@@ -179,7 +192,7 @@ class Bodies:
 
         arguments = [*_subjects(shape, node.subject, event), *self.event_arguments(node.parameters, event)]
         title = f"{node.phase} {node.subject.text}.{event.name}"
-        function = self.build(layer.file, title, layer.span, arguments, write, filed_under=event)
+        function = self.build(layer.file, title, layer.span, arguments, write, filed_under=event, written=layer.node)
         function.read_back, function.extent = len(arguments) if node.phase == "before" else 0, node.span
         self.functions.append(function)
         return function

@@ -43,7 +43,7 @@ def examine(package: Package) -> Checked:
     return checked
 
 
-def examine_despite_errors(package: Package) -> tuple[Checked | None, list[Diagnostic]]:
+def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tuple[Checked | None, list[Diagnostic]]:
     """With any problem, the program must not be run, but its names can still be looked up."""
     make_room_on_the_stack()
     packages = package.in_order()
@@ -52,12 +52,13 @@ def examine_despite_errors(package: Package) -> tuple[Checked | None, list[Diagn
     if unreadable := [problem for each in packages for problem in each.problems]:
         return None, in_reading_order([*unreadable, *syntax_errors])
     with collector_paused():
-        checked = _build(package, packages)
+        checked = _build(package, packages, note_uses)
     return checked, in_reading_order([*syntax_errors, *_without_echoes(checked.bodies.symbols.problems, files)])
 
 
-def _build(package: Package, packages: list[Package]) -> Checked:
+def _build(package: Package, packages: list[Package], note_uses: bool) -> Checked:
     collector = Collector()
+    collector.symbols.uses = {} if note_uses else None
     collector.collect(packages)
     symbols, program = collector.symbols, Program()
     collect_members(symbols, collector.events)

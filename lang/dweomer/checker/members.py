@@ -40,6 +40,7 @@ def find_member(
     """The member that a type or kind has under this name. Reports when it has none, or one of another role."""
     member = symbols.member(category, key)
     if member and member.words(category):
+        symbols.note(name.span, member)
         if role in (None, member.role):
             return member
         message = f"`{name.text}` is {_NOUNS[member.role]}, not {_NOUNS[role or '']}"
@@ -176,6 +177,7 @@ def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.React
     if len(found) > 1:
         found = [member for member in found if member.family is not shape.category.family]
     if len(found) == 1:
+        symbols.note(name.span, found[0])
         return found[0]
     if found:
         families = listing(member.family.name for member in found)

@@ -78,12 +78,13 @@ _METHOD_ADVICE = {
 
 def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
     if local := scope.local(node.text):
+        scope.symbols.note(node.span, local)
         return Typed(core.Local(node.span, local.slot), scope.facts.get((local,), local.type))
     if node.text == "holder" and scope.local("self"):
         return infer_attribute(scope, own_field(node))
     wanted = _wanted_enum(expected)
     if wanted and node.text in wanted.members:
-        return Typed(core.Literal(node.span, wanted.members[node.text]), wanted)
+        return _enum_member(scope, node, wanted)
     lookup, problems = scope.symbols.lookup, scope.findings.problems
     symbol = lookup(node, scope.file, problems) if expected else None
     if symbol := symbol or lookup(node, scope.file, problems, enum_members=True):
@@ -97,6 +98,14 @@ def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
         return _uncalled(scope, node.span)
     report_unknown(scope, node, wanted)
     return unknown(node.span)
+
+
+def _enum_member(scope: Scope, name: ast.Name, enum: EnumType, span: Span | None = None) -> Typed:
+    member = enum.members[name.text]
+    for symbol in scope.symbols.by_name[name.text]:
+        if isinstance(symbol, EnumMemberSymbol) and symbol.member is member:
+            scope.symbols.note(name.span, symbol)
+    return Typed(core.Literal(span or name.span, member), enum)
 
 
 def is_known(scope: Scope, name: str) -> bool:
@@ -194,7 +203,7 @@ def read_attribute(scope: Scope, node: ast.Attribute, owner: Typed) -> Typed:
             position = core.Literal(name.span, list(fields).index(name.text))
             return _narrowed(scope, node, Typed(core.Builtin(span, "part", (owner.node, position)), fields[name.text]))
         case TypeName(EnumType() as enum) if name.text in enum.members:
-            return Typed(core.Literal(span, enum.members[name.text]), enum)
+            return _enum_member(scope, name, enum, span)
         case TypeName(EnumType() as enum):
             label = did_you_mean(name.text, enum.members)
             hint = "" if label else f"it has {listing(enum.members)}"

@@ -144,6 +144,8 @@ class Scope(ABC):
 
     def declare(self, name: str, type_: Type, span: Span, *, fixed: bool = False) -> Local:
         local = self.blocks[-1][name] = Local(name, self.new_slot(), type_, span, fixed)
+        if self.symbols.uses is not None and span.text == name and span not in self.symbols.uses:
+            self.symbols.note(span, local)
         return local
 
     def declare_new(self, name: ast.Name, type_: Type) -> Local:

@@ -184,6 +184,12 @@ class Symbols:
     members: dict[str, list[Member]] = field(factory=dict)
     """By key, one for each family that has it."""
     entity: Shape = field(init=False)
+    uses: dict[Span, object] | None = None
+    """What each name in the scripts stands for. Kept only for an editor."""
+
+    def note(self, name: Span, named: object) -> None:
+        if self.uses is not None and named:
+            self.uses[name] = named
 
     def add(self, symbol: Symbol) -> None:
         self.declared.append(symbol)
@@ -211,6 +217,7 @@ class Symbols:
                 name.span,
                 hint=f"write {listing((f'{_owner(symbol)}.{name.text}' for symbol in nearest), 'or')}",
             )
+        self.note(name.span, nearest and nearest[0])
         return nearest[0] if nearest else None
 
     def shape(self, name: ast.Name, file: File) -> Shape | None:

@@ -34,7 +34,7 @@ class _Band(NamedTuple):
     values: Sequence[Observed]
 
 
-def show_odds(before: list[Odds], after: list[Odds] | None, seed: int) -> None:
+def show_odds(before: list[Odds], after: list[Odds] | None, seed: int | None) -> None:
     fancy = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     console = Console(
         color_system="auto" if fancy else None, width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False
@@ -53,7 +53,8 @@ def show_odds(before: list[Odds], after: list[Odds] | None, seed: int) -> None:
         print("All odds are exact.")
     else:
         exact = " Columns without +/- are exact." if None in samples else ""
-        print(f"Sampled {max(filter(None, samples)):,} times with --seed {seed}; +/- covers a 95% interval.{exact}")
+        seeded = "" if seed is None else f" with --seed {seed}"
+        print(f"Sampled {max(filter(None, samples)):,} times{seeded}; +/- covers a 95% interval.{exact}")
 
 
 def _columns(before: list[Odds], after: list[Odds] | None) -> Iterator[_Column]:

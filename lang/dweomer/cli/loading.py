@@ -11,10 +11,15 @@ def loader_for(options: argparse.Namespace) -> Loader:
     return Loader(search_path(options))
 
 
-def ruleset_package(loader: Loader, ruleset: str, user: Path | None = None) -> Package:
+def require_ruleset(loader: Loader, ruleset: str, user: Path | None = None) -> Path:
     found = loader.locate(ruleset, user)
     if found is None:
         raise UsageError(f"{ruleset}: there is no ruleset of that name, and no such path")
+    return found
+
+
+def ruleset_package(loader: Loader, ruleset: str, user: Path | None = None) -> Package:
+    found = require_ruleset(loader, ruleset, user)
     package = loader.load(found)
     if not package.files:
         raise UsageError(f"there are no .dw files in {found.resolve()}")

@@ -123,4 +123,19 @@ def _parser() -> argparse.ArgumentParser:
 
     diff = command("diff", "list what two rulesets disagree on")
     diff.add_argument("rulesets", nargs=2, metavar="RULESET", help=_RULESET)
+
+    repl = command("repl", "try things out in a live game")
+    repl.add_argument("rulesets", nargs="*", metavar="RULESET", help=f"{_RULESET} (default: ./rules and sandbox)")
+    repl.add_argument("--seed", type=int, metavar="N", help="repeat an earlier game (default: a new seed)")
+
+    docs = command("docs", "build a static site for rulesets")
+    docs.add_argument("rulesets", nargs="+", metavar="RULESET", help=_RULESET)
+    docs.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the site goes")
+    docs.add_argument("--pages", type=Path, metavar="DIR", help="Markdown pages of your own, to come first")
+
+    fmt = command("fmt", "put scripts into one style", "paths")
+    fmt.add_argument("--check", action="store_true", help="change nothing, and fail if anything would change")
+
+    command("lsp", "serve an editor, over standard input and output")
+    command("new", "start a ruleset").add_argument("folder", type=Path, metavar="DIR", help="where it goes")
     return parser

@@ -38,6 +38,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def require_extra(module: str, extra: str) -> None:
+    from importlib.util import find_spec
+
+    if find_spec(module) is None:
+        raise UsageError(f'this command needs {module}; install it with: pip install "dweomer[{extra}]"')
+
+
 def search_path(options: argparse.Namespace) -> list[Path]:
     for folder in options.path:
         if not folder.is_dir():

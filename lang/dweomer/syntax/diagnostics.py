@@ -97,16 +97,16 @@ def _excerpt(span: Span, mark: str, label: str, margin: str) -> list[str]:
         before = "..." + before[-_EXCERPT_WIDTH // 2 :]
     if len(rest) > _EXCERPT_WIDTH:
         rest = rest[:_EXCERPT_WIDTH] + "..."
-    underline = mark * max(1, _width(rest[: span.end - span.start]))
+    underline = mark * max(1, width_of(rest[: span.end - span.start]))
     return [
         f" {margin}--> {span}",
         f" {margin} |",
         f" {span.line:>{len(margin)}} | " + (before + rest).replace("\t", _TAB),
-        f" {margin} | {' ' * _width(before)}{underline} {label}",
+        f" {margin} | {' ' * width_of(before)}{underline} {label}",
     ]
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     """How many terminal cells the text fills."""
     shown = [c for c in text.replace("\t", _TAB) if not unicodedata.combining(c)]
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)

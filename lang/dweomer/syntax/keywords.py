@@ -9,23 +9,21 @@ def _words(text: str) -> frozenset[str]:
 
 RESERVED = _words("and break continue def elif else false for if in is let none not or return true while")
 
-_PREFIXES = _words("action extend extern first last patch")
+PREFIXES = _words("action extend extern first last patch")
 """Open a line, and are followed by another keyword."""
-_DECLARING = _words(
-    "after before const enum event every kind kinds on record renamed set stat table timer type use var"
-)
+DECLARING = _words("after before const enum event every kind kinds on record renamed set stat table timer type use var")
 """Open a line, and are followed by a name."""
-_BINDING = _words("observe vary")
+BINDING = _words("observe vary")
 """Open a statement, and are followed by a name."""
-_COMMANDS = _words("answer at expect fail match say test")
+COMMANDS = _words("answer at expect fail match say test")
 """Open a statement, and are followed by an expression."""
 LONE = _words("halt pass prevent")
 """Are a whole statement."""
-_INFIX = _words("become by mod on with within")
+INFIX = _words("become by mod on with within")
 """Follow an operand."""
 
-DECLARATION_WORDS = _PREFIXES | _DECLARING | {"def", "test"}
-SOFT = _PREFIXES | _DECLARING | _BINDING | _COMMANDS | LONE | _INFIX | _words("choose like mean odds")
+DECLARATION_WORDS = PREFIXES | DECLARING | {"def", "test"}
+SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | _words("choose like mean odds")
 
 _LITERALS = _words("NAME INTEGER PERCENT DICE TEXT TRUE FALSE NONE")
 
@@ -38,7 +36,7 @@ def settle_keywords(tokens: list[Token]) -> None:
         if token.value in SOFT and not _is_keyword(tokens, index, opens_line, opens_statement):
             token.type = "NAME"
         depth += (token.value in ("(", "[", "{")) - (token.value in (")", "]", "}"))
-        opens_line = token.value in _PREFIXES and token.type != "NAME"
+        opens_line = token.value in PREFIXES and token.type != "NAME"
         opens_statement = token.value == ":" and depth == 0
 
 
@@ -51,17 +49,17 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
     before = tokens[index - 1] if index else None
     after = tokens[index + 1] if index + 1 < len(tokens) else None
     name_follows = after is not None and (after.type == "NAME" or after.value in SOFT)
-    if before is not None and word in _INFIX:
+    if before is not None and word in INFIX:
         return ends_operand(before)
     if word in ("odds", "mean"):
         return before is not None and before.type == "WITH"
     if word == "like":
         return before is not None and before.value == "->" and name_follows
-    if word in _PREFIXES:
+    if word in PREFIXES:
         return opens_line and after is not None and (name_follows or after.value == "def")
     if word == "kinds" and before is not None and before.type in ("PATCH", "EXTEND"):
         return True
-    if word in _DECLARING:
+    if word in DECLARING:
         return opens_line and name_follows
     if not opens_statement:
         return False
@@ -69,9 +67,9 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return after is None
     if word == "choose":
         return index == 0 and [token.value for token in tokens[1:]] == [":"]
-    if word in _BINDING:
+    if word in BINDING:
         return name_follows
-    return word in _COMMANDS and after is not None and _starts_operand(tokens[index], after)
+    return word in COMMANDS and after is not None and _starts_operand(tokens[index], after)
 
 
 def _starts_operand(word: Token, after: Token) -> bool:

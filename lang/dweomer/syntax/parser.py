@@ -46,7 +46,7 @@ def parse(source: Source) -> Parsed:
     whole = Span(source, 0, len(source.text))
     restore = context.set(Context(source, _parse_hole))
     try:
-        for item in _items(outline(source, _lex(whole), problems)):
+        for item in _items(outline(source, lex(whole), problems)):
             pieces += _parse_item(source, item, problems)
             lines = [line for top in item for line in top.walk()]
             if broken := [line for line in lines if line.broken]:
@@ -84,7 +84,7 @@ def _lexer() -> BasicLexer:
     return BasicLexer(_lark().lexer_conf)
 
 
-def _lex(span: Span) -> list[Token]:
+def lex(span: Span) -> list[Token]:
     thread: Any = LexerThread.from_text(_lexer(), span.text)
     tokens = list(thread.lex(None))
     if span.start:
@@ -189,7 +189,7 @@ def _wanted(parser: InteractiveParser) -> set[str]:
 
 
 def _parse_hole(span: Span) -> ast.Expr:
-    tokens = _lex(span)
+    tokens = lex(span)
     opening = Token("LBRACE", "{", start_pos=span.start - 1, end_pos=span.start)
     line = [opening, *tokens]
     settle_keywords(line)

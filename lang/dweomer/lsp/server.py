@@ -1,0 +1,244 @@
+"""The protocol's requests, each answered from the checker."""
+
+import asyncio
+import gc
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from dweomer.editing.completion import complete
+from dweomer.editing.formatter import formatted
+from dweomer.lsp.workspace import Unit, Workspace, path_of
+from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import CheckError, Diagnostic
+from dweomer.syntax.parser import parse
+from dweomer.syntax.source import Source, Span
+
+_PAUSE = 0.02
+"""After an edit, so that a burst of keys is checked once."""
+_Item, _Symbol = types.CompletionItemKind, types.SymbolKind
+_ITEM_KINDS = {
+    "argument": _Item.Property, "const": _Item.Constant, "def": _Item.Function, "enum": _Item.Enum,
+    "event": _Item.Event, "field": _Item.Field, "keyword": _Item.Keyword, "kind": _Item.Class,
+    "member": _Item.EnumMember, "record": _Item.Struct, "type": _Item.Interface,
+}  # fmt: skip
+_SYMBOL_KINDS: dict[type, types.SymbolKind] = {
+    ast.Entity: _Symbol.Class, ast.Enum: _Symbol.Enum, ast.Event: _Symbol.Event, ast.Function: _Symbol.Function,
+    ast.Handler: _Symbol.Method, ast.Reaction: _Symbol.Method, ast.Record: _Symbol.Struct, ast.Table: _Symbol.Constant,
+}  # fmt: skip
+
+Place = types.HoverParams | types.DefinitionParams | types.ReferenceParams | types.CompletionParams
+
+
+class Handlers:
+    def __init__(self, server: LanguageServer, search_path: Sequence[Path]) -> None:
+        self._server, self._workspace = server, Workspace(search_path)
+        self._uris: dict[Path, str] = {}
+        self._published: set[Path] = set()
+        self._checking: asyncio.Task[None] | None = None
+
+    # Places
+
+    def _path(self, uri: str) -> Path:
+        return Path(to_fs_path(uri) if uri.startswith("file:") else re.sub(r"\W", "_", uri)).resolve()  # type: ignore[arg-type]
+
+    def _source(self, uri: str) -> Source:
+        return Source(str(self._path(uri)), self._server.workspace.get_text_document(uri).source)
+
+    def _units(self, text: str) -> int:
+        return int(self._server.workspace.position_codec.client_num_units(text))
+
+    def _offset(self, source: Source, position: types.Position) -> int:
+        lines = source.text.split("\n")
+        if position.line >= len(lines):
+            return len(source.text)
+        line = lines[position.line]
+        column = next((at for at in range(len(line)) if self._units(line[:at]) >= position.character), len(line))
+        return sum(map(len, lines[: position.line])) + position.line + column
+
+    def _range(self, span: Span) -> types.Range:
+        ends = (span.source.position(offset) for offset in (span.start, span.end))
+        return types.Range(
+            *(types.Position(line - 1, self._units(span.source.line_text(line)[: at - 1])) for line, at in ends)
+        )
+
+    def _location(self, span: Span) -> types.Location:
+        path = path_of(span.source)
+        return types.Location(self._uris.get(path) or path.as_uri(), self._range(span))
+
+    # Diagnostics
+
+    def edited(self, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        self._uris[self._path(uri)] = uri
+        self._workspace.set_text(self._path(uri), self._source(uri).text)
+        self._check_soon(self._path(uri))
+
+    def closed(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._workspace.set_text(self._path(params.text_document.uri), None)
+        self._check_soon(None)
+
+    def files_changed(self, params: object) -> None:
+        self._workspace.forget()
+        self._check_soon(None)
+
+    def _check_soon(self, first: Path | None) -> None:
+        if self._checking:
+            self._checking.cancel()
+        self._checking = asyncio.ensure_future(self._check(first))
+
+    async def _check(self, first: Path | None) -> None:
+        """The edited script's ruleset goes first, and then those of the other open scripts, which may use it."""
+        await asyncio.sleep(_PAUSE)
+        told: set[Path] = set()
+        for script in sorted(self._workspace.texts, key=lambda script: script != first):
+            with suppress(OSError):
+                unit = self._workspace.unit(script)
+                paths = dict.fromkeys([script, *(path_of(problem.span.source) for problem in unit.problems)])
+                for path in (each for each in (*paths, *filter(unit.owns, self._published)) if each not in told):
+                    self._publish(path, [problem for problem in unit.problems if path_of(problem.span.source) == path])
+                    told.add(path)
+            await asyncio.sleep(0)
+        for path in self._published - told:
+            self._publish(path, [])
+        await asyncio.sleep(1)
+        gc.collect()
+
+    def _publish(self, path: Path, problems: list[Diagnostic]) -> None:
+        self._published = self._published | {path} if problems else self._published - {path}
+        found = [self._diagnostic(problem) for problem in problems]
+        self._server.text_document_publish_diagnostics(
+            types.PublishDiagnosticsParams(self._uris.get(path) or path.as_uri(), found)
+        )
+
+    def _diagnostic(self, problem: Diagnostic) -> types.Diagnostic:
+        related = [types.DiagnosticRelatedInformation(self._location(each.span), each.text) for each in problem.related]
+        return types.Diagnostic(
+            self._range(problem.span),
+            "\n".join(filter(None, (problem.message, problem.label, problem.hint))),
+            types.DiagnosticSeverity.Error,
+            problem.code,
+            source="dweomer",
+            related_information=related or None,
+        )
+
+    def quick_fixes(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        fixes = []
+        for problem in params.context.diagnostics:
+            if problem.source == "dweomer" and (
+                meant := re.search(r"^did you mean `(.+)`\?$", str(problem.message), re.M)
+            ):
+                edit = types.WorkspaceEdit({params.text_document.uri: [types.TextEdit(problem.range, meant[1])]})
+                fixes.append(
+                    types.CodeAction(
+                        f"Change to `{meant[1]}`", types.CodeActionKind.QuickFix, [problem], True, edit=edit
+                    )
+                )
+        return fixes
+
+    # Questions about a place
+
+    def _at(self, params: Place) -> tuple[Unit, Path, int]:
+        uri = params.text_document.uri
+        return self._workspace.unit(self._path(uri)), self._path(uri), self._offset(self._source(uri), params.position)
+
+    def completion(self, params: types.CompletionParams) -> list[types.CompletionItem]:
+        source = self._source(params.text_document.uri)
+        unit, file = self._workspace.recent(Path(source.path))
+        if not (unit.checked and file):
+            return []
+        _, candidates = complete(unit.checked, file, source.text[: self._offset(source, params.position)])
+        return [
+            types.CompletionItem(
+                text,
+                kind=_ITEM_KINDS.get(word, _Item.Variable),
+                detail=detail,
+                documentation=doc or None,
+                sort_text=f"{at:05}",
+            )
+            for at, (text, word, detail, doc) in enumerate(candidates)
+        ]
+
+    def hover(self, params: types.HoverParams) -> types.Hover | None:
+        unit, script, offset = self._at(params)
+        found = unit.navigator.hover(unit.files[script], offset) if unit.navigator and script in unit.files else None
+        if found is None:
+            return None
+        span, heading, paragraphs = found
+        text = "\n\n".join([f"```dweomer\n{heading}\n```", *paragraphs])
+        return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), self._range(span))
+
+    def definition(self, params: types.DefinitionParams) -> types.Location | None:
+        unit, script, offset = self._at(params)
+        found = unit.navigator.named_at(unit.files[script], offset) if unit.navigator and script in unit.files else None
+        return found and self._location(found[1].span)
+
+    def references(self, params: types.ReferenceParams) -> list[types.Location]:
+        unit, script, offset = self._at(params)
+        found = unit.navigator.named_at(unit.files[script], offset) if unit.navigator and script in unit.files else None
+        spans = unit.navigator.references(found[1]) if unit.navigator and found else []
+        return [
+            self._location(span)
+            for span in spans
+            if params.context.include_declaration or (found and span != found[1].span)
+        ]
+
+    # Questions about a file
+
+    def symbols(self, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+        return list(self._symbols(parse(self._source(params.text_document.uri)).module.declarations))
+
+    def _symbols(self, nodes: Sequence[ast.Declaration]) -> Iterator[types.DocumentSymbol]:
+        for written in nodes:
+            node = written.change if isinstance(written, ast.Overlay) else written
+            if isinstance(node, ast.Named):
+                children = list(self._symbols(node.members)) if isinstance(node, ast.Entity) else None
+                kind = _SYMBOL_KINDS.get(type(node), _Symbol.Field)
+                yield types.DocumentSymbol(
+                    node.name.text, kind, self._range(written.span), self._range(node.name.span), children=children
+                )
+            elif isinstance(node, ast.Test):
+                yield types.DocumentSymbol(
+                    node.title or "test", _Symbol.Function, self._range(node.span), self._range(node.span), "test"
+                )
+            elif isinstance(node, ast.Kinds):
+                for cell in filter(None, (row.cells[0] for row in node.rows[1:])):
+                    yield types.DocumentSymbol(
+                        cell.span.text, _Symbol.Class, self._range(cell.span), self._range(cell.span)
+                    )
+
+    def formatting(self, params: types.DocumentFormattingParams) -> list[types.TextEdit] | None:
+        source = self._source(params.text_document.uri)
+        try:
+            text = formatted(source)
+        except CheckError:
+            return None
+        return [] if text == source.text else [types.TextEdit(self._range(Span(source, 0, len(source.text))), text)]
+
+
+def new_server(search_path: Sequence[Path]) -> LanguageServer:
+    # Whole texts: the library would split lines at characters, such as a form feed, where editors do not.
+    server = LanguageServer("dweomer", version("dweomer"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
+    handlers = Handlers(server, search_path)
+    features = {
+        types.TEXT_DOCUMENT_DID_OPEN: (handlers.edited, None),
+        types.TEXT_DOCUMENT_DID_CHANGE: (handlers.edited, None),
+        types.TEXT_DOCUMENT_DID_CLOSE: (handlers.closed, None),
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES: (handlers.files_changed, None),
+        types.TEXT_DOCUMENT_CODE_ACTION: (handlers.quick_fixes, None),
+        types.TEXT_DOCUMENT_COMPLETION: (handlers.completion, types.CompletionOptions(trigger_characters=[".", "("])),
+        types.TEXT_DOCUMENT_HOVER: (handlers.hover, None),
+        types.TEXT_DOCUMENT_DEFINITION: (handlers.definition, None),
+        types.TEXT_DOCUMENT_REFERENCES: (handlers.references, None),
+        types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (handlers.symbols, None),
+        types.TEXT_DOCUMENT_FORMATTING: (handlers.formatting, None),
+    }
+    for method, (handler, options) in features.items():
+        server.feature(method, options)(lambda params, handler=handler: handler(params))  # it marks what it is given
+    return server

@@ -1,0 +1,1 @@
+"""The REPL. It drives a game through the public API alone."""
