@@ -33,8 +33,8 @@ class DweomerLexer(RegexLexer):
 
     tokens: ClassVar = {
         "root": [
-            (r"^[ \t]*", Whitespace, "line"),
             (r"\n", Whitespace),
+            (r"(?=.)[ \t]*", Whitespace, "line"),
         ],
         "line": [
             (_any(keywords.PREFIXES, _STARTS_NAME), Keyword),

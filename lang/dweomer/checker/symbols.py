@@ -38,7 +38,7 @@ class Layer:
         return self.node.name.span
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class Symbol:
     layers: list[Layer]
 
@@ -55,7 +55,7 @@ class Symbol:
         return self.layers[0].file.package
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class Inferred:
     """A type that is worked out when it is first needed, since files have no order."""
 
@@ -63,7 +63,7 @@ class Inferred:
     in_progress: bool = False
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class ValueSymbol(Symbol):
     routine: Routine
     variable: Variable | None
@@ -72,23 +72,23 @@ class ValueSymbol(Symbol):
     """What was written, if the constant stands for a table."""
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class FunctionSymbol(Symbol):
     routine: Routine
     signature: Signature = field(init=False)
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class EnumSymbol(Symbol):
     type: EnumType
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class EnumMemberSymbol(Symbol):
     member: EnumMember
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class RecordSymbol(Symbol):
     type: RecordType
     signature: Signature = field(init=False)
@@ -103,7 +103,7 @@ class Part(NamedTuple):
     subject: str = "self"
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class Shape(Symbol):
     """A type or kind."""
 
@@ -134,7 +134,7 @@ class Shape(Symbol):
         ]
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, repr=False)
 class Member:
     """One name in a family: a field, a `def` or an event. Unrelated kinds may each declare it, with one type."""
 

@@ -140,6 +140,7 @@ def _is_spaced(earlier: list[Token], token: Token, in_brackets: bool) -> bool:
 
 def _reindented(docstring: str, old_indent: str, depth: int) -> str:
     first, *others = docstring.split("\n")
+    others, old_indent = [line.expandtabs() for line in others], old_indent.expandtabs()  # as the parser reads them
     if not all(line.startswith(old_indent) for line in others if line.strip()):
         return docstring
     return "\n".join([first, *(_INDENT * depth + line[len(old_indent) :] if line.strip() else line for line in others)])

@@ -44,10 +44,13 @@ def shown(value: Any) -> str:
 
 
 def change_lines(changes: Sequence[Change]) -> Iterator[str]:
+    made_or_gone = {change.entity for change in changes if change.field == "exists"}
+    changes = [each for each in changes if each.field != "holder" or each.entity not in made_or_gone]
     for change in changes[:_MOST_CHANGES]:
         entry = "" if change.key is None else f"[{spelt(change.key)}]"
         if change.field == "exists":
-            yield f"  {'+' if change.new else '-'} {change.entity}"
+            place = f" in {change.entity.holder}" if change.new and change.entity.holder else ""
+            yield f"  {'+' if change.new else '-'} {change.entity}{place}"
         else:
             owner = f"{change.entity}." if change.entity else ""
             yield f"  {owner}{change.field}{entry}: {spelt(change.old)} -> {spelt(change.new)}"

@@ -1,0 +1,25 @@
+"""`dweomer docs`"""
+
+import argparse
+
+from dweomer.cli.loading import loader_for, require_ruleset, ruleset_package
+from dweomer.cli.output import FINE, UsageError, counted, require_extra, show
+from dweomer.site.build import SiteError, build_site
+
+
+def command(options: argparse.Namespace) -> int:
+    require_extra("zensical", "docs")
+    if options.pages and not options.pages.is_dir():
+        raise UsageError(f"--pages {options.pages}: there is no such folder")
+    if options.pages and options.pages.resolve().is_relative_to(options.out.resolve()):
+        raise UsageError("the site would replace your pages; give --out a folder that does not hold them")
+    loader = loader_for(options)
+    for ruleset in options.rulesets:
+        ruleset_package(loader, ruleset)
+    rulesets = [require_ruleset(loader, each).resolve() for each in options.rulesets]
+    try:
+        pages = build_site(loader, rulesets, options.out, options.pages)
+    except SiteError as error:
+        raise UsageError(str(error)) from None
+    show(f"built {counted(pages, 'page')}; open {options.out / 'index.html'}")
+    return FINE

@@ -1,0 +1,104 @@
+import io
+from pathlib import Path
+
+import pytest
+
+RULES = """\
+use sandbox
+
+kind ring is Item:
+    slot: finger
+    const power = 2
+
+    while self.worn:
+        holder.damage_bonus += self.power
+
+action def bleed():
+    hero.hp -= 1
+    hero.hp -= ask("How much more?", 1..5) or 0
+
+action def discard():
+    destroy(insist("Which?", hero.inventory))
+
+def command_status():
+    \"""tells how the hero is\"""
+    say "HP {hero.hp}"
+"""
+
+
+@pytest.fixture
+def repl(write, cli, monkeypatch):
+    write("rules/all.dw", RULES)
+
+    def repl(*lines):
+        monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines) + "\n"))
+        return cli("repl", "--seed", 1)
+
+    return repl
+
+
+def test_values_print_for_people(repl):
+    lines = repl("let it = give(ring(charges=3))", "it", "2d6 + 1", '"a"', "none", "[it.slot]").out.splitlines()
+    assert lines[0].startswith("  + ring#") and "(charges=3)  held by adventurer" in lines[1]
+    assert lines[2:] == ["2d6 + 1  (from 3 to 13, mean 8)", '"a"', "none", "[finger]"]
+
+
+def test_a_prompt_is_asked_in_place_until_the_answer_fits(repl):
+    result = repl("bleed()", "9", "4")
+    assert result.out.count("How much more?") == 2 and ".hp: 100 -> 95" in result.out
+
+
+@pytest.mark.parametrize(
+    "mistake", ["hero.hpp = 1", "if true:\n    hero.hp = 1\n    hero.hp = 1 // (turn - turn)", ":x"]
+)
+def test_a_mistake_leaves_the_world_as_it_was(repl, mistake):
+    result = repl(mistake, "hero.hp")
+    assert (result.status, result.out) == (1, "100\n") and result.err.startswith("error")
+
+
+def test_kinds_and_functions_can_be_redefined(repl):
+    kind = "kind rock is Item:\n    weight: {}"
+    typed = [kind.format(3), "let it = rock()", "def f() -> Int: return 1", kind.format(7), "def f() -> Int: return 2"]
+    assert repl(*typed, "it.weight * f()").out.endswith("\n14\n")
+
+
+def test_odds_start_from_the_present_and_change_nothing(repl):
+    block = ":odds\n    hurt(hero, roll(1d6))\n    observe dead = hero.dead"
+    asked = repl("hero.hp = 5", block, ":odds roll(1d4) > 1", "hero.hp * 1000 + roll(1d999)").out
+    assert "33.33% 1/3" in asked and "75.00% 3/4" in asked
+    assert asked.splitlines()[-1] == repl("hero.hp = 5", "hero.hp * 1000 + roll(1d999)").out.splitlines()[-1]
+
+
+def test_undo_takes_back_the_dice_too(repl):
+    first, undone, again = repl("hero.hp = roll(1d99)", ":undo", "hero.hp = roll(1d99)").out.splitlines()
+    assert first == again and undone.startswith("undone")
+
+
+def test_why_names_each_modifier_and_its_source(repl):
+    lines = repl("equip(give(ring()))", ":why hero.damage_bonus").out.splitlines()
+    assert lines[-3:-1] == ["hero.damage_bonus = 2", "    0  base"]
+    assert lines[-1].startswith("  + 2  from ring#") and "all.dw:8" in lines[-1]
+
+
+def test_trace_show_seed_and_help(repl):
+    out = repl(":trace", "hurt(hero, roll(1d1))", ":show ring.power", ":seed", ":seed 5", "hero.hp", ":help").out
+    assert "| " in out and "1d1" in out and "power: 2" in out and "seed 1\nseed 5\n100\n" in out
+    assert "tells how the hero is" in out and ":reload" in out
+
+
+def test_a_ruleset_adds_commands(repl):
+    typed = ["equip(give(ring()))", "place(training_dummy(), offset(1, 0))", ":status", ":inventory", ":map 1"]
+    assert repl(*typed).out.endswith("HP 100\na ring (worn)\n...\n.@t\n...\n")
+
+
+def test_an_export_replays_to_the_same_world(repl, cli):
+    report = 'say "{hero.hp} {carried(ring)} {twice(x)}"'
+    typed = [
+        *("def twice(n: Int) -> Int: return 2 * n", "let x = roll(1d999)", "let x = x + roll(1d999)", "roll(1d6) + 1"),
+        *("hero.hp -= roll(1d9)", ":undo", "hero.hpp", "bleed()", "9", "3", "bleed()", ""),
+        *("give(ring())", "give(ring())", "discard()", "2", "hero.hp -= roll(1d50)", report, ":export again.dw"),
+    ]
+    last = repl(*typed).out.splitlines()[-2]
+    assert len(last.split()) == 3 and cli("run", "again.dw", "--seed", 1, "--json").json["messages"][-1] == last
+    before = Path("again.dw").read_text()
+    assert repl(":export again.dw").status == 1 and Path("again.dw").read_text() == before
