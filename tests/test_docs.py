@@ -3,23 +3,30 @@
 A `dweomer` fence is a whole file: it must pass the checker, its tests must pass, and its scenario must play. With
 `<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. In a `console`
 fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...` stands for any lines. A
-`python` fence is a whole program, which must not fail.
+`python` fence is a whole program, which must not fail. A `dweomer-repl` fence is typed into the REPL that the last
+`<!-- repl: RULESET... -->` started, with seed 1. A `dweomer odds` fence is worked out when the site is built.
 """
 
+import io
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
 
 from dweomer.cli import main
+from dweomer.repl.shell import Shell
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(dweomer|console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(
+    r"^(?:<!-- (?:file|repl): ([^\n]+) -->\n)?```(dweomer(?:-repl)?|console|python)\n((?s:.*?))^```$", re.M
+)
+INPUT = re.compile(r"^>>> (.*\n(?:\.\.\. .*\n)*)((?:(?!>>> ).*\n)*)", re.MULTILINE)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LINK = re.compile(r"\]\((?!\w+://)([^)#]*)(?:#([^)]*))?\)")
 
@@ -54,12 +61,34 @@ def run_transcript(transcript):
         assert matches(expected, printed), f"$ {command}\n{printed}"
 
 
+class Repl:
+    def __init__(self, rulesets):
+        self._shell, self._answers = Shell(rulesets, [], 1, self._answer), []
+
+    def _answer(self, cue):
+        print(cue + self._answers[0])
+        return self._answers.pop(0)
+
+    def follow(self, transcript):
+        for typed, expected in INPUT.findall(transcript):
+            self._answers = re.findall(r"^\(.*\) \? (.*)", expected, re.MULTILINE)
+            with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+                self._shell.handle(typed.replace("\n... ", "\n").rstrip())
+            text = printed.getvalue()
+            assert matches(expected, text) if expected.strip() else not text, f">>> {typed}{text}"
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if FENCE.search(page.read_text("utf-8"))], ids=page_id)
 def test_examples_run(page, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    if "examples/" in page.read_text("utf-8"):
+        shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    repl = None
     for name, language, text in FENCE.findall(page.read_text("utf-8")):
-        if name:
+        if language == "dweomer-repl":
+            repl = Repl(name.split()) if name else repl
+            repl.follow(text)
+        elif name:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text, encoding="utf-8")
         elif language == "dweomer":

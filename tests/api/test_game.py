@@ -284,3 +284,9 @@ def test_memory_is_flat_over_many_actions(load):
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[2] - sizes[0] < 20_000
+
+
+def test_none_can_be_given_to_code_and_a_function_can_observe_for_itself(load):
+    game = load("def trial(bonus: Int?):\n    observe total = roll(1d2) + (bonus or 0)").start()
+    assert game.eval("it == none", it=None)
+    assert [list(game.odds("trial", bonus).chances("total")) for bonus in (None, 5)] == [[1, 2], [6, 7]]

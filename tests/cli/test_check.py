@@ -81,3 +81,11 @@ def test_an_empty_file_is_sound(write, cli):
 
 def test_the_original_example_ruleset_is_sound(cli):
     assert cli("check", EXAMPLES / "emberfall").status == 0
+
+
+def test_one_file_of_a_ruleset_is_checked_with_the_others(write, cli):
+    write("rules/base.dw", "const depth = 3\n")
+    write("rules/items/deep/well.dw", "const rope = depth * 2\n")
+    assert cli("check", "rules/items/deep/well.dw").status == 0
+    write("rules/items/deep/well.dw", "const rope = depht * 2\n")
+    assert "did you mean `depth`?" in cli("check", "rules/items/deep/well.dw").err

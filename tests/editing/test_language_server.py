@@ -108,8 +108,8 @@ def editor():
 @pytest.fixture
 def sword(write, editor):
     write("my rules/zap.dw", ZAP)
-    assert editor.type(write("my rules/sword.dw", SWORD), SWORD) == []
-    return "my rules/sword.dw"
+    assert editor.type(write("my rules/arms/sword.dw", SWORD), SWORD) == []
+    return "my rules/arms/sword.dw"
 
 
 def test_a_misspelling_after_emoji_is_underlined_and_fixed(editor, sword):

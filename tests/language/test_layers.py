@@ -6,7 +6,8 @@ import dweomer
 
 PACKAGE = Path(dweomer.__file__).parent
 STAGES = ["syntax", "checker", "runtime", "compiler", "odds", "reference", "editing", "saves", "api"]
-"""Each may import only from those before it. Anything else in the package is a tool, and comes after them all."""
+STAGES += ["__init__", "highlighting", "console", "site", "lsp", "repl", "cli", "pytest_plugin", "__main__"]
+"""Each may import only from those before it."""
 GAME_WORDS = """
     amulet blessed creature curse cursed djinni dungeon emberfall hero inventory lamp monster nethack omega orb potion
     slashem sword wand weapon
@@ -20,7 +21,7 @@ def sources(*suffixes):
 
 
 def rank(name):
-    return STAGES.index(name) if name in STAGES else len(STAGES)
+    return STAGES.index("__init__" if name in dweomer.__all__ else name)
 
 
 def imported(text):

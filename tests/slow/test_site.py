@@ -60,13 +60,8 @@ def test_search_leads_to_the_lamp_with_its_odds_and_highlighted_source(manual, p
     page.locator("a[href*='nethack/magic_lamp.html']").first.click()
     expect(page.locator("h1")).to_have_text("magic lamp")
     assert rows(page.locator(".odds"))[0] == ["true", "80.00%", "4/5", "20.00%", "1/5", "5.00%", "1/20"]
-    colours = {
-        page.locator(".highlight span", has_text=re.compile(f"^{word}$")).first.evaluate(
-            "e => getComputedStyle(e).color"
-        )
-        for word in ("choose", "25%", "starting_fuel")
-    }
-    assert len(colours) == 3
+    words = (page.locator(".highlight").get_by_text(word, exact=True) for word in ("choose", "25%", "roll"))
+    assert len({word.first.evaluate("each => getComputedStyle(each).color") for word in words}) == 3
     expect(page.get_by_role("heading", name="In nethack_errata")).to_be_visible()
 
 

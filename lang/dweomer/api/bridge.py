@@ -119,7 +119,7 @@ class Bridge(Outside):
             if type_.category in entity.cells[KIND].ancestors:
                 return entity
         elif (value := self._converted(given, type_)) is not None or (
-            given is None and isinstance(type_, types.Optional)
+            given is None and (type_ is types.NONE or isinstance(type_, types.Optional))
         ):
             return value
         raise Mismatch(f"{given!r} is not {type_}")

@@ -58,7 +58,9 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
     """Changes nothing. Raises ScriptError."""
     if session.is_busy:
         raise RuntimeError("a game cannot work out odds while it is in the middle of an action")
-    code, machine = _observing(code), session.machine
+    machine = session.machine
+    if session.prepare(code, values, compiled=False)[0].snippet.result is not None:
+        code = _observing(code)
     prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
     program, scenario, why_sampled = machine.program, Scenario("", prepared.snippet.function), None
     session.is_busy, dice = True, machine.dice

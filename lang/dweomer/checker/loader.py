@@ -81,11 +81,22 @@ class Loader:
         return [self.load(path), *(self.load(script) for script in self.scripts(path) if self._stands_alone(script))]
 
     def containing(self, script: Path) -> Package:
-        """The package that a file is part of: itself, or else the ruleset of its folder."""
+        """The package that a file is part of: itself, or else the widest ruleset around it."""
         script = self.disk.resolve(script)
-        folder = self._library_around(script) or script.parent
+        folder = self._library_around(script) or self._widest_ruleset(script.parent)
         is_part = not self._stands_alone(script) and self._is_ruleset(folder)
         return self.load(folder if is_part else script)
+
+    def _widest_ruleset(self, folder: Path) -> Path:
+        """A stray script in a home or top-level folder does not make one ruleset of all that is below."""
+        if not self._is_ruleset(folder):
+            return folder
+        for outer in folder.parents[:2]:  # a folder between them may hold only folders
+            if len(outer.parts) <= 2 or Path.home().is_relative_to(outer):
+                break
+            if any(map(self.disk.is_file, self.disk.children(outer))):
+                return self._widest_ruleset(outer) if self._is_ruleset(outer) else folder
+        return folder
 
     def load(self, path: Path) -> Package:
         """The package that is this file or folder."""

@@ -6,7 +6,8 @@ from pathlib import Path
 from dweomer.checker.check import check
 from dweomer.checker.loader import Package
 from dweomer.cli.loading import loader_for, packages
-from dweomer.cli.output import FINE, SCRIPT_AT_FAULT, complain, counted, show, show_json, show_problems
+from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT
+from dweomer.console.printing import complain, counted, show, show_json, show_problems
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
 
 

@@ -5,7 +5,8 @@ from textwrap import indent
 
 from dweomer.checker.check import examine
 from dweomer.cli.loading import loader_for, ruleset_package
-from dweomer.cli.output import FINE, counted, show
+from dweomer.cli.usage import FINE
+from dweomer.console.printing import counted, show
 from dweomer.reference.definitions import Catalogue, origin
 from dweomer.reference.differences import differences
 

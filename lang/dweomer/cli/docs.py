@@ -3,7 +3,8 @@
 import argparse
 
 from dweomer.cli.loading import loader_for, require_ruleset, ruleset_package
-from dweomer.cli.output import FINE, UsageError, counted, require_extra, show
+from dweomer.cli.usage import FINE, UsageError, require_extra
+from dweomer.console.printing import counted, show
 from dweomer.site.build import SiteError, build_site
 
 

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from dweomer.cli.loading import loader_for
-from dweomer.cli.output import FINE, SCRIPT_AT_FAULT, UsageError, counted, show, show_problems
+from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT, UsageError
+from dweomer.console.printing import counted, show, show_problems
 from dweomer.editing.formatter import formatted
 from dweomer.syntax.diagnostics import CheckError
 from dweomer.syntax.encoding import decode

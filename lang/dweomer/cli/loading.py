@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
+from dweomer.checker.check import examine_despite_errors
 from dweomer.checker.loader import Loader, Package
-from dweomer.cli.output import UsageError, search_path
+from dweomer.cli.usage import UsageError, search_path
 
 
 def loader_for(options: argparse.Namespace) -> Loader:
@@ -26,6 +27,13 @@ def ruleset_package(loader: Loader, ruleset: str, user: Path | None = None) -> P
     return package
 
 
+def _best_setting(alone: Package, whole: Package) -> Package:
+    """One file may be a library by itself, or need the others of its folder."""
+    if alone is whole or not (problems := examine_despite_errors(alone)[1]):
+        return alone
+    return whole if len(examine_despite_errors(whole)[1]) <= len(problems) else alone
+
+
 def packages(options: argparse.Namespace) -> list[Package]:
     loader, found = loader_for(options), []
     for path in options.paths:
@@ -34,5 +42,5 @@ def packages(options: argparse.Namespace) -> list[Package]:
         units = loader.units(path)
         if not units:
             raise UsageError(f"there are no .dw files in {path.resolve()}")
-        found += units
+        found += units if path.is_dir() else [_best_setting(units[0], loader.containing(path))]
     return list(dict.fromkeys(found))

@@ -2,7 +2,7 @@
 
 import argparse
 
-from dweomer.cli.output import FINE, require_extra, search_path
+from dweomer.cli.usage import FINE, require_extra, search_path
 
 
 def command(options: argparse.Namespace) -> int:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from dweomer.cli.output import CALL_AT_FAULT, SCRIPT_AT_FAULT, UsageError, complain, show_json, show_problems
+from dweomer.cli.usage import CALL_AT_FAULT, SCRIPT_AT_FAULT, UsageError
+from dweomer.console.printing import complain, show_json, show_problems
 from dweomer.syntax.diagnostics import ScriptError
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141

@@ -1,11 +1,12 @@
 """`dweomer new`"""
 
 import argparse
-from pathlib import Path
 
-from dweomer.cli.output import FINE, UsageError, show
+from dweomer.checker.loader import bundled_folders
+from dweomer.cli.usage import FINE, UsageError
+from dweomer.console.printing import show
 
-_STARTER = Path(__file__).parent.with_name("starter")
+_STARTER = bundled_folders()[0].with_name("starter")
 
 
 def command(options: argparse.Namespace) -> int:

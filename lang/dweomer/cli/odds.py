@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 from dweomer.cli.loading import loader_for, ruleset_package
-from dweomer.cli.output import FINE, complain, scenario_file, show_json
+from dweomer.cli.usage import FINE, scenario_file
+from dweomer.console.printing import complain, show_json
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
 from dweomer.syntax.diagnostics import render
@@ -50,7 +51,7 @@ def command(options: argparse.Namespace) -> int:
     elif options.csv:
         _write_csv({"before": before, "after": after[0]} if after else {"": before})
     else:
-        from dweomer.cli.charts import show_odds
+        from dweomer.console.charts import show_odds
 
         show_odds(before, after[0] if after else None, options.seed)
     return FINE

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dweomer.cli.loading import loader_for, require_ruleset
-from dweomer.cli.output import FINE, SCRIPT_AT_FAULT, search_path, show
+from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT, search_path
+from dweomer.console.printing import show
 from dweomer.repl.reading import belongs_to, is_open, opens_block
 from dweomer.repl.shell import Shell
 

@@ -4,9 +4,10 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from dweomer.cli.output import FINE, complain, scenario_file, search_path, show, show_json
+from dweomer.cli.usage import FINE, scenario_file, search_path
 from dweomer.compiler.build import Build
 from dweomer.compiler.cache import scenario_build
+from dweomer.console.printing import complain, show, show_json
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.outside import Outside

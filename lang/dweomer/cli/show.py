@@ -4,7 +4,8 @@ import argparse
 
 from dweomer.checker.check import examine
 from dweomer.cli.loading import loader_for, ruleset_package
-from dweomer.cli.output import FINE, UsageError, show
+from dweomer.cli.usage import FINE, UsageError
+from dweomer.console.printing import show
 from dweomer.reference.definitions import Catalogue
 from dweomer.reference.listing import listing_of
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.types import BOOL, INT, RANGE, RATIO, TEXT, EntityType, EnumType, RecordType, Type
-from dweomer.cli.output import complain
+from dweomer.console.printing import complain
 from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from dweomer.checker.loader import bundled_folders
 from dweomer.cli.loading import packages
-from dweomer.cli.output import FINE, SCRIPT_AT_FAULT, complain, show, show_problems
+from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT
+from dweomer.console.printing import complain, show, show_problems
 from dweomer.odds.analysis import Analysis
 from dweomer.odds.coverage import Coverage, FileCoverage
 from dweomer.odds.testing import TEST_SAMPLES, judge

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable
 from fractions import Fraction
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import define, field, frozen
 
@@ -91,7 +91,7 @@ class Outcome:
     """When sampled, the 95% Wilson interval."""
 
     @property
-    def value(self) -> object:
+    def value(self) -> Any:
         """As in the JSON output: a kind or an enum member is its name."""
         return json.loads(self.observed.json)
 

@@ -7,7 +7,7 @@ from textwrap import dedent
 import dweomer
 from dweomer import Game, Prompt, Result, ScriptError
 from dweomer.checker.suggest import did_you_mean
-from dweomer.cli.output import complain, show, show_problems
+from dweomer.console.printing import complain, show, show_problems
 from dweomer.repl.display import change_lines, shown, spelt
 from dweomer.repl.export import Entry, as_expression, scenario_of
 from dweomer.repl.reading import answer_from, is_numbered
@@ -117,7 +117,7 @@ class Shell:
 
     def _do_odds(self, code: str) -> None:
         """EXPR, or a block: its odds from the present state, changing nothing"""
-        from dweomer.cli.charts import show_odds
+        from dweomer.console.charts import show_odds
 
         odds = self.game.odds(code)
         if not odds.observations:

@@ -16,9 +16,8 @@ def catalogue_of(section: Section) -> Iterator[str]:
     families: dict[str, list[tuple[Definition, Shape]]] = {}
     for definition, shape in section.shapes:
         if definition.word == "kind":
-            families.setdefault(lineage(shape)[-1].name if lineage(shape)[1:] else "Others", []).append(
-                (definition, shape)
-            )
+            family = lineage(shape)[-1].name if lineage(shape)[1:] else "Others"
+            families.setdefault(family, []).append((definition, shape))
     for family, kinds in sorted(families.items(), key=lambda each: -len(each[1])):
         yield f"## {markup.text(family)}"
         groups = _grouped(kinds)

@@ -1,41 +1,13 @@
-"""What all commands share: results on stdout, complaints on stderr, and checking the paths that they are given."""
+"""Exit statuses, and checking what a command was given."""
 
 import argparse
-import sys
-from collections.abc import Sequence
 from pathlib import Path
-
-from dweomer.syntax.diagnostics import Diagnostic, printable, render
 
 FINE, SCRIPT_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
 
 
 class UsageError(Exception):
     """The call is at fault, and not a script."""
-
-
-def show(text: str = "") -> None:
-    print(printable(text))
-
-
-def show_json(data: object) -> None:
-    import json
-
-    print(json.dumps(data))
-
-
-def complain(text: str) -> None:
-    sys.stdout.flush()
-    print(printable(text), file=sys.stderr)
-
-
-def show_problems(diagnostics: Sequence[Diagnostic]) -> None:
-    for diagnostic in diagnostics:
-        complain(render(diagnostic) + "\n")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def require_extra(module: str, extra: str) -> None:

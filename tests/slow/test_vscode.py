@@ -1,0 +1,54 @@
+"""The extension, built by npm, and its grammar under VS Code's own tokenizer."""
+
+import json
+import subprocess
+import zipfile
+
+import pytest
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Keyword, Number
+
+from editing.shipped import AWKWARD_NAMES, ROOT, SCRIPTS
+
+EXTENSION = ROOT / "editors" / "vscode"
+SORTS = {
+    Keyword: ("keyword.control", "storage", "constant.language"),
+    Number: ("constant.numeric",),
+    Comment: ("comment",),
+}
+
+
+def run(*command, given=None):
+    return subprocess.check_output(command, cwd=EXTENSION, input=given, encoding="utf-8")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def installed():
+    run("npm", "ci", "--no-audit", "--no-fund")
+
+
+def tokenized(scripts):
+    return json.loads(run("node", "tokenize.js", given=json.dumps(scripts)))
+
+
+def test_it_finds_the_keywords_numbers_and_comments_that_pygments_does():
+    scripts, lexer = [script.read_text("utf-8") for script in SCRIPTS], get_lexer_by_name("dweomer")
+    for name, script, tokens in zip(SCRIPTS, scripts, tokenized(scripts), strict=True):
+        theirs = list(lexer.get_tokens(script))
+        for sort, scopes in SORTS.items():
+            ours = " ".join(text for scope, text in tokens if scope.startswith(scopes))
+            assert ours.split() == " ".join(text for each, text in theirs if each in sort).split(), name
+
+
+def test_an_awkward_name_is_one_name():
+    for name, tokens in zip(AWKWARD_NAMES, tokenized([f"{name} = {name} + 1" for name in AWKWARD_NAMES]), strict=True):
+        assert [text for scope, text in tokens if scope.startswith("variable")] == [name, name]
+
+
+def test_the_package_holds_all_that_its_manifest_names():
+    run("npm", "run", "package")
+    with zipfile.ZipFile(EXTENSION / "dweomer.vsix") as package:
+        manifest = json.loads(package.read("extension/package.json"))
+        given = manifest["contributes"]
+        for path in (manifest["main"], given["grammars"][0]["path"], given["languages"][0]["configuration"]):
+            assert package.read(f"extension/{path.removeprefix('./')}")
