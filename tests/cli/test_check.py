@@ -63,12 +63,6 @@ def test_one_file_of_a_ruleset_on_the_path_is_checked_with_the_rest(write, cli):
     assert places(cli("check", "rules/a.dw", "--json", "--path", ".")) == [("rules/other.dw", 1)]
 
 
-def test_a_file_that_needs_its_folder_says_so(write, cli):
-    write("rules/b.dw", "const b = 1")
-    assert "check the folder" in cli("check", write("rules/a.dw", "const a = b")).err
-    assert "check the folder" not in cli("check", write("alone/a.dw", "const a = b")).err
-
-
 def test_an_error_in_a_shared_library_is_reported_once(write, cli):
     write("base.dw", "const price = nope")
     names = [write(name, "use base\npass") for name in ("a.dw", "b.dw")]

@@ -1,5 +1,7 @@
 """When to give up on exact odds. Only counts decide, never the clock, so the decision is the same everywhere."""
 
+from collections.abc import Hashable, Iterable
+
 from dweomer.syntax.source import Span
 
 MAX_WORK = 1_000_000
@@ -12,6 +14,7 @@ _MOST_FOR_ONE_RUN = 200
 _SUMS_TO_A_UNIT, _FRACTIONS_TO_A_UNIT, _BITS_TO_DOUBLE = 32, 3, 2048
 _ENTRIES_TO_A_UNIT = 16
 _RUNS_BEFORE_FORECAST = 1024
+_ROWS_BEFORE_FORECAST, _SHARE_BEFORE_PACE = 16, 1 / 40
 _SHARE_BEFORE_FORECAST, _DEARER = 1 / 6, 5 / 4
 
 
@@ -65,4 +68,24 @@ class Budget:
         if cost > MAX_WORK * _SHARE_BEFORE_FORECAST:
             lately = (self.spent - spent_at[-recent]) / recent
             if lately > _DEARER * cost / len(spent_at) and self.spent + lately * passes_left > MAX_WORK:
+                raise TooMany
+
+
+class Pace:
+    """Gives up early on one pass over many states, when its latest rows show that it cannot be paid for twice over."""
+
+    def __init__(self, budget: Budget, *, again: bool) -> None:
+        self._budget, self._again = budget, again
+        self._targets: set[Hashable] = set()
+        self._marks = [(0, budget.spent, 0)]
+
+    def note(self, targets: Iterable[Hashable], done: int, left: int) -> None:
+        """After each row that had to be worked out."""
+        self._targets.update(targets if self._again else ())
+        spent, found = self._budget.spent, len(self._targets)
+        self._marks.append((done, spent, found))
+        if len(self._marks) > _ROWS_BEFORE_FORECAST and spent - self._marks[0][1] > MAX_WORK * _SHARE_BEFORE_PACE:
+            done_then, spent_then, found_then = self._marks[len(self._marks) // 2]
+            rows_to_come = left + found + left * (found - found_then) / (done - done_then)
+            if rows_to_come * (spent - spent_then) / (done - done_then) > 2 * MAX_WORK:
                 raise TooMany

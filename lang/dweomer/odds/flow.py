@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from dweomer.checker import core
 from dweomer.checker.callables import Chain, Function
 from dweomer.odds.blurring import Blurrer
-from dweomer.odds.budget import MAX_LOOP_STATES, TooMany
+from dweomer.odds.budget import MAX_LOOP_STATES, Pace, TooMany
 from dweomer.odds.chains import absorb
 from dweomer.odds.liveness import Liveness, Slots, mask
 from dweomer.odds.mass import Mass, Trail, push, together
@@ -122,9 +122,16 @@ class Flow:
         self.machine.budget.foresee(len(mass.weights))
         return self._push(mass, lambda state: self._explore(state, step, live, within))
 
-    def _push(self, mass: Mass, row_of: Callable[[int], Mass]) -> Mass:
-        rows = [row_of(each.state) if each.way is None else Mass({each: 1}, 1) for each in mass.weights]
-        self.machine.budget.sums(sum([len(row.weights) for row in rows]), mass.total.bit_length())
+    def _push(self, mass: Mass, row_of: Callable[[int], Mass], *, again: bool = False) -> Mass:
+        """With `again`, each state that this leads to will need a row in its turn."""
+        rows, budget = [], self.machine.budget
+        pace, spent = Pace(budget, again=again), budget.spent
+        for each in mass.weights:
+            rows.append(row_of(each.state) if each.way is None else Mass({each: 1}, 1))
+            if budget.spent != spent:
+                pace.note(rows[-1].weights, len(rows), len(mass.weights) - len(rows))
+                spent = budget.spent
+        budget.sums(sum([len(row.weights) for row in rows]), mass.total.bit_length())
         return push(mass, rows)
 
     def _explore(
@@ -301,7 +308,8 @@ class Flow:
                     frames, source = [(loop, source), *frames], range(len(source))
                 start = Outcome(None, states.with_frames(outcome.state, tuple(frames)))
                 groups.setdefault((source, rides), {})[start] = weight
-        for (source, rides), weights in groups.items():
+        # The longest goes first, as the one that is likeliest to be out of reach.
+        for (source, rides), weights in sorted(groups.items(), key=lambda group: -length(group[0][0])):
             ended = self._iterate(loop, source, rides, Mass(weights, evaluated.total), within)
             results.append(ended.renamed(self._without_rider) if rides else ended)
         return together(*results)
@@ -332,7 +340,7 @@ class Flow:
                 if len(states) > MAX_LOOP_STATES:
                     raise TooMany
                 spent_at.append(budget.spent)
-                mass = self._push(mass, partial(row_of, item))
+                mass = self._push(mass, partial(row_of, item), again=len(spent_at) < length(source))
                 budget.forecast_passes(spent_at, length(source) - len(spent_at))
         return mass.renamed(_after_loop)
 
