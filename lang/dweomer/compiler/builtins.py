@@ -25,7 +25,6 @@ from dweomer.checker.types import (
 from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter, is_long
 from dweomer.compiler.nodes import Expr
 from dweomer.runtime.dice import Pool, Uniform, coin
-from dweomer.runtime.dispatch import SMALL
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import FEW_DRAWS, GAME_OPERATIONS
 from dweomer.runtime.operations import BULK, OPERATIONS, is_a
@@ -33,6 +32,8 @@ from dweomer.runtime.stream import SMALL_BOUND
 from dweomer.runtime.values import EXISTS, HELD, Value, length
 from dweomer.runtime.world import TURN
 
+SMALL = 2**30 - 1
+"""Python compares numbers within this much faster than it does the true limits of an Int."""
 SIGNS = {"add": "+", "subtract": "-", "multiply": "*"}
 _ORDERINGS = {"less": "<", "at_most": "<=", "greater": ">", "at_least": ">="}
 _NEVER_FOLDED = ("fail", "held", "exists", "kind_of")

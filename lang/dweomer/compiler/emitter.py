@@ -27,6 +27,8 @@ class Emitter(Nodes, ABC):
     def __init__(self, module: "ModuleBuilder", chain: Chain) -> None:
         self.module, self.facts, self.chain = module, module.facts, chain
         self.out: list[Stmt] = []
+        self.standing_in: Sequence[Expr] | None = None
+        """The arguments of the body that is being written in place."""
         self._temporaries = 0
 
     @abstractmethod
@@ -118,6 +120,23 @@ class Emitter(Nodes, ABC):
 
     def enter(self, code: Expr, *arguments: Expr) -> Expr:
         return self.call(code, self.name(MACHINE), self.name(ROOM), *arguments)
+
+    def call_chain(self, chain: Chain, *arguments: Expr) -> Expr:
+        """A body that is one expression, and can neither call nor fail, is written in place of the call."""
+        function = chain[0]
+        is_short = function.is_leaf and len(function.body) == 1 and function not in self.module.called
+        are_atoms = all(isinstance(each, ast.Name | ast.Constant) for each in arguments)
+        if is_short and are_atoms and isinstance(line := function.body[0], core.Return):
+            self.standing_in = arguments
+            added, value = self.apart(lambda: self.value(line.value))
+            self.standing_in = None
+            if not added and not any(isinstance(node, ast.Call) for node in ast.walk(value)):
+                return value
+            self.module.called.add(function)
+        return self.enter(self.name(self.module.entry(chain)), *arguments)
+
+    def local(self, slot: int) -> str:
+        return f"v{slot}" if self.standing_in is None else f"w{slot}"
 
     def kind_of(self, entity: Expr) -> Expr:
         return self.index(self.dot(entity, "cells"), KIND)

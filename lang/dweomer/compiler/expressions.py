@@ -11,6 +11,7 @@ from dweomer.compiler.nodes import Expr
 from dweomer.compiler.places import read_field, read_variable
 from dweomer.runtime.limits import LETTERS_TO_A_STEP, MAX_LENGTH
 
+_FEW_BODIES = 2
 _FEW_HOLES = 12
 """With more, a text could be vast before its length was checked."""
 
@@ -28,10 +29,11 @@ class ExpressionEmitter(Emitter):
         return self.known(node.value)
 
     def lower_local(self, node: core.Local) -> Expr:
-        return self.name(f"v{node.slot}")
+        given = self.standing_in or ()
+        return given[node.slot] if node.slot < len(given) else self.name(self.local(node.slot))
 
     def lower_bind(self, node: core.Bind) -> Expr:
-        return self.keeping(f"v{node.slot}", self.value(node.value))
+        return self.keeping(self.local(node.slot), self.value(node.value))
 
     def lower_constant(self, node: core.Constant) -> Expr:
         return self.constant(node.routine)
@@ -93,10 +95,10 @@ class ExpressionEmitter(Emitter):
         return text
 
     def lower_call(self, node: core.Call) -> Expr:
-        routine, code = node.routine, self.name(self.module.entry(node.routine.chain))
+        routine = node.routine
         if not routine.is_action:
-            return self.enter(code, *self.values(node.arguments))
-        arguments = self.atoms(node.arguments)
+            return self.call_chain(routine.chain, *self.values(node.arguments))
+        code, arguments = self.name(self.module.entry(routine.chain)), self.atoms(node.arguments)
         outermost = self.ask_machine("call_routine", self.known(routine), self.list_of(arguments))
         return self.choice(self.machine("in_action"), self.enter(code, *arguments), outermost)
 
@@ -110,10 +112,15 @@ class ExpressionEmitter(Emitter):
 
     def lower_invoke(self, node: core.Invoke) -> Expr:
         type_, (owner, *arguments) = node.arguments[0].type, self.atoms(node.arguments)
-        only = self.facts.method(type_.category.family, node.key) if isinstance(type_, EntityType) else None
-        if only:
-            return self.enter(self.name(self.module.entry(only)), owner, *arguments)
-        return self.enter(self.index(self.linked("methods", node.key), self.kind_of(owner)), owner, *arguments)
+        bodies = self.facts.method(type_.category.family, node.key) if isinstance(type_, EntityType) else {}
+        if not 0 < len(bodies) <= _FEW_BODIES or () in bodies:
+            return self.enter(self.index(self.linked("methods", node.key), self.kind_of(owner)), owner, *arguments)
+        commonest, *others = sorted(bodies, key=lambda chain: -len(bodies[chain]))
+        lowered = self.call_chain(commonest, owner, *arguments)
+        for chain in others:
+            is_its = self.compare(self.kind_of(owner), "in", self.known(bodies[chain]))
+            lowered = self.choice(is_its, self.call_chain(chain, owner, *arguments), lowered)
+        return lowered
 
     def lower_send(self, node: core.Send) -> Expr:
         return self.enter(self.linked("sender", node.event), *self.values(node.arguments))

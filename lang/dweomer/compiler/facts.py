@@ -47,10 +47,12 @@ class Facts:
         chains = frozenset({self.reach(field.chain) for field in fields} if sorts == {Sort.COMPUTED} else ())
         return FieldFacts(sorts, is_everywhere, chains, Sort.STAT in sorts and key in self.program.modified)
 
-    def _method(self, category: Category, key: str) -> Chain | None:
-        """The one body that every kind of the family would run, if there is one."""
-        chains = {self.reach(kind.methods.get(key, ())) for kind in self._family(category)}
-        return (chains.pop() or None) if len(chains) == 1 else None
+    def _method(self, category: Category, key: str) -> dict[Chain, frozenset[Kind]]:
+        """Each body, with the kinds of the family that would run it. Those that lack one are under the empty chain."""
+        bodies: dict[Chain, list[Kind]] = {}
+        for kind in self._family(category):
+            bodies.setdefault(self.reach(kind.methods.get(key, ())), []).append(kind)
+        return {chain: frozenset(kinds) for chain, kinds in bodies.items()}
 
     def _reach(self, chain: Chain) -> Chain:
         """As much of a chain as can run."""

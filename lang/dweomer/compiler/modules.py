@@ -7,9 +7,11 @@ from array import array
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
-from dweomer.checker.callables import Chain, Event
+from dweomer.checker.callables import Chain, Event, Function
 from dweomer.checker.program import Program, Sort
+from dweomer.checker.types import Category
 from dweomer.compiler.facts import Facts
+from dweomer.compiler.rounds import Round, marks_of, modified_stats
 from dweomer.compiler.statements import FunctionEmitter, TooIntricate
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
@@ -22,29 +24,46 @@ def lower_program(program: Program) -> Module | None:
     """None for a program that nests deeper than Python can, which the interpreter must then run."""
     with collector_paused():
         _work_out_constants(program)
-        return ModuleBuilder(Facts(program)).build(_callable_chains(program))
+        return ModuleBuilder(Facts(program)).build(_callable_chains(program), with_rounds=True)
 
 
 class ModuleBuilder:
     def __init__(self, facts: Facts, linked: Container[Chain] = ()) -> None:
         self.facts = facts
         self.links: dict[str, Link] = {}
+        self.called: set[Function] = set()
+        """Those that turned out not to suit being written in place."""
         self._linked = linked
         self._link_names: dict[tuple[str, object], str] = {}
         self._entries: dict[Chain, str] = {}
+        self._rounds: dict[tuple[Category, str], str] = {}
         self._waiting: list[Chain] = []
         self._sites = array("i", [0, 0, 0, 0])
 
-    def build(self, chains: Iterable[Chain]) -> Module | None:
+    def build(self, chains: Iterable[Chain], *, with_rounds: bool = False) -> Module | None:
         for chain in chains:
             self.entry(chain)
         try:
-            body = [FunctionEmitter(self, chain).function(self._entries[chain]) for chain in self._waiting]  # it grows
+            body = [*self._lower_rounds()] if with_rounds else []
+            body += [FunctionEmitter(self, chain).function(self._entries[chain]) for chain in self._waiting]  # it grows
             with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
                 code = compile(ast.Module(body, []), "<dweomer>", "exec")
         except (TooIntricate, SyntaxError, RecursionError):
             return None
-        return Module(marshal.dumps(code), self.links, self._entries, self._sites)
+        return Module(marshal.dumps(code), self.links, self._entries, self._rounds, self._sites)
+
+    def _lower_rounds(self) -> Iterator[ast.stmt]:
+        program, ticks = self.facts.program, dict[object, str]()
+        for (family, key), field, own, lent in modified_stats(program):
+            name = self._rounds[family, key] = f"stat{len(self._rounds)}"
+            yield Round(self, ()).stat(name, key, field, own, lent)
+        for kind, timer in ((each, one) for each in (*program.kinds, program.placeholder) for one in each.timers):
+            if (marks := marks_of(program, kind, timer)) is not None:
+                code = timer.key, timer.conditions, tuple(rule.function for rule in timer.rules), marks
+                if code not in ticks:
+                    ticks[code] = f"tick{len(ticks)}"
+                    yield Round(self, ()).tick(ticks[code], timer, marks)
+                self._rounds[kind, f"timer {timer.key}"] = ticks[code]
 
     def entry(self, chain: Chain) -> str:
         """The name of the function that runs a chain."""

@@ -26,7 +26,7 @@ def read_field(e: Emitter, node: core.Get) -> Expr:
         slowly = e.ask_machine("read", owner, e.plain(key), e.plain(node.borrowed))
         return e.choice(e.compare(e.plain(key), "in", cells), _load(e, cells_again, key, node), slowly)
     if facts.is_everywhere and len(facts.chains) == 1:
-        return e.enter(e.name(e.module.entry(*facts.chains)), owner)
+        return e.call_chain(next(iter(facts.chains)), owner)
     first, later = e.twice(owner)
     return e.enter(e.index(e.linked("readers", key), e.kind_of(first)), later)
 

@@ -32,13 +32,20 @@ class FunctionEmitter(ExpressionEmitter):
             body = self.block(function.body)
             if not isinstance(function.body and function.body[-1], core.Return):
                 body.append(self._leaving(self.constant(function.default)))
-            subject = [self.name("v0")] if function.is_member else []
-            note = self.do(self.call("leave", self.name("fault"), self.known(function), *subject))
-            handler = ast.ExceptHandler(self.name("Fault"), "fault", [note, ast.Raise(**self.at)], **self.at)
-            self.out.append(ast.Try(body, [handler], [], [], **self.at))
-            names = [MACHINE, ROOM, *(f"v{slot}" for slot in range(function.arguments))]
-            parameters = ast.arguments([], [ast.arg(each, **self.at) for each in names], None, [], [], None, [])
-            return ast.FunctionDef(name, parameters, self.out, [], **self.at)
+            self.out.append(self.guarded(body))
+            return self.define(name, [f"v{slot}" for slot in range(function.arguments)], self.out)
+
+    def guarded(self, body: list[Stmt]) -> Stmt:
+        """So that a fault learns which call it passed through."""
+        function = self.chain[0]
+        subject = [self.name("v0")] if function.is_member else []
+        note = self.do(self.call("leave", self.name("fault"), self.known(function), *subject))
+        handler = ast.ExceptHandler(self.name("Fault"), "fault", [note, ast.Raise(**self.at)], **self.at)
+        return ast.Try(self.filled(body), [handler], [], [], **self.at)
+
+    def define(self, name: str, arguments: list[str], body: list[Stmt]) -> Stmt:
+        names = [ast.arg(each, **self.at) for each in (MACHINE, ROOM, *arguments)]
+        return ast.FunctionDef(name, ast.arguments([], names, None, [], [], None, []), body, [], **self.at)
 
     def _count_call(self) -> None:
         self.out.append(self.let(ROOM, self.arithmetic(self.name(ROOM), "-", self.plain(1))))

@@ -4,12 +4,13 @@ A compiled function takes the machine, how many calls may still be nested, and i
 every error, goes through the same code in entities.py and machine.py that the interpreter uses.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, Self
 
 from dweomer.checker.callables import Chain, Event, Routine
 from dweomer.checker.program import Kind, Program
+from dweomer.checker.types import Category
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Halt
 from dweomer.runtime.limits import Limits
@@ -18,8 +19,6 @@ from dweomer.runtime.values import EXISTS, KIND, Entity, Value
 from dweomer.runtime.world import TURN
 
 Code = Callable[..., Any]
-Tick = tuple[str, tuple[Code, ...], tuple[tuple[Sequence[int] | None, Code], ...]]
-"""A timer's key, its conditions, and its rules with their marks."""
 
 
 class Image:
@@ -30,7 +29,8 @@ class Image:
         self.ready_to_interpret = ready_to_interpret
         self.entries: dict[Chain, Code] = {}
         self.deliveries: dict[Event, Code] = {}
-        self.ticks: dict[Kind, tuple[Tick, ...]] = {}
+        self.rounds: dict[tuple[Category, str], Code] = {}
+        self.ticks: dict[Kind, tuple[tuple[str, Code | None], ...]] = {}
 
 
 class Compiled(Machine):
@@ -100,45 +100,21 @@ class Compiled(Machine):
         for entity in entities:
             cells = entity.cells
             kind = cells[KIND]
-            for tick in ticks.get(kind) or self._learn_ticks(kind):
-                if cells[tick[0]] > 0:
-                    due.append((entity, cells, kind, tick))
+            for key, tick in ticks.get(kind) or self._learn_ticks(kind):
+                if cells[key] > 0:
+                    due.append((entity, cells, kind, key, tick))
         try:
-            for entity, cells, kind, (key, conditions, rules) in due:
-                if cells[KIND] is not kind:
+            for entity, cells, kind, key, tick in due:
+                if tick is None or cells[KIND] is not kind:
                     self.at(room).tick_if_set(entity, key)
-                    continue
-                left = cells[key] - 1
-                if left < 0 or not cells[EXISTS]:
-                    continue
-                for condition in conditions:
-                    if not condition(self, room, entity):
-                        break
-                else:
-                    journal.extend((cells, key, left + 1))
-                    cells[key] = left
-                    if not left:
-                        self.note_timers(entity)
-                    for marks, rule in rules:
-                        if (marks is None or left in marks) and cells[EXISTS] and cells[KIND] is kind:
-                            rule(self, room, entity)
+                elif (count := cells[key]) > 0 and cells[EXISTS]:
+                    tick(self, room, entity, cells, kind, count)
         finally:
             self.room = room
 
-    def _learn_ticks(self, kind: Kind) -> tuple[Tick, ...]:
-        entries = self.image.entries
-        ticks = self.image.ticks[kind] = tuple(
-            (
-                timer.key,
-                tuple(entries[condition,] for condition in timer.conditions),
-                tuple(
-                    (self.constant((rule.marks,), kind) if rule.marks else None, entries[rule.function,])
-                    for rule in timer.rules
-                ),
-            )
-            for timer in kind.timers
-        )
-        return ticks
+    def _learn_ticks(self, kind: Kind) -> tuple[tuple[str, Code | None], ...]:
+        found = tuple((timer.key, self.image.rounds.get((kind, f"timer {timer.key}"))) for timer in kind.timers)
+        return self.image.ticks.setdefault(kind, found)
 
 
 _number = attrgetter("number")

@@ -342,11 +342,13 @@ class EntityRules(ABC):
         return rule.marks is None or left in self.constant((rule.marks,), kind)
 
     def note_timers(self, entity: Entity) -> None:
-        ticking = self.world.ticking
-        if not (entity.cells[EXISTS] and any(_is_set(entity, timer) for timer in entity.kind.timers)):
-            self.world.remove(ticking, entity)
-        elif entity not in ticking:
-            self.world.put(ticking, entity, True)
+        world, cells = self.world, entity.cells
+        for timer in cells[KIND].timers if cells[EXISTS] else ():
+            if _is_set(entity, timer):
+                if entity not in world.ticking:
+                    world.put(world.ticking, entity, True)
+                return
+        world.remove(world.ticking, entity)
 
     # Text
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dweomer.checker.callables import Chain, Event, Function
+from dweomer.checker.types import Category
 from dweomer.runtime import dispatch
 from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.compiled import Code, Compiled, Image
@@ -22,6 +23,7 @@ HELPERS: dict[str, object] = {
     **{each.__name__: each for each in (changed, check_length, checked, joined, length, shared, unmet, Fault)},
     **{each.__name__: each for each in (len, range, str, sum, tuple, type)},
     "PREVENTED": PREVENTED,
+    "without": lambda items, removed: tuple([each for each in items if each not in removed]),
 }
 """With the links, all that compiled code can name. It has none of Python's other builtins."""
 
@@ -35,6 +37,8 @@ class Module(NamedTuple):
     code: bytes
     links: dict[str, Link]
     entries: dict[Chain, str]
+    rounds: dict[tuple[Category, str], str]
+    """The reader of a family's stat, and the tick of a kind's timer."""
     sites: "array[int]"
     """A line number in the code is an index into this, which has a start and an end for each."""
 
@@ -70,4 +74,5 @@ def link(image: Image, module: Module) -> dict[Chain, Code]:
     }
     for name, (how, what) in module.links.items():
         names[name] = lazy_sender(name, what) if how == "sender" else resolvers[how](what)
+    image.rounds.update({key: names[name] for key, name in module.rounds.items()})
     return {chain: names[name] for chain, name in module.entries.items()}

@@ -1,0 +1,138 @@
+"""The two rounds that a game makes most: over the modifiers of a stat, and over the rules of a timer.
+
+Each is one function, with the small bodies that it would call written into it. `v0` is the entity whose body that is.
+"""
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from dweomer.checker import core
+from dweomer.checker.callables import Function
+from dweomer.checker.program import Field, Kind, Modifier, Program, Sort, Timer
+from dweomer.checker.types import INT, Category, ListOf
+from dweomer.compiler.builtins import SIGNS, in_range
+from dweomer.compiler.nodes import Expr, Stmt
+from dweomer.compiler.statements import FunctionEmitter
+from dweomer.runtime.values import EXISTS, HELD, KIND
+
+if TYPE_CHECKING:
+    from dweomer.compiler.modules import ModuleBuilder
+
+_MOST_GROUPS = 100
+Groups = dict[tuple[Modifier, ...], list[Kind]]
+Marks = tuple[object, ...]
+
+
+class _Inlined(FunctionEmitter):
+    """A body whose `return` is always the last thing that it does."""
+
+    def __init__(self, module: "ModuleBuilder", function: Function, use: Callable[[Expr], list[Stmt]]) -> None:
+        super().__init__(module, (function,))
+        self._use = use
+
+    def lower_return(self, node: core.Return) -> None:
+        result = self.value(node.value)
+        self.out += self._use(result)
+
+
+def _returns_last(block: core.Block) -> bool:
+    def returns(*statements: core.Statement) -> bool:
+        return any(type(node) is core.Return for node in core.walk(*statements))
+
+    if not returns(*block):
+        return True
+    *earlier, last = block
+    if isinstance(last, core.If) and not returns(*earlier):
+        return all(map(_returns_last, [*(branch.body for branch in last.branches), last.otherwise or ()]))
+    return isinstance(last, core.Return) and not returns(*earlier)
+
+
+class Round(FunctionEmitter):
+    def _run(self, function: Function) -> list[Stmt]:
+        """Leaves its result in `r`."""
+        if not (function.is_leaf and function.default is None and _returns_last(function.body)):
+            given = (self.name(f"v{slot}") for slot in range(function.arguments))
+            return [self.let("r", self.enter(self.name(self.module.entry((function,))), *given))]
+        inlined = _Inlined(self.module, function, lambda result: [self.let("r", result)])
+        return [self.let("r", self.plain(None)), inlined.guarded(inlined.block(function.body))]
+
+    def stat(self, name: str, key: str, field: Field, own: Groups, lent: Groups) -> Stmt:
+        cells, total, is_list = self.name("cells"), self.name("total"), isinstance(field.type, ListOf)
+        loaded = self.call(self.machine("load"), cells, self.plain(key))
+        stored = self.choice(self.compare(self.plain(key), "in", cells), self.index(cells, key), loaded)
+        self.out += [
+            self.let("cells", self.dot(self.name("v1"), "cells")),
+            self.let("total", loaded if is_list else stored),
+            self.let("held", self.index(cells, HELD)),
+        ]
+        self.labour(self.name("held"), is_sized=True)
+        self.out.append(self.when(self.negated(self.index(cells, EXISTS)), [ast.Return(total, **self.at)]))
+        self.out += [self.let("removed", self.tuple_of([]))] if is_list else []
+        self.out += [self.let("v0", self.name("v1")), *self._modify(own)] if own else []
+        self.out += [self.each("v0", self.name("held"), self._modify(lent))] if lent else []
+        removed = self.name("removed")
+        result = self.choice(removed, self.call("without", total, removed), total) if is_list else total
+        return self.define(name, ["v1"], [*self.out, ast.Return(result, **self.at)])
+
+    def _modify(self, groups: Groups) -> list[Stmt]:
+        kind, forks = self.name("kind"), list[Stmt]()
+        for modifiers, kinds in sorted(groups.items(), key=lambda group: len(group[1])):
+            body = [line for each in modifiers for line in (*self._run(each.function), self._apply(each.operator))]
+            forks = [self.when(self.compare(kind, "in", self.known(frozenset(kinds))), body, forks)]
+        if len(groups) > 2:
+            every = frozenset(each for kinds in groups.values() for each in kinds)
+            forks = [self.when(self.compare(kind, "in", self.known(every)), forks)]
+        return [self.let("kind", self.kind_of(self.name("v0"))), *forks]
+
+    def _apply(self, operator: str) -> Stmt:
+        amount, total = self.name("r"), self.name("total")
+        if operator == "remove":
+            change = self.let("removed", self.arithmetic(self.name("removed"), "+", amount))
+        elif operator in SIGNS:
+            change = self.let("total", in_range(self, self.arithmetic(total, SIGNS[operator], amount)))
+        else:
+            change = self.let("total", self.call(self.linked("operation", operator), total, amount))
+        return self.when(amount, [change])
+
+    def tick(self, name: str, timer: Timer, marks: Marks) -> Stmt:
+        """As `EntityRules.tick`, for a timer that stands at `count`, which is above 0."""
+        cells, left, entity = self.name("cells"), self.name("left"), self.name("v0")
+        for condition in timer.conditions:
+            self.out += [*self._run(condition), self.when(self.negated(self.name("r")), [ast.Return(**self.at)])]
+        change = self.tuple_of([cells, self.plain(timer.key), self.name("count")])
+        self.out += [
+            self.do(self.call(self.dot(self.machine("journal"), "extend"), change)),
+            self.put(cells, timer.key, self.keeping("left", self.arithmetic(self.name("count"), "-", self.plain(1)))),
+            self.when(self.negated(left), [self.do(self.call(self.machine("note_timers"), entity))]),
+        ]
+        is_unchanged = [self.index(cells, EXISTS), self.compare(self.index(cells, KIND), "is", self.name("kind"))]
+        for place, (rule, due) in enumerate(zip(timer.rules, marks, strict=True)):
+            is_due = self.plain(True) if due is None else self.compare(left, "in", self.known(due))
+            self.out.append(self.when(self.both(is_due, *is_unchanged) if place else is_due, self._run(rule.function)))
+        return self.define(name, ["v0", "cells", "kind", "count"], self.out)
+
+
+def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, Groups, Groups]]:
+    """Each Int that is only added to, and each list, with the kinds that modify it in themselves and in a holder."""
+    kinds = (*program.kinds, program.placeholder)
+    found: dict[tuple[Category, str], dict[str, Groups]] = {}
+    for kind in kinds:
+        for (subject, family, key), modifiers in kind.modifiers.items():
+            groups = found.setdefault((family, key), {"self": {}, "holder": {}})[subject]
+            groups.setdefault(tuple(modifiers), []).append(kind)
+    for (family, key), by_subject in found.items():
+        fields = (kind.fields[key] for kind in kinds if family in kind.ancestors and key in kind.fields)
+        field = next((each for each in fields if each.sort is Sort.STAT), None)
+        groups_met = [modifiers for groups in by_subject.values() for modifiers in groups]
+        is_summed = all(each.operator in ("add", "subtract") for modifiers in groups_met for each in modifiers)
+        is_plain = field and (isinstance(field.type, ListOf) or (field.type is INT and is_summed))
+        if field and is_plain and len(groups_met) <= _MOST_GROUPS:
+            yield (family, key), field, by_subject["self"], by_subject["holder"]
+
+
+def marks_of(program: Program, kind: Kind, timer: Timer) -> Marks | None:
+    """When each rule is due. None if that could not be worked out."""
+    if any(rule.marks and (rule.marks, kind) not in program.constants for rule in timer.rules):
+        return None
+    return tuple(program.constants[rule.marks, kind] if rule.marks else None for rule in timer.rules)
