@@ -2,6 +2,7 @@
 
 import pytest
 
+import dweomer
 from dweomer.checker.check import examine
 from dweomer.compiler.build import Build
 from dweomer.runtime.limits import Limits
@@ -15,7 +16,7 @@ def codes(script, **limits):
 
 
 def test_the_limits_are_as_the_manual_states():
-    assert Limits() == (5_000_000, 200, 3_000_000, 100_000, 1_000_000)
+    assert Limits() == (5_000_000, 200, 3_000_000, 100_000, 1_000_000, 10, 400, 1_000_000, 10_000, 4096)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,43 @@ def test_200_calls_can_be_under_way(script):
     # The scenario is one of them.
     assert codes(script.replace("COUNT", "199")) == []
     assert codes(script.replace("COUNT", "200")) == ["too-deep"]
+
+
+@pytest.mark.parametrize("interpret", [False, True])
+@pytest.mark.parametrize(
+    ("limit", "most", "code"),
+    [
+        ({"entities": 50}, 50, "for _ in 1..n: mote()"),
+        ({"messages": 50}, 50, 'for _ in 1..n: say "hi"'),
+        ({"length": 200}, 200, "count([x for x in 1..n])"),
+        ({"length": 200}, 200, 'let text = ""\nfor _ in 1..n: text += "a"'),
+        ({"length": 200}, 200, "count({x: x for x in 1..n})"),
+        ({"length": 200}, 99, "let row = [x for x in 1..n]\ncount([row, row])"),
+        ({"length": 2_000_000}, 2_000_000, "let numbers: List[Int] = 1..n"),
+        ({"dice": 20_000}, 20_000, "roll(dice(n, 6))"),
+        ({"ratio_bits": 10}, 1023, "1 / n"),
+        ({}, 63, "let chain: Link? = none\nfor _ in 1..n: chain = Link(chain)"),
+    ],
+)
+def test_a_host_sets_each_limit_and_one_past_it_changes_nothing(limit, most, code, interpret, write):
+    rules = dweomer.load(write("rules.dw", "kind mote\nvar marks = 0\nrecord Link:\n    next: Link?"))
+    game = rules.start(limits=Limits(**limit), interpret=interpret)
+    error = game.run(f"marks += 1\n{code}", n=most + 1).error
+    assert f"{next(iter(limit.values()), 64):,}" in error.message and error.span.line > 1
+    assert game.run(f"marks += 1\n{code}", n=most).done and game.eval("marks") == 1
+
+
+@pytest.mark.parametrize("interpret", [False, True])
+@pytest.mark.parametrize(("limit", "named"), [({"changes": 500}, "500 changes"), ({"seconds": 0}, "0 seconds")])
+def test_the_limits_that_are_looked_at_now_and_then(limit, named, interpret, write):
+    game = dweomer.load(write("rules.dw", "var marks = 0")).start(limits=Limits(**limit), interpret=interpret)
+    assert named in game.run("while true: marks += 1").error.message
+    assert game.eval("for _ in 1..200: marks += 1\nmarks") == 200
+
+
+def test_file_size(write, cli):
+    assert cli("check", write("large.dw", "#" * 2_000_000)).status == 0
+    assert "2,000,000 bytes" in cli("check", write("large.dw", "#" * 2_000_001)).err
 
 
 def blocks(depth, innermost="pass", start=0):

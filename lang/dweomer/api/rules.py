@@ -16,7 +16,7 @@ from dweomer.checker.program import Sort
 from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.types import Category
 from dweomer.compiler.cache import rules_build
-from dweomer.runtime.limits import Limits
+from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
 from dweomer.runtime.stream import new_seed
 from dweomer.saves.files import SaveError, read_save
 
@@ -63,7 +63,7 @@ class Rules:
 
         Raises HostError if those do not match the scripts, and ScriptError if setting up the game fails.
         """
-        options = Options(dict(bind or {}), limits or Limits(), undo_depth, interpret)
+        options = Options(dict(bind or {}), limits or DEFAULT_LIMITS, undo_depth, interpret)
         session = Session(self, options, new_seed() if seed is None else seed)
         session.look(lambda machine: machine.start())
         return Game(session)
@@ -79,7 +79,7 @@ class Rules:
         interpret: bool = False,
     ) -> Game:
         """A saved game. Its `warnings` say what no longer fits. Raises SaveError, or OSError."""
-        session = Session(self, Options(dict(bind or {}), limits or Limits(), undo_depth, interpret), 0)
+        session = Session(self, Options(dict(bind or {}), limits or DEFAULT_LIMITS, undo_depth, interpret), 0)
         try:
             load_snapshot(session, self, read_save(file), named_objects(objects))
         except SaveError as error:
@@ -97,7 +97,7 @@ class Rules:
 
     def data(self, kind: str) -> dict[str, Any]:
         """A kind's public constants, and the defaults of its fields."""
-        session = Session(self, Options({}, Limits(), 0, False), 0)
+        session = Session(self, Options({}, DEFAULT_LIMITS, 0, False), 0)
         found = self._category(kind)
         fields = getattr(found, "fields", {})
         keys = [

@@ -56,6 +56,9 @@ def _dispatch(options: argparse.Namespace) -> int:
         if getattr(options, "json", False):
             show_json({"diagnostics": [diagnostic.as_json() for diagnostic in error.diagnostics]})
         return SCRIPT_AT_FAULT
+    except MemoryError:
+        complain("error: out of memory")
+        return SCRIPT_AT_FAULT
     except (OSError, KeyboardInterrupt):
         raise
     except Exception as error:

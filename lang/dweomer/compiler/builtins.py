@@ -27,6 +27,7 @@ from dweomer.compiler.nodes import Expr
 from dweomer.runtime.dice import Pool, Uniform, coin
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import FEW_DRAWS, GAME_OPERATIONS
+from dweomer.runtime.nesting import BUILDING, check_extent, searches_deep
 from dweomer.runtime.operations import BULK, OPERATIONS, is_a
 from dweomer.runtime.stream import SMALL_BOUND
 from dweomer.runtime.values import EXISTS, HELD, Value, length
@@ -49,15 +50,21 @@ def lower_builtin(e: Emitter, node: core.Builtin) -> Expr:
         and not ((name in BULK or name == "is_in") and any(map(is_long, known)))
     ):
         try:
-            return e.known(OPERATIONS[name](*known))
+            folded = OPERATIONS[name](*known)
+            if name in BUILDING:
+                check_extent(folded)
+            return e.known(folded)
         except Fault:
             pass  # it is an error only if it is reached
-    special = _SPECIAL.get(name)
-    if special and (lowered := special(e, node, given)):
-        return lowered
+    types = [argument.type for argument in node.arguments]
+    if searches_deep(name, types):
+        given = [e.settled(each) for each in given]
+        e.out.append(e.do(e.call(e.machine("check_meter"))))
+    lowered = _SPECIAL[name](e, node, given) if name in _SPECIAL else None
     if name in GAME_OPERATIONS:
-        return e.call(e.linked("game", name), e.machine_here(), *given)
-    return operation(e, name, given, [argument.type for argument in node.arguments])
+        return lowered or e.call(e.linked("game", name), e.machine_here(), *given)
+    lowered = lowered or operation(e, name, given, types)
+    return e.bounded(lowered, node.type) if name in BUILDING else lowered
 
 
 def operation(e: Emitter, name: str, given: list[Expr], types: list[Type | None]) -> Expr:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dweomer.checker import core
 from dweomer.checker.callables import Chain
+from dweomer.checker.types import Type
 from dweomer.compiler.nodes import Expr, Nodes, Stmt
 from dweomer.runtime.limits import ITEMS_TO_A_STEP
+from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.values import KIND, Value
 from dweomer.syntax.source import Span
 
@@ -150,6 +152,9 @@ class Emitter(Nodes, ABC):
     def step(self, steps: Expr) -> None:
         test = self.steps_run_low(steps)
         self.out.append(self.when(test, [self.do(self.call(self.machine("check_limits")))]))
+
+    def bounded(self, built: Expr, type_: Type | None) -> Expr:
+        return self.call(self.machine("bounded"), built) if is_nested(type_) else built
 
     def labour(self, atom: Expr, *, is_sized: bool) -> None:
         known = self.value_of(atom)

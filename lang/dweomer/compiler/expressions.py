@@ -9,7 +9,7 @@ from dweomer.compiler.builtins import lower_builtin
 from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter
 from dweomer.compiler.nodes import Expr
 from dweomer.compiler.places import read_field, read_variable
-from dweomer.runtime.limits import LETTERS_TO_A_STEP, MAX_LENGTH
+from dweomer.runtime.limits import LETTERS_TO_A_STEP
 
 _FEW_BODIES = 2
 _FEW_HOLES = 12
@@ -74,8 +74,8 @@ class ExpressionEmitter(Emitter):
         gather(node.clauses)
         size = self.call("len", items)
         too_long = self.do(self.call("check_length", size, self.plain("list")))
-        self.out.append(self.when(self.compare(size, ">", self.plain(MAX_LENGTH)), [too_long]))
-        return self.call("tuple", items)
+        self.out.append(self.when(self.compare(size, ">", self.dot(self.machine("limits"), "length")), [too_long]))
+        return self.bounded(self.call("tuple", items), node.type)
 
     def lower_template(self, node: core.Template) -> Expr:
         pieces = []

@@ -15,9 +15,12 @@ from dweomer.compiler.rounds import Round, marks_of, modified_stats
 from dweomer.compiler.statements import FunctionEmitter, TooIntricate
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
+from dweomer.runtime.limits import Limits
 from dweomer.runtime.linking import Link, Module
 from dweomer.syntax.process import collector_paused
 from dweomer.syntax.source import Span
+
+_WHILE_LOADING = Limits(steps=500_000, seconds=1)
 
 
 def lower_program(program: Program) -> Module | None:
@@ -92,7 +95,7 @@ class ModuleBuilder:
 
 def _work_out_constants(program: Program) -> None:
     """All of them share one allowance of steps. Any that fails is left until a game needs it."""
-    machine = Interpreter(program)
+    machine = Interpreter(program, limits=_WHILE_LOADING)
     for routine in program.values:
         with suppress(Fault):
             machine.default(routine)

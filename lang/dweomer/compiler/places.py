@@ -109,5 +109,5 @@ def _assign_local(e: Emitter, node: core.Assign, place: core.Local) -> None:
         if path or operator in BULK:
             e.labour(e.name(local), is_sized=False)
             e.labour(value, is_sized=False)
-        value = e.call("changed", e.name(local), e.tuple_of(path), e.plain(operator), value)
+        value = e.bounded(e.call("changed", e.name(local), e.tuple_of(path), e.plain(operator), value), place.type)
     e.out.append(e.let(local, value))

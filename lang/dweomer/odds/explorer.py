@@ -14,7 +14,7 @@ from dweomer.runtime.arithmetic import ARITHMETIC
 from dweomer.runtime.dice import Combined, Dice, Uniform
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame, Interpreter
-from dweomer.runtime.limits import MAX_LENGTH
+from dweomer.runtime.limits import MAX_OUTCOMES
 from dweomer.runtime.operations import item
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Cells, Entity, Value, describe
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE
@@ -45,6 +45,7 @@ class Focus:
 
 
 class Explorer(Interpreter):
+    slowness = 12
     knows_secrets = False
     """Whether they are those of its seed, as in a game that is under way."""
 
@@ -98,8 +99,8 @@ class Explorer(Interpreter):
         fork, work = self.tape.upcoming(), dice.work()
         if work == 1:
             return next(iter(dice.weights()))
-        if work > MAX_LENGTH:
-            self.tape.make_room(MAX_LENGTH)
+        if work > MAX_OUTCOMES:
+            self.tape.make_room(MAX_OUTCOMES)
             raise TooMany(f"{dice} has too many outcomes")
         if fork is None:
             weights = dice.weights()

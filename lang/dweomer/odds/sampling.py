@@ -17,7 +17,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import select_case
 from dweomer.runtime.trace import RollTracer
-from dweomer.syntax.diagnostics import ScriptError
+from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 _BATCH = 250
 
@@ -118,4 +118,5 @@ def _explain(program: Program, job: Job, run: int) -> ScriptError:
     except Fault as fault:
         notes = trail_notes("it fails in some of the sampled runs", "one way there", lines)
         return ScriptError([fault.diagnostic(_scenario(program, job).function.span, *notes)])
-    raise AssertionError("a run that failed has not failed again")
+    message = "a sampled run met the limit on time or memory"  # nothing else can differ from one try to the next
+    return ScriptError([Diagnostic("limit", message, _scenario(program, job).function.span)])

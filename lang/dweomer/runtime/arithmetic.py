@@ -1,10 +1,11 @@
 """Exact arithmetic. A result that does not fit is an error, never a wrong number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from math import lcm
 
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import MAX_INT, MAX_RATIO_BITS, MIN_INT
+from dweomer.runtime.limits import IN_FORCE, MAX_INT, MIN_INT
 
 Number = int | Fraction
 
@@ -12,13 +13,27 @@ Number = int | Fraction
 def checked(number: Number) -> Number:
     if type(number) is not int:
         if number.denominator != 1:
-            if max(number.numerator.bit_length(), number.denominator.bit_length()) > MAX_RATIO_BITS:
-                raise Fault("overflow", "this fraction has grown too long to keep exact", "round it along the way")
+            if max(number.numerator.bit_length(), number.denominator.bit_length()) > IN_FORCE.get().ratio_bits:
+                raise too_fine()
             return number
         number = number.numerator
     if MIN_INT <= number <= MAX_INT:
         return number
     raise Fault("overflow", "this number does not fit in 64 bits", f"an Int is at most {MAX_INT:,}")
+
+
+def too_fine() -> Fault:
+    message = f"this fraction has grown too long to keep exact, past {IN_FORCE.get().ratio_bits:,} bits"
+    return Fault("overflow", message, "round it along the way")
+
+
+def common_denominator(numbers: Iterable[Number]) -> int:
+    """Unchecked, a long list of unlike fractions could take hours to add up."""
+    common = 1
+    for denominator in {number.denominator for number in numbers}:
+        if (common := lcm(common, denominator)).bit_length() > IN_FORCE.get().ratio_bits:
+            raise too_fine()
+    return common
 
 
 def _divisor(number: Number) -> Number:

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
-from math import lcm
 
 from dweomer.checker.percentages import percentage, range_complaint, total_complaint
-from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked
+from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import MAX_DICE, MAX_LENGTH
+from dweomer.runtime.limits import IN_FORCE, MAX_OUTCOMES
 from dweomer.runtime.values import Value, describe, length
 from dweomer.syntax.plain import Plain
 
 Below = Callable[[int], int]
+_MOST_PARTS = 200
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "//"}
 
 
@@ -42,7 +42,7 @@ class Dice(Plain, ABC):
 
     def weights(self) -> dict[Value, int]:
         """Every possible outcome, once."""
-        if self.work() > MAX_LENGTH:
+        if self.work() > MAX_OUTCOMES:
             raise Fault("limit", f"{self} has too many outcomes to list")
         return self._weights()
 
@@ -69,8 +69,8 @@ class Pool(Dice):
         self.count, self.sides, self.draws = count, sides, count
         if self.count < 0 or self.sides < 1:
             raise Fault("dice", f"there is no such thing as {self}", "dice have at least one side, and a count from 0")
-        if self.count > MAX_DICE:
-            raise Fault("limit", f"{self} is more than {MAX_DICE:,} dice")
+        if self.count > (most := IN_FORCE.get().dice):
+            raise Fault("limit", f"{self} is more than {most:,} dice")
         checked(self.count * self.sides)
 
     def roll(self, below: Below) -> int:
@@ -165,8 +165,8 @@ class Combined(Dice):
         self.operation, self.left, self.right = operation, left, right
         self.draws = left.draws + right.draws
         self.size: int = sum(side.size if isinstance(side, Combined) else 1 for side in (left, right))
-        if self.size > MAX_DICE // 50:
-            raise Fault("limit", f"these dice have more than {MAX_DICE // 50} parts", "use `dice(count, sides)`")
+        if self.size > _MOST_PARTS:
+            raise Fault("limit", f"these dice have more than {_MOST_PARTS} parts", "use `dice(count, sides)`")
 
     def roll(self, below: Below) -> Value:
         return ARITHMETIC[self.operation](self.left.roll(below), self.right.roll(below))
@@ -212,11 +212,12 @@ def from_weights(entries: Iterable[tuple[Value, Number]]) -> Weighted:
     possible = [(outcome, weight) for outcome, weight in entries if weight]
     if not possible or any(weight < 0 for _, weight in possible):
         raise Fault("chance", "weights cannot be negative, and at least one must be above 0")
-    scale = lcm(*(weight.denominator for _, weight in possible))
+    scale = common_denominator(weight for _, weight in possible)
     return Weighted(tuple(outcome for outcome, _ in possible), tuple(int(weight * scale) for _, weight in possible))
 
 
 def from_chances(chances: dict[Value, Number]) -> Weighted:
+    common_denominator(chances.values())
     if complaint := total_complaint(list(chances.values())):
         raise Fault("chance", *complaint)
     return from_weights(chances.items())

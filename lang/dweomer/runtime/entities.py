@@ -8,6 +8,7 @@ from dweomer.checker.callables import Chain, Event, Routine
 from dweomer.checker.program import STORED, Field, Kind, Program, Sort, Timer, TimerRule, plain_name
 from dweomer.checker.types import EnumMember
 from dweomer.runtime.faults import Fault, Halt
+from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.operations import BULK, OPERATIONS, changed, changed_entry, joined
 from dweomer.runtime.outside import Outside
 from dweomer.runtime.stream import Stream
@@ -33,6 +34,14 @@ class EntityRules(ABC):
     @abstractmethod
     def labour(self, value: Value) -> None:
         """Pay in steps for going through a list, map or text."""
+
+    @abstractmethod
+    def check_meter(self) -> None:
+        """For work that steps do not pay for."""
+
+    @abstractmethod
+    def bounded(self, value: Value) -> Value:
+        """A nested value that has just been built, unless it is too large."""
 
     @abstractmethod
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
@@ -111,9 +120,12 @@ class EntityRules(ABC):
             self.store(entity.cells, key, path, operation, value)
             if field.sort is Sort.TIMER:
                 self.note_timers(entity)
+            elif (path or operation) and is_nested(field.type):
+                self.bounded(entity.cells[key])
         elif field.setter:
             current = self.read(entity, key) if path or operation else None
-            self.call(field.setter, [entity, changed(current, path, operation, value)])
+            new = changed(current, path, operation, value)
+            self.call(field.setter, [entity, self.bounded(new) if is_nested(field.type) else new])
         else:
             raise Fault("read-only", f"the `{plain_name(key)}` of {entity.kind} cannot be assigned")
 
@@ -130,6 +142,8 @@ class EntityRules(ABC):
             self.labour(old)
             self.labour(value)
         if path and type(old) in (tuple, list, Map, dict):
+            if type(old) in (tuple, Map):  # it is about to be copied
+                self.check_meter()
             self.world.put_entry(cells, key, path[0], changed_entry(old, path, operation, value))
         else:
             self.world.put(cells, key, changed(old, path, operation, value))
@@ -237,13 +251,14 @@ class EntityRules(ABC):
 
     def destroy(self, entity: Entity) -> None:
         """It leaves its holder and stops acting, as does all that it holds. Its fields can still be read."""
-        if entity.cells[EXISTS]:
-            self.world.put(entity.cells, EXISTS, False)
-            self.note_timers(entity)
-            self._move(entity, None)
-            for held in entity.cells[HELD]:
-                if held.cells[HOLDER] is entity:
-                    self.destroy(held)
+        waiting: list[tuple[Entity, Entity | None]] = [(entity, entity.cells[HOLDER])]
+        while waiting:
+            entity, holder = waiting.pop()
+            if entity.cells[EXISTS] and entity.cells[HOLDER] is holder:
+                self.world.put(entity.cells, EXISTS, False)
+                self.note_timers(entity)
+                self._move(entity, None)
+                waiting += [(held, entity) for held in reversed(entity.cells[HELD])]
 
     def _move(self, entity: Entity, holder: Entity | None) -> None:
         put, previous = self.world.put, entity.cells[HOLDER]

@@ -14,6 +14,7 @@ from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet
+from dweomer.runtime.nesting import BUILDING, SEARCHING, is_nested
 from dweomer.runtime.operations import BULK, OPERATIONS, changed, joined
 from dweomer.runtime.values import HELD, Entity, Value, length
 
@@ -37,6 +38,8 @@ class Frame:
 
 
 class Interpreter(Machine):
+    slowness = 4
+
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program, seed, limits)
         self.depth = 0
@@ -119,6 +122,10 @@ class Interpreter(Machine):
             self.labour(arguments[1])
         elif name == "held":
             self.labour(arguments[0].cells[HELD])
+        if name in BUILDING and is_nested(node.type):
+            return self.bounded(OPERATIONS[name](*arguments))
+        if name in SEARCHING and (isinstance(arguments[0], tuple | dict) or isinstance(arguments[1], tuple)):
+            self.check_meter()
         return OPERATIONS[name](*arguments)
 
     def run_conditional(self, node: core.Conditional, frame: Frame) -> Value:
@@ -128,7 +135,7 @@ class Interpreter(Machine):
         items: list[Value] = []
         self._gather(items, node.element, node.clauses, frame)
         check_length(len(items), "list")
-        return tuple(items)
+        return self.bounded(tuple(items)) if is_nested(node.type) else tuple(items)
 
     def _gather(self, items: list[Value], element: core.Expr, clauses: Sequence[core.Clause], frame: Frame) -> None:
         if not clauses:
@@ -187,6 +194,8 @@ class Interpreter(Machine):
                 self.labour(frame.slots[place.slot])
                 self.labour(value)
             frame.slots[place.slot] = changed(frame.slots[place.slot], path, node.operator, value)
+            if (path or node.operator in BULK) and is_nested(place.type):
+                self.bounded(frame.slots[place.slot])
         elif isinstance(place, core.Global):
             self.write_global(place.variable, path, node.operator, value)
         else:

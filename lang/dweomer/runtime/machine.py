@@ -9,7 +9,17 @@ from dweomer.runtime.arithmetic import Number
 from dweomer.runtime.dice import Dice, Uniform, arms, coin
 from dweomer.runtime.entities import EntityRules
 from dweomer.runtime.faults import Fault, Halt
-from dweomer.runtime.limits import ITEMS_TO_A_STEP, MAX_LENGTH, Limits, check_length, too_many
+from dweomer.runtime.limits import (
+    DEFAULT_LIMITS,
+    IN_FORCE,
+    ITEMS_TO_A_STEP,
+    MAX_OUTCOMES,
+    Limits,
+    Meter,
+    check_length,
+    too_many,
+)
+from dweomer.runtime.nesting import check_extent, is_nested
 from dweomer.runtime.operations import OPERATIONS, is_a, item
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.stream import Stream
@@ -18,16 +28,18 @@ from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
 
 FEW_DRAWS = 6
 """A roll of more dice than this takes steps."""
-_STEPS_BETWEEN_CHECKS = 4096
+_STEPS_BETWEEN_CHECKS = 256
 
 
 class Machine(EntityRules):
     listener: Callable[[str], None] | None = None
     """Told what happens, if the machine is one that traces."""
+    slowness = 1
+    """How many times the limit on seconds it is allowed."""
 
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program)
-        self.limits = limits or Limits()
+        self.limits = limits or DEFAULT_LIMITS
         self.started = False
         self.met_expect = False
         """Whether it has come to a plain `expect`, which otherwise leaves no trace."""
@@ -58,6 +70,9 @@ class Machine(EntityRules):
         self.steps_left = steps = self.limits.steps
         self.next_check = steps - _STEPS_BETWEEN_CHECKS if steps > _STEPS_BETWEEN_CHECKS else 0
         self.at_start = len(self.journal), self.cells[ENTITIES_MADE], self.cells[MESSAGE_COUNT]
+        self._meter: Meter | None = None
+        if IN_FORCE.get() is not self.limits:
+            IN_FORCE.set(self.limits)
 
     def step(self, steps: int = 1) -> None:
         self.steps_left -= steps
@@ -73,6 +88,16 @@ class Machine(EntityRules):
             self.journal.clear()
         if len(self.journal) - self.at_start[0] > 3 * self.limits.changes:
             raise too_many("changes in one action", self.limits.changes)
+        self.check_meter()
+
+    def check_meter(self) -> None:
+        self._meter = self._meter or Meter()
+        self._meter.check(self.limits.seconds * self.slowness, self.limits.megabytes)
+
+    def bounded(self, value: Value) -> Value:
+        check_extent(value)
+        self.check_meter()
+        return value
 
     def too_deep(self) -> Fault:
         hint = "make one link of the cycle stop, with a condition"
@@ -80,7 +105,7 @@ class Machine(EntityRules):
 
     def labour(self, value: Value) -> None:
         if isinstance(value, tuple | list | str | dict | range) and length(value) >= ITEMS_TO_A_STEP:
-            self.step(min(length(value), MAX_LENGTH) // ITEMS_TO_A_STEP)
+            self.step(min(length(value), self.limits.length) // ITEMS_TO_A_STEP)
 
     def new_entity(self) -> Entity:
         if self.cells[ENTITIES_MADE] - self.at_start[1] >= self.limits.entities:
@@ -113,6 +138,8 @@ class Machine(EntityRules):
         if not self.started:
             self.read_global(variable)
         self.store(self.world.cells, variable.key, path, operation, value)
+        if (path or operation) and is_nested(variable.type):
+            self.bounded(self.cells[variable.key])
 
     # Dice
 
@@ -127,6 +154,7 @@ class Machine(EntityRules):
         return int(self.draw(arms(chances, has_else)))
 
     def secret_roll(self, name: str, dice: Dice) -> Value:
+        self.step(dice.draws // 2)
         return dice.roll(Stream(f"{self.seed}/secret/{name}").below)
 
     def secret_place(self, name: str, items: Sequence[Value], position: int) -> Value:
@@ -141,17 +169,20 @@ class Machine(EntityRules):
     def say(self, message: str) -> None:
         if self.cells[MESSAGE_COUNT] - self.at_start[2] >= self.limits.messages:
             raise too_many("messages", self.limits.messages)
+        self.labour(message)
         self.world.say(message)
         self.outside.hear(message)
 
     def said(self, text: str) -> bool:
         self.labour(self.world.messages)
+        self.check_meter()
         return any(text in message for message in self.world.messages)
 
     def queue_answers(self, *answers: Value) -> None:
         # Each is kept with its type so that queues holding `1` and `true` are not equal.
         queue = (*self.world.cells[ANSWERS], *((answer, type(answer)) for answer in answers))
         check_length(len(queue), "queue of answers")
+        self.labour(queue)
         self.world.put(self.world.cells, ANSWERS, queue)
 
     def ask(self, prompt: Prompt) -> Value:
@@ -185,7 +216,7 @@ def unmet(*operands: tuple[str, Value]) -> Fault:
 
 def _surveyor(measure: str) -> Callable[..., Value]:
     def survey(machine: Machine, dice: Dice) -> Value:
-        machine.step(min(dice.survey_work(), MAX_LENGTH) // ITEMS_TO_A_STEP)
+        machine.step(min(dice.survey_work(), MAX_OUTCOMES) // ITEMS_TO_A_STEP)
         return OPERATIONS[measure](dice)
 
     return survey

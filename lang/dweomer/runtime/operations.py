@@ -8,9 +8,9 @@ from functools import partial
 from dweomer.checker.program import Kind
 from dweomer.checker.types import EntityType, Type
 from dweomer.runtime import dice
-from dweomer.runtime.arithmetic import ARITHMETIC, checked
+from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import MAX_LENGTH, check_length
+from dweomer.runtime.limits import IN_FORCE, check_length
 from dweomer.runtime.values import EXISTS, HELD, KIND, Entity, Map, Record, Value, conforms, describe, length
 
 
@@ -82,7 +82,7 @@ def _merge(first: Map, second: Map) -> Map:
 def _remove(items: Sequence[Value], unwanted: Sequence[Value]) -> Value:
     """Takes out one occurrence for each, where there is one."""
     kept = list(items)
-    if len(items) * len(unwanted) > MAX_LENGTH * 100:
+    if len(items) * len(unwanted) > IN_FORCE.get().length * 100:
         raise Fault("limit", "these lists are too long to take one from the other", "use a map, and `in`")
     for each in unwanted:
         if each in kept:
@@ -112,6 +112,11 @@ def _extreme(choose: Callable[..., Value], items: Sequence[Value]) -> Value:
     return choose(items)
 
 
+def _sum(numbers: Sequence[Number]) -> Number:
+    common_denominator(numbers)
+    return checked(sum(numbers))
+
+
 def _fail(reason: str) -> None:
     raise Fault("failed", reason)
 
@@ -123,7 +128,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "abs": lambda number: checked(abs(number)),
     "round_down": lambda number: checked(math.floor(number)),
     "round_up": lambda number: checked(math.ceil(number)),
-    "sum": lambda numbers: checked(sum(numbers)),
+    "sum": _sum,
     "min": min,
     "max": max,
     "min_item": partial(_extreme, min),

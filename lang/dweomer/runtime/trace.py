@@ -44,6 +44,8 @@ class RollTracer(Interpreter):
 class Tracer(RollTracer):
     """Also tells each action, event and change."""
 
+    slowness = 12
+
     def _within(self, sort: str, text: str, run: Callable[[], Value]) -> Value:
         self._tell(sort, text)
         self._indent += 1

@@ -1,0 +1,50 @@
+"""Values inside values. Since parts are shared, a few steps could build one that no comparison would get through."""
+
+from dweomer.checker.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, required
+from dweomer.runtime.dice import Dice
+from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import check_length
+from dweomer.runtime.values import Value, parts_of
+
+MAX_DEPTH = 64
+BUILDING = frozenset(["concatenate", "make_list", "make_map", "make_record", "map_of_pairs", "merge"])
+SEARCHING = frozenset(["equal", "index_of", "is_in", "item", "lookup", "remove"])
+"""Each compares or hashes its second argument, or else its first."""
+_FEW_FIELDS = 32
+_WITH_PARTS = (str, tuple, list, dict, Dice)
+
+
+def is_nested(type_: Type | None) -> bool:
+    """Whether a value's own length is no bound on its size."""
+    match type_ and required(type_):
+        case ListOf(item) | DiceOf(item):
+            return not _is_small(item)
+        case MapOf(key, entry):
+            return not (_is_small(key) and _is_small(entry))
+        case RecordType() as record:
+            return not _is_small(record)
+    return False
+
+
+def _is_small(type_: Type) -> bool:
+    inner = required(type_)
+    parts = list(inner.fields.values()) if isinstance(inner, RecordType) else [inner]
+    return len(parts) <= _FEW_FIELDS and not any(
+        required(part) is TEXT or isinstance(required(part), ListOf | MapOf | DiceOf | RecordType) for part in parts
+    )
+
+
+def searches_deep(name: str, types: list[Type | None]) -> bool:
+    return name in SEARCHING and any(map(is_nested, types[1:] if name in ("item", "lookup") else types))
+
+
+def check_extent(value: Value) -> None:
+    level, size = [value], 0
+    for _ in range(MAX_DEPTH):
+        level = [each.faces if isinstance(each, Dice) else each for each in level if isinstance(each, _WITH_PARTS)]
+        if not level:
+            return
+        size += sum(map(len, level))
+        check_length(size, "value, with all that is inside it,")
+        level = [part for whole in level for part in parts_of(whole)]
+    raise Fault("limit", f"this value would be nested {MAX_DEPTH} deep", "use a list, and not a chain")
