@@ -1,4 +1,4 @@
-"""Every benchmark: `python benchmarks/run.py [actions] [start] [growth] [odds]`.
+"""Every benchmark: `python benchmarks/run.py [actions] [start] [growth] [editor] [odds]`.
 
 Contenders take turns in one run, and each is scored by its least time.
 """
@@ -13,6 +13,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from contenders import CONTENDERS, FOLDER, SEED, scripted
@@ -21,6 +22,7 @@ import dweomer
 import odds
 from dweomer.checker.check import check
 from dweomer.checker.loader import Loader
+from dweomer.lsp.workspace import Workspace
 from dweomer.runtime.stream import Stream
 from dweomer.syntax.source import Source
 
@@ -125,8 +127,24 @@ def growth() -> Iterator[Row]:
     yield ["a million actions", "", f"{peak_bytes(partial(playing, 10**6)) / peak_bytes(partial(playing, 10**5)):.2f}"]
 
 
+def editor() -> Iterator[Row]:
+    """What the language server does for one edit, against what `dweomer check` does from cold."""
+    script = (Path(__file__).parents[1] / "effects/nethack/tools/lights/magic_lamp.dw").resolve()
+    workspace, edits = Workspace([]), count()
+
+    def edit() -> None:
+        workspace.set_text(script, f"{script.read_text()}const typed = typo{next(edits)}\n")
+        if len(workspace.unit(script).problems) != 1:
+            sys.exit("the edit was not seen")
+
+    whole = partial(subprocess.check_output, [sys.executable, "-m", "dweomer", "check", script])
+    times = least({"edit": edit, "check": whole}, rounds=5)
+    yield ["in the NetHack ruleset", "seconds", "times `dweomer check`"]
+    yield ["diagnostics after an edit", f"{times['edit']:.2f}", f"{times['edit'] / times['check']:.2f}"]
+
+
 def main() -> None:
-    parts = {"actions": actions, "start": start, "growth": growth, "odds": odds.rows}
+    parts = {"actions": actions, "start": start, "growth": growth, "editor": editor, "odds": odds.rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     chosen = parser.parse_args().parts or list(parts)

@@ -1,10 +1,14 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dweomer.editing.formatter import formatted
+from dweomer.syntax.parser import parse
 from dweomer.syntax.source import Source
 from editing.shipped import AWKWARD_NAMES
+from language.mutants import mutant
 
 
 def fmt(text):
@@ -45,3 +49,11 @@ def test_the_command_rewrites_files_but_leaves_a_broken_one_alone(write, cli):
     assert result.status == 1 and "bad.dw:1" in result.err
     assert (Path("good.dw").read_text(), Path("bad.dw").read_text()) == ("const x = 1\n", "const y=(")
     assert cli("fmt", "--check", "good.dw").status == 0
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.randoms(use_true_random=True).map(mutant))
+def test_a_damaged_script_is_formatted_for_good_or_has_a_syntax_error(text):
+    if not parse(Source("a.dw", text)).problems:
+        once = fmt(text)
+        assert fmt(once) == once
