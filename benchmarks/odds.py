@@ -4,7 +4,6 @@ The contenders take turns in one process, and each is scored by its least CPU ti
 each round starts from a fresh solver. Peak memory is that of a new process which runs `dweomer odds` on the script.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -87,9 +86,11 @@ def solve(analysis: Analysis) -> Odds | None:
 
 
 def peak_megabytes(script: Path) -> float:
-    command = [sys.executable, "-m", "dweomer", "odds", "--exact", str(script)]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return os.wait4(child.pid, 0)[2].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    """A child inherits its parent's peak, so a small process stands between."""
+    between = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
+    command = [sys.executable, "-c", between, sys.executable, "-m", "dweomer", "odds", "--exact", str(script)]
+    peak = int(subprocess.check_output(command, stderr=subprocess.DEVNULL).split()[-1])
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def measure(problem: Problem, script: Path, rounds: int) -> list[str]:

@@ -21,7 +21,7 @@ import pytest
 from dweomer.cli import main
 from dweomer.repl.shell import Shell
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(
     r"^(?:<!-- (?:file|repl): ([^\n]+) -->\n)?```(dweomer(?:-repl)?|console|python)\n((?s:.*?))^```$", re.M
