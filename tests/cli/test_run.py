@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -168,3 +169,16 @@ def test_an_ascii_terminal_still_gets_every_message(write):
     command = [sys.executable, "-m", "dweomer", "run", write("a.dw", 'say "é"'), "--seed", "1"]
     done = subprocess.run(command, capture_output=True, timeout=60, env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert (done.returncode, done.stdout.split()) == (0, [b"seed", b"1", b"\\xe9"])
+
+
+def test_ctrl_c_ends_it_cleanly(write):
+    script = write("a.dw", 'while true: say "again"')
+    with subprocess.Popen(
+        [sys.executable, "-m", "dweomer", "run", script],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        child.stdout.readline()
+        child.send_signal(signal.SIGINT)
+        assert (child.communicate()[1].strip(), child.returncode) == (b"interrupted", 130)

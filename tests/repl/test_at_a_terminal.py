@@ -1,9 +1,11 @@
 """The real program, through a pseudo-terminal and a terminal emulator."""
 
 import os
+import signal
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import pyte
 import pytest
@@ -27,7 +29,15 @@ class Terminal:
         self._stream = pyte.Stream(self.screen)
         environment = {**os.environ, "TERM": "xterm", "XDG_STATE_HOME": str(home)}
         command = ["-m", "dweomer", "repl"]
-        self.child = pexpect.spawn(sys.executable, command, env=environment, dimensions=(120, 100), encoding="utf-8")
+        heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores them
+        self.child = pexpect.spawn(
+            sys.executable,
+            command,
+            env=environment,
+            dimensions=(120, 100),
+            encoding="utf-8",
+            preexec_fn=heed_interrupts,
+        )
         self.screen.write_process_input = self.child.send
         self.type("", until=">>>")
 

@@ -6,6 +6,7 @@ from dweomer.checker.types import (
     BOOL,
     INT,
     NEVER,
+    NONE,
     RANGE,
     RATIO,
     TEXT,
@@ -79,8 +80,11 @@ def advice(span: Span, have: Type, want: Type) -> str:
         return f"a kind is not an entity: write `{code}()` to make one"
     if isinstance(want, KindOf) and fits(have, want.of, maybe=True):
         return f"write `{code}.kind` for its kind"
-    if isinstance(have, EntityType) and isinstance(want, EntityType) and have.category in want.category.ancestors:
+    wider = required(have)
+    if isinstance(wider, EntityType) and isinstance(want, EntityType) and wider.category in want.category.ancestors:
         return f"test it first with `if {code} is {want}:`"
+    if have is NONE:
+        return f"to let it be `none`, declare it as `{want}?`"
     if want is TEXT and not set(code) & set("{}"):
         return f'write `"{{{code}}}"` to show it as text'
     if isinstance(want, ListOf) and fits(have, want.of):
