@@ -29,14 +29,14 @@ class Terminal:
         self._stream = pyte.Stream(self.screen)
         environment = {**os.environ, "TERM": "xterm", "XDG_STATE_HOME": str(home)}
         command = ["-m", "dweomer", "repl"]
-        heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores them
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores them
         self.child = pexpect.spawn(
             sys.executable,
             command,
             env=environment,
             dimensions=(120, 100),
             encoding="utf-8",
-            preexec_fn=heed_interrupts,
+            preexec_fn=heed_ctrl_c,
         )
         self.screen.write_process_input = self.child.send
         self.type("", until=">>>")
