@@ -71,7 +71,9 @@ def test_it_follows_the_readers_colour_scheme_and_fits_a_phone(manual, page):
     for scheme, name in (("light", "tutorial.html"), ("dark", "reference/nethack/bag_of_holding.html")):
         page.emulate_media(color_scheme=scheme)
         show(page, manual / name)
-        page.evaluate("localStorage.clear()")
+        expect(page.locator("body")).to_have_attribute(
+            "data-md-color-scheme", "slate" if scheme == "dark" else "default"
+        )
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert len(backgrounds) == 2

@@ -47,7 +47,7 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
     if place is None:
         return core.Evaluate(node.span, scope.infer(node.value, UNKNOWN).node)
     root, path, declared, _ = place
-    root.type = None if path else declared
+    root.type = root.type if path else declared
     if not isinstance(root, core.Local):
         scope.does(Effect.WRITES, node.span)
     what = f"`{node.target.span.text}`"
@@ -79,7 +79,7 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
         if local.fixed:
             scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span, hint=_FIXED[node.text])
             return None
-        return Place(core.Local(node.span, local.slot), (), local.type)
+        return Place(core.Local(node.span, local.slot, type=local.type), (), local.type)
     if isinstance(node, ast.Name) and node.text == "holder" and scope.local("self"):
         node = own_field(node)
     if isinstance(node, ast.Name) and not is_known(scope, node.text):

@@ -22,7 +22,8 @@ class Node:
 @define(eq=False)
 class Expr(Node):
     type: Type | None = field(default=None, kw_only=True, repr=False)
-    """Its static type, where the checker noted it. The compiler uses this to pick faster code."""
+    """Its static type, where the checker noted it. The compiler uses this to pick faster code, and both back ends
+    to know which values may be nested."""
 
 
 @define(eq=False)
@@ -41,6 +42,9 @@ class Bind(Expr):
 
     slot: int
     value: Expr
+
+    def __attrs_post_init__(self) -> None:
+        self.type = self.value.type
 
 
 @define(eq=False)

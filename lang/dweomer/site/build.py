@@ -22,6 +22,11 @@ _MARKER = Path("assets", "dweomer.css")
 _REFERENCE = "reference"
 _FENCES = re.compile(rf"^````.*?^````$|{FENCE.pattern}", FENCE.flags)
 _NOISE = re.compile(r"\x1b\[[\d;]*m|Traceback \(most recent call last\):\n(?: .*\n)*")
+_PALETTES = [
+    ("(prefers-color-scheme)", "default", "sun-moon", "Switch to light mode"),
+    ("(prefers-color-scheme: light)", "default", "sun", "Switch to dark mode"),
+    ("(prefers-color-scheme: dark)", "slate", "moon", "Follow the system"),
+]
 
 Nav = list[dict[str, object]]
 
@@ -93,7 +98,6 @@ def _in_reading_order(pages: dict[str, str]) -> list[str]:
 
 
 def _settings(title: str, nav: Nav) -> dict[str, object]:
-    palettes = (("light", "default", "sun", "dark"), ("dark", "slate", "moon", "light"))
     return {
         "site_name": title,
         "nav": nav,
@@ -101,12 +105,8 @@ def _settings(title: str, nav: Nav) -> dict[str, object]:
             "font": False,
             "features": ["content.code.copy", "search.highlight"],
             "palette": [
-                {
-                    "media": f"(prefers-color-scheme: {mode})",
-                    "scheme": scheme,
-                    "toggle": {"icon": f"lucide/{icon}", "name": f"Switch to {other} mode"},
-                }
-                for mode, scheme, icon, other in palettes
+                {"media": media, "scheme": scheme, "toggle": {"icon": f"lucide/{icon}", "name": label}}
+                for media, scheme, icon, label in _PALETTES
             ],
         },
         "plugins": ["search", "offline"],
