@@ -99,3 +99,19 @@ def test_eight_equal_branches_are_an_eighth_each():
 def test_a_loop_that_can_never_end_says_so(loop):
     problem = failure(f"{loop}\nobserve x = 1")
     assert (problem.code, problem.span.line) == ("endless", len(loop.splitlines()))
+
+
+def test_a_nested_value_that_nothing_reads_may_grow():
+    script = """
+        var log: List[List[Int]] = []
+        kind book:
+            var pages: List[List[Int]] = []
+        let diary = book()
+        let total = 0
+        for _ in 1..3:
+            log += [[1]]
+            diary.pages += [[2]]
+            total += roll(1d2)
+        observe total = total
+    """
+    assert exactly(script) == {"3": Fraction(1, 8), "4": Fraction(3, 8), "5": Fraction(3, 8), "6": Fraction(1, 8)}

@@ -92,7 +92,10 @@ class Round(FunctionEmitter):
         elif operator in SIGNS:
             change = self.let("total", in_range(self, self.arithmetic(total, SIGNS[operator], amount)))
         else:
-            change = self.let("total", self.call(self.linked("operation", operator), total, amount))
+            size = self.call("len", self.keeping("total", self.arithmetic(total, "+", amount)))
+            is_long = self.compare(size, ">", self.dot(self.machine("limits"), "length"))
+            complaint = self.call("check_length", self.call("len", total), self.plain("list"))
+            change = self.when(is_long, [self.do(complaint)])
         return self.when(amount, [change])
 
     def tick(self, name: str, timer: Timer, marks: Marks) -> Stmt:

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 
 from dweomer.syntax.source import Span
 
-MAX_WORK = 1_000_000
-"""A unit is about one call or loop pass of the interpreter. This is roughly the cost of sampling instead."""
+MAX_WORK = 600_000
+"""A unit is about one call or loop pass of the interpreter. This is several seconds, or a few times a sampling."""
 MAX_LOOP_STATES = 20_000
 
 _RUN = 4

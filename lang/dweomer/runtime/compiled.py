@@ -13,7 +13,7 @@ from dweomer.checker.program import Kind, Program
 from dweomer.checker.types import Category
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Halt
-from dweomer.runtime.limits import Limits
+from dweomer.runtime.limits import ITEMS_TO_A_STEP, Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, KIND, Entity, Value
 from dweomer.runtime.world import TURN
@@ -96,7 +96,7 @@ class Compiled(Machine):
         journal.extend((world, TURN, world[TURN]))
         world[TURN] += 1
         entities, due = sorted(self.world.ticking, key=_number), []
-        self.labour(entities)
+        self.step(len(entities) // ITEMS_TO_A_STEP)
         for entity in entities:
             cells = entity.cells
             kind = cells[KIND]

@@ -121,7 +121,7 @@ class EntityRules(ABC):
             if field.sort is Sort.TIMER:
                 self.note_timers(entity)
             elif (path or operation) and is_nested(field.type):
-                self.bounded(entity.cells[key])
+                self.bounded(entity.cells.get(key))
         elif field.setter:
             current = self.read(entity, key) if path or operation else None
             new = changed(current, path, operation, value)

@@ -139,7 +139,7 @@ class Machine(EntityRules):
             self.read_global(variable)
         self.store(self.world.cells, variable.key, path, operation, value)
         if (path or operation) and is_nested(variable.type):
-            self.bounded(self.cells[variable.key])
+            self.bounded(self.cells.get(variable.key))
 
     # Dice
 
