@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dweomer.api.changes import Change as Change
     from dweomer.api.forecasts import scenario_odds as scenario_odds
     from dweomer.api.game import Game as Game
     from dweomer.api.hosts import HostError as HostError
-    from dweomer.api.results import Change as Change
     from dweomer.api.results import Effect as Effect
     from dweomer.api.results import Prompt as Prompt
     from dweomer.api.results import Result as Result
@@ -25,10 +25,11 @@ if TYPE_CHECKING:
     from dweomer.syntax.diagnostics import ScriptError as ScriptError
 
 _HOMES = {
+    "api.changes": ["Change"],
     "api.forecasts": ["scenario_odds"],
     "api.game": ["Game"],
     "api.hosts": ["HostError"],
-    "api.results": ["Change", "Effect", "Prompt", "Result"],
+    "api.results": ["Effect", "Prompt", "Result"],
     "api.rules": ["Rules", "load"],
     "api.values": ["Dice", "Entity", "Name", "Record"],
     "odds.results": ["Odds"],

@@ -1,3 +1,4 @@
+import copy
 import gc
 import threading
 import tracemalloc
@@ -206,6 +207,30 @@ def test_a_preview_is_what_would_happen(game, wand):
     game.answer("east")
     real = game.answer(3)
     assert (real.value, real.changes) == (preview.value, preview.changes)
+
+
+@pytest.mark.parametrize(
+    "afterwards",
+    [
+        lambda game, wand: game.run("it.charges = 9", it=wand),
+        lambda game, wand: game.undo(),
+        lambda game, wand: game.preview("zap", wand, answers=["east", 3]),
+        lambda game, wand: game.reload(),
+    ],
+    ids=["action", "undo", "preview", "reload"],
+)
+def test_a_result_that_is_read_late_tells_of_its_own_time(game, wand, afterwards):
+    result = game.act("spend_charge", wand)
+    afterwards(game, wand)
+    game.run("it.charges = 7", it=wand)
+    assert [change[1:4] for change in result.changes] == [("charges", 3, 2)]
+
+
+def test_a_fresh_copy_can_be_traced(game):
+    twin, lines = copy.deepcopy(game), []
+    twin.trace(lines.append)
+    twin.run("hero.hp = 3")
+    assert any("hp" in line for line in lines)
 
 
 def test_odds_start_from_the_present_state_and_disturb_nothing(load, game):

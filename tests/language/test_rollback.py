@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from dweomer.checker.check import check
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import Limits
+from dweomer.runtime.world import TURN, World
 from language.harness import package_of
 from language.worlds import act, started, state_of
 
@@ -147,3 +148,12 @@ def test_each_change_can_be_seen_in_the_state(change):
     before = without_dice(game)
     act(game, "play", (change,) * 5, ())
     assert without_dice(game) != before
+
+
+@pytest.mark.parametrize("written", [1, 2])
+def test_a_change_that_was_interrupted_as_it_was_recorded(written):
+    world = World()
+    world.put(world.cells, TURN, 5)
+    world.journal += (world.cells, TURN)[:written]
+    world.roll_back(0)
+    assert (world.cells[TURN], world.journal) == (0, [])

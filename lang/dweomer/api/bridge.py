@@ -110,14 +110,14 @@ class Bridge(Outside):
     def inward(self, given: Any, type_: Type) -> Value:
         """Raises Mismatch."""
         sort = type(given)
-        if (sort is int and type_ is types.INT and MIN_INT <= given <= MAX_INT) or (
-            sort is bool and type_ is types.BOOL
-        ):
-            return given
         if sort is public.Entity and type(type_) is types.EntityType:
             entity = self.own(given)
-            if type_.category in entity.cells[KIND].ancestors:
+            if type_.category in entity.kind.ancestors:
                 return entity
+        elif (sort is bool and type_ is types.BOOL) or (
+            sort is int and type_ is types.INT and MIN_INT <= given <= MAX_INT
+        ):
+            return given
         elif (value := self._converted(given, type_)) is not None or (
             given is None and (type_ is types.NONE or isinstance(type_, types.Optional))
         ):

@@ -1,12 +1,11 @@
 """From an action's journal to the changes that a host is told of."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dweomer.api.results import Change
 from dweomer.api.values import BORN
 from dweomer.checker.program import plain_name
-from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Cells, Value
+from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Value
 from dweomer.runtime.world import ABSENT, TURN, Journal, OldEntry, changes_in
 
 if TYPE_CHECKING:
@@ -15,8 +14,22 @@ if TYPE_CHECKING:
 _INTERNAL = {KIND: "kind", EXISTS: "exists", BORN: "exists", TURN: "turn"}
 
 
-def values_now(journal: Journal) -> list[Value]:
-    """For a journal that changed some list or map in place. Only that entry is copied."""
+class Change(NamedTuple):
+    """The net change to one field. `kind`, `holder` and `exists` count as fields."""
+
+    entity: Any
+    """None for a top-level variable, and for `turn`."""
+    field: str
+    old: Any
+    new: Any
+    key: Any = None
+    """Set if only this entry of a list or map changed."""
+
+
+def values_now(bridge: "Bridge", journal: Journal) -> list[Value]:
+    """One for each change. Of a list or map that was changed in place, only that entry is copied."""
+    if not bridge.machine.world.owns_some:
+        return [*map(dict.get, journal[::3], journal[1::3])]
     return [
         _entry_now(cells.get(key), old) if type(old) is OldEntry else _frozen(cells.get(key))
         for cells, key, old in changes_in(journal)
@@ -33,8 +46,9 @@ def _frozen(value: Value) -> Value:
     return value.copy() if type(value) in (list, dict) else value
 
 
-def net_changes(bridge: "Bridge", world: Cells, journal: Journal, now: Sequence[Value]) -> list[Change]:
+def net_changes(bridge: "Bridge", journal: Journal, now: Sequence[Value]) -> list[Change]:
     """A new entity has one change, that it exists, and another if something holds it."""
+    world = bridge.machine.cells
     variables = {variable.key: variable.name for variable in bridge.machine.program.variables}
     newborn = {id(cells) for cells, key, _ in changes_in(journal) if key == BORN and HOST not in cells}
     found: dict[tuple[int, Value, Value], Change] = {}

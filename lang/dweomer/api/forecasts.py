@@ -23,7 +23,7 @@ from dweomer.odds.states import renumbered
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import HOST, Entity, Value, reachable
+from dweomer.runtime.values import HOST, Cells, Entity, Value, reachable
 from dweomer.saves.writing import ASIDE
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import ScriptError
@@ -63,6 +63,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
         code = _observing(code)
     prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
     program, scenario, why_sampled = machine.program, Scenario("", prepared.snippet.function), None
+    session.fix_latest()
     session.is_busy, dice = True, machine.dice
     try:
         machine.renew_limits()
@@ -121,9 +122,13 @@ def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list
             moves[entity] = solver.entity(entity.number)
             for key in entity.kind.externs if HOST in entity.cells else ():
                 machine.load(entity.cells, key)  # which may meet more of the host's objects
-    tables = [(machine.cells, solver.cells), *((old.cells, new.cells) for old, new in moves.items())]
-    for original, copy in tables:
-        copy.update({key: renumbered(value, moves, always=True) for key, value in original.items() if key != ASIDE})
+
+    def copied(cells: Cells) -> Cells:
+        return {key: renumbered(value, moves, always=True) for key, value in cells.items() if key != ASIDE}
+
+    solver.cells.update(copied(machine.cells))
+    for old, new in moves.items():
+        new.fill(copied(old.cells))
     solver.world.ticking.update((moves[entity], True) for entity in machine.world.ticking)
     Bridge(session, solver, bridge.hosts, is_eager=True).objects = dict(bridge.objects)
     solver.started = solver.knows_secrets = True

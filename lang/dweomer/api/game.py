@@ -14,7 +14,7 @@ from dweomer.api.values import Entity
 from dweomer.checker.program import Sort
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import HOST, KIND, Value
+from dweomer.runtime.values import HOST, Value
 from dweomer.saves.files import write_save
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, ScriptError
 
@@ -160,7 +160,7 @@ class Game:
             results = [*earlier, result]
             result.messages = [message for each in results for message in each.messages]
             result.effects = [effect for each in results for effect in each.effects]
-            result._changes, result._work = [change for each in results for change in each.changes], None
+            result._changes, result._unread = [change for each in results for change in each.changes], None
         return result
 
     def undo(self) -> bool:
@@ -200,7 +200,7 @@ class Game:
         def shares(machine: Machine) -> Value:
             found = [("=", machine.read_base(owner, stat), owner, "")]
             for subject, source in machine.sources(owner):
-                for modifier in source.cells[KIND].modifiers.get((subject, field.family, stat), ()):
+                for modifier in source.kind.modifiers.get((subject, field.family, stat), ()):
                     if (amount := machine.call((modifier.function,), [source, owner])) not in (None, ()):
                         found.append((_SIGNS[modifier.operator], amount, source, str(modifier.function.span)))
             return found

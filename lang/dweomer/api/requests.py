@@ -31,9 +31,8 @@ def call_verb(bridge: Bridge, machine: Machine, name: str, given: tuple[Any, ...
     if verbs is None:
         close = did_you_mean(name, machine.program.names.verbs)
         raise LookupError(f"the scripts have no function or event called `{name}`" + (f"; {close}" if close else ""))
-    target, signature, _ = verbs[0]
-    if type(target) is Routine:
-        return machine.call_for_host(target, arguments_for(bridge, name, signature, given, named))
+    if type(routine := verbs[0].target) is Routine:
+        return machine.call_for_host(routine, arguments_for(bridge, name, verbs[0].signature, given, named))
     if not given:
         raise TypeError(f"`{name}` is sent to an entity, which comes first")
     receiver = bridge.inward(given[0], EntityType(machine.program.moved.receiver))
@@ -52,11 +51,12 @@ def arguments_for(
     parameters = signature.parameters
     arguments: list[Value] = []
     try:
-        if len(given) > len(parameters):
+        left_out = len(parameters) - len(given)
+        if left_out < 0:
             raise Mismatch("it was given other arguments")
         for value in given:
             arguments.append(bridge.inward(value, parameters[len(arguments)].type))
-        if len(given) == len(parameters) and not named:
+        if not left_out and not named:
             return arguments
         rest = parameters[len(given) :]
         if not named.keys() <= {parameter.name for parameter in rest}:

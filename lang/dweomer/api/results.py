@@ -1,9 +1,15 @@
 """What an action gives back. All of it is plain data."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dweomer.api.changes import Change, net_changes, values_now
+from dweomer.runtime.values import Value
+from dweomer.runtime.world import Journal
 from dweomer.syntax.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from dweomer.api.bridge import Bridge
 
 
 class Prompt(NamedTuple):
@@ -18,18 +24,6 @@ class Prompt(NamedTuple):
     """The script's tag for a user interface, such as "direction"."""
     may_cancel: bool
     """Whether None is an answer."""
-
-
-class Change(NamedTuple):
-    """The net change to one field. `kind`, `holder` and `exists` count as fields."""
-
-    entity: Any
-    """None for a top-level variable, and for `turn`."""
-    field: str
-    old: Any
-    new: Any
-    key: Any = None
-    """Set if only this entry of a list or map changed."""
 
 
 class Effect(NamedTuple):
@@ -57,7 +51,8 @@ class Result:
     effects: Sequence[Effect] = ()
     observations: Sequence[tuple[str, Any]] = ()
     _changes: Sequence[Change] = ()
-    _work: tuple[Callable[..., Sequence[Change]], tuple[Any, ...]] | None = None
+    _unread: tuple["Bridge", Journal, list[Value] | None] | None = None
+    """What the changes are worked out from. Most callers never look, so that waits until one does."""
 
     @property
     def done(self) -> bool:
@@ -65,12 +60,18 @@ class Result:
 
     @property
     def changes(self) -> Sequence[Change]:
-        if self._work:  # most callers never look, so this waits until one does
-            self._changes, self._work = self._work[0](*self._work[1]), None
+        if self._unread:
+            bridge, journal, now = self._unread
+            self._changes, self._unread = net_changes(bridge, journal, now or values_now(bridge, journal)), None
         return self._changes
 
+    def _fix(self) -> None:
+        if self._unread:
+            bridge, journal, _ = self._unread
+            self._unread = bridge, journal, values_now(bridge, journal)
+
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_changes": self.changes, "_work": None}
+        return {**vars(self), "_changes": self.changes, "_unread": None}
 
     def __repr__(self) -> str:
         parts = ((name, getattr(self, name)) for name in ("value", "messages", "prompt", "error", "effects"))

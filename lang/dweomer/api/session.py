@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import ref
 
-from dweomer.api.changes import net_changes, values_now
 from dweomer.api.hosts import Hosts
 from dweomer.api.replay import Asked, Replaying, Suspend, Waiting
 from dweomer.api.requests import Prepared, Request, call_verb, parse_code
@@ -48,6 +48,7 @@ class Session:
         """Where the last action that was not kept stopped."""
         self.listener: Callable[[str], None] | None = None
         self.is_busy = False
+        self._latest: ref[Result] | None = None
         self.install(rules, *self.new_machine(rules, seed))
 
     def new_machine(self, rules: Rules, seed: int | str) -> tuple[Machine, Replaying]:
@@ -61,22 +62,10 @@ class Session:
         self.history: deque[tuple[Journal, int, Writes]] = deque(maxlen=self.options.undo_depth)
         """For each action: its changes, where the dice stood, and what the host's objects had."""
 
-    def __getstate__(self) -> object:
-        from dweomer.api.snapshots import portable_state
+    def __reduce__(self) -> tuple[Any, ...]:
+        from dweomer.api.snapshots import Dormant, portable_state
 
-        return portable_state(self)
-
-    def __setstate__(self, state: Any) -> None:
-        self._portable = state
-
-    def __getattr__(self, name: str) -> Any:
-        """A copy is rebuilt on first use, since the host's objects may not have been whole when it was made."""
-        if "_portable" not in vars(self) or name.startswith("__"):
-            raise AttributeError(name)
-        from dweomer.api.snapshots import revive
-
-        revive(self, vars(self).pop("_portable"))
-        return getattr(self, name)
+        return object.__new__, (Dormant,), {"portable": portable_state(self)}
 
     # Reading
 
@@ -84,6 +73,7 @@ class Session:
         """Raises ScriptError. A host may look while it answers a question, in mid-action."""
         machine = self.machine
         if not self.is_busy:
+            self.fix_latest()
             machine.renew_limits()
         try:
             return self.bridge.outward(read(machine))
@@ -92,6 +82,12 @@ class Session:
         finally:
             if not self.is_busy:
                 self.settle()
+
+    def fix_latest(self) -> None:
+        """The last result reads its new values from the world. So if the host has kept it, it copies them now."""
+        if self._latest and (result := self._latest()):
+            result._fix()
+        self._latest = None
 
     def settle(self) -> None:
         """Meeting a host's object between actions changes the game, so it is undone with the action before."""
@@ -126,10 +122,12 @@ class Session:
         result.has_value = prepared.snippet.result is not None
         return None if prepared.snippet.result is None else slots[prepared.snippet.result]
 
-    def attempt(self, request: Request, so_far: Waiting | None = None, *, keep: bool = True) -> Result:
+    def attempt(self, request: Request, so_far: Waiting | None = None, keep: bool = True) -> Result:
         """Runs it from the start. `so_far` has the answers, and without `keep` it is all undone again."""
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
+        if self._latest and self._latest():
+            self.fix_latest()
         machine = self._tracer() if self.listener and keep else self.machine
         bridge, result, world, journal = self.bridge, Result(), machine.world, machine.journal
         name, arguments, values = request
@@ -151,10 +149,8 @@ class Session:
                 ]
             if bridge.effects or world.reports:
                 self._report(result)
-            changes = journal[:]
-            if changes:
-                now = values_now(changes) if world.owns_some else [*map(dict.get, changes[::3], changes[1::3])]
-                result._work = net_changes, (bridge, world.cells, changes, now)
+            if changes := journal.copy():
+                result._unread, self._latest = (bridge, changes, None), ref(result)
         except Fault as fault:
             self._stop(result, fault, request, so_far, first_message, keep)
             keep = False
@@ -172,7 +168,7 @@ class Session:
             journal.clear()
             if len(world.messages) > RECENT_MESSAGES:
                 world.forget_messages(but_for=RECENT_MESSAGES)
-            result.is_kept = bool(changes) or cursor != machine.dice.tell()
+            result.is_kept = True if changes else cursor != machine.dice.tell()
             if bridge.fetched:
                 self._commit_to_host(changes, cursor, result.is_kept)
             elif result.is_kept:
@@ -220,12 +216,14 @@ class Session:
             self.rehearsed = waiting
 
     def roll_back(self, cursor: int) -> None:
+        self.fix_latest()
         self.machine.world.roll_back(0)
         self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
         self.bridge.forget_fetched()
 
     def _commit_to_host(self, changes: Journal, cursor: int, is_kept: bool) -> None:
+        self.fix_latest()
         theirs = {(id(cells), key): (cells, key, old) for cells, key, old in self.bridge.fetched}
         own = [item for change in changes_in(changes) if (id(change[0]), change[1]) not in theirs for item in change]
         changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]

@@ -204,7 +204,23 @@ def portable_state(session: Session) -> object:
     return session.rules, session.options, snapshot(session, objects), objects
 
 
-def revive(session: Session, state: Any) -> None:
-    rules, options, data, objects = state
-    Session.__init__(session, rules, options, 0)
-    load_snapshot(session, rules, data, objects)
+class Dormant(Session):
+    """A copy, which is rebuilt on first use, since the host's objects may not have been whole when it was made.
+
+    It is a class apart because `__getattr__` slows down every attribute.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        if "portable" not in vars(self) or name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self._woken(), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._woken(), name, value)
+
+    def _woken(self) -> Session:
+        rules, options, data, objects = vars(self).pop("portable")
+        object.__setattr__(self, "__class__", Session)
+        Session.__init__(self, rules, options, 0)
+        load_snapshot(self, rules, data, objects)
+        return self

@@ -98,7 +98,8 @@ class Build:
         make_room_on_the_stack()
         rest, program = Unpacker(packed), Program()
         state, known = rest.stage()
-        vars(program).update(state)
+        for name, value in state.items():
+            setattr(program, name, value)
         build = cls(program, rest=rest)
         vars(build).update(known)
         return build

@@ -77,7 +77,13 @@ def operation(e: Emitter, name: str, given: list[Expr], types: list[Type | None]
 
 def in_range(e: Emitter, number: Expr) -> Expr:
     first, later = e.twice(number)
-    is_small = e.both(e.compare(first, "<", e.plain(SMALL)), e.compare(later, ">", e.plain(-SMALL)))
+    match number:
+        case ast.BinOp(op=ast.Add(), right=ast.Constant(value=int(step))) if step >= 0:
+            is_small = e.compare(first, "<", e.plain(SMALL))
+        case ast.BinOp(op=ast.Sub(), right=ast.Constant(value=int(step))) if step >= 0:
+            is_small = e.compare(first, ">", e.plain(-SMALL))
+        case _:
+            is_small = e.both(e.compare(first, "<", e.plain(SMALL)), e.compare(later, ">", e.plain(-SMALL)))
     return e.choice(is_small, later, e.call("checked", later))
 
 
@@ -184,17 +190,11 @@ def _require(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
 
 def _held(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
     holder, pattern = (e.settled(each) for each in given)
-    held = e.settled(e.index(e.dot(holder, "cells"), HELD))
-    kinds = _kinds_matching(e, pattern)
-    if kinds is None:
-        is_kind = isinstance(node.arguments[1].type, KindOf)
-        kinds = e.settled(e.dot(pattern if is_kind else e.dot(pattern, "category"), "descendants"))
-    found, each = e.temporary(), e.temporary()
-    e.labour(held, is_sized=True)
-    keep = e.do(e.call(e.dot(e.name(found), "append"), e.name(each)))
-    e.out.append(e.let(found, e.list_of([])))
-    e.out.append(e.each(each, held, [e.when(e.compare(e.kind_of(e.name(each)), "in", kinds), [keep])]))
-    return e.call("tuple", e.name(found))
+    e.labour(e.index(e.dot(holder, "cells"), HELD), is_sized=True)
+    category = pattern if isinstance(node.arguments[1].type, KindOf) else e.dot(pattern, "category")
+    if (known := e.value_of(pattern)) is not UNKNOWN_VALUE:
+        category = e.known(known if isinstance(known, Kind) else known.category)
+    return e.sifted(holder, category, e.dot(category, "descendants"))
 
 
 def _item(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dweomer.checker import core
 from dweomer.checker.callables import Chain
+from dweomer.checker.program import Kind
 from dweomer.checker.types import Type
 from dweomer.compiler.nodes import Expr, Nodes, Stmt
 from dweomer.runtime.limits import ITEMS_TO_A_STEP
 from dweomer.runtime.nesting import is_nested
-from dweomer.runtime.values import KIND, Value
+from dweomer.runtime.values import Value
 from dweomer.syntax.source import Span
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Emitter(Nodes, ABC):
         self.out: list[Stmt] = []
         self.standing_in: Sequence[Expr] | None = None
         """The arguments of the body that is being written in place."""
+        self.own_kinds: Sequence[Kind] = ()
+        """All that `self` can be, if that is known."""
         self._temporaries = 0
 
     @abstractmethod
@@ -141,7 +144,19 @@ class Emitter(Nodes, ABC):
         return f"v{slot}" if self.standing_in is None else f"w{slot}"
 
     def kind_of(self, entity: Expr) -> Expr:
-        return self.index(self.dot(entity, "cells"), KIND)
+        return self.dot(entity, "kind")
+
+    def sifted(self, holder: Expr, key: Expr, kinds: Expr) -> Expr:
+        """What an entity holds that is of some kinds. Both `holder` and `key` are used twice."""
+        first, again = self.twice(self.call(self.dot(self.dot(holder, "sifted"), "get"), key))
+        is_known = self.compare(first, "is not", self.plain(None))
+        return self.choice(is_known, again, self.call(self.dot(holder, "sift"), key, kinds))
+
+    def record(self, cells: Expr, key: str, old: Expr) -> None:
+        """Three calls of `append` are quicker than one of `extend`."""
+        self.out.append(self.let("j", self.machine("journal")))
+        for each in (cells, self.plain(key), old):
+            self.out.append(self.do(self.call(self.dot(self.name("j"), "append"), each)))
 
     def steps_run_low(self, steps: Expr) -> Expr:
         """Takes the steps, and gives the test of whether it is time to look at the limits."""
@@ -152,6 +167,10 @@ class Emitter(Nodes, ABC):
     def step(self, steps: Expr) -> None:
         test = self.steps_run_low(steps)
         self.out.append(self.when(test, [self.do(self.call(self.machine("check_limits")))]))
+
+    def check_list_length(self, size: Expr) -> None:
+        too_long = self.do(self.call("check_length", size, self.plain("list")))
+        self.out.append(self.when(self.compare(size, ">", self.dot(self.machine("limits"), "length")), [too_long]))
 
     def bounded(self, built: Expr, type_: Type | None) -> Expr:
         return self.call(self.machine("bounded"), built) if is_nested(type_) else built

@@ -3,9 +3,10 @@
 import ast
 
 from dweomer.checker import core
-from dweomer.checker.callables import Routine
-from dweomer.checker.types import INT, RANGE, TEXT, EntityType
-from dweomer.compiler.builtins import lower_builtin
+from dweomer.checker.callables import Chain, Routine
+from dweomer.checker.program import Kind
+from dweomer.checker.types import INT, RANGE, TEXT, EntityType, ListOf
+from dweomer.compiler.builtins import in_range, lower_builtin
 from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter
 from dweomer.compiler.nodes import Expr
 from dweomer.compiler.places import read_field, read_variable
@@ -23,7 +24,27 @@ class ExpressionEmitter(Emitter):
         self.at = outer
         return lowered
 
-    lower_builtin, lower_get, lower_global = lower_builtin, read_field, read_variable
+    lower_get, lower_global = read_field, read_variable
+
+    def lower_builtin(self, node: core.Builtin) -> Expr:
+        match node.name, node.arguments:
+            case "sum", (core.Comprehension(clauses=(clause,)) as items,):
+                if items.element.type is INT and isinstance(clause.source.type, ListOf):
+                    return self._running_total(items, clause)
+        return lower_builtin(self, node)
+
+    def _running_total(self, items: core.Comprehension, clause: core.Clause) -> Expr:
+        """Makes no list, but pays as if it had: that would be as long as the source."""
+        with self.placed(items.span):
+            source, total = self.settled(self.just_to_read(self.value(clause.source))), self.temporary()
+            size = self.settled(self.call("len", source))
+            self.step(size)
+            before, amount = self.apart(lambda: self.value(items.element))
+            add = self.let(total, self.arithmetic(self.name(total), "+", amount))
+            self.out += [self.let(total, self.plain(0)), self.each(f"v{clause.slot}", source, [*before, add])]
+            self.check_list_length(size)
+        self.labour(source, is_sized=True)
+        return in_range(self, self.name(total))
 
     def lower_literal(self, node: core.Literal) -> Expr:
         return self.known(node.value)
@@ -72,9 +93,7 @@ class ExpressionEmitter(Emitter):
             )
 
         gather(node.clauses)
-        size = self.call("len", items)
-        too_long = self.do(self.call("check_length", size, self.plain("list")))
-        self.out.append(self.when(self.compare(size, ">", self.dot(self.machine("limits"), "length")), [too_long]))
+        self.check_list_length(self.call("len", items))
         return self.bounded(self.call("tuple", items), node.type)
 
     def lower_template(self, node: core.Template) -> Expr:
@@ -112,9 +131,17 @@ class ExpressionEmitter(Emitter):
 
     def lower_invoke(self, node: core.Invoke) -> Expr:
         type_, (owner, *arguments) = node.arguments[0].type, self.atoms(node.arguments)
-        bodies = self.facts.method(type_.category.family, node.key) if isinstance(type_, EntityType) else {}
+        if not isinstance(type_, EntityType):
+            return self._dispatch(node.key, {}, owner, arguments)
+        called = self._dispatch(node.key, self.facts.method(type_.category.family, node.key), owner, arguments)
+        if not (results := self.facts.fixed_results(type_.category.family, node.key)):
+            return called
+        first, again = self.twice(self.index(self.known(results), self.kind_of(owner)))
+        return self.choice(self.compare(first, "is not", self.plain(None)), again, called)
+
+    def _dispatch(self, key: str, bodies: dict[Chain, frozenset[Kind]], owner: Expr, arguments: list[Expr]) -> Expr:
         if not 0 < len(bodies) <= _FEW_BODIES or () in bodies:
-            return self.enter(self.index(self.linked("methods", node.key), self.kind_of(owner)), owner, *arguments)
+            return self.enter(self.index(self.linked("methods", key), self.kind_of(owner)), owner, *arguments)
         commonest, *others = sorted(bodies, key=lambda chain: -len(bodies[chain]))
         lowered = self.call_chain(commonest, owner, *arguments)
         for chain in others:

@@ -1,5 +1,6 @@
 """What holds for a field or a `def` across all of a program's kinds, which decides how fast its code can be."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Facts:
         self.reach = cache(self._reach)
         self.field = cache(self._field)
         self.method = cache(self._method)
+        self.fixed_results = cache(self._fixed_results)
         self.inherits = cache(self._inherits)
 
     def forget_functions(self) -> None:
@@ -36,7 +38,9 @@ class Facts:
         return [kind for kind in self._kinds if category.family in kind.ancestors]
 
     def _field(self, category: Category, key: str) -> FieldFacts:
-        kinds = self._family(category)
+        return self.field_among(self._family(category), key)
+
+    def field_among(self, kinds: Sequence[Kind], key: str) -> FieldFacts:
         fields = [kind.fields[key] for kind in kinds if key in kind.fields]
         sorts = frozenset({field.sort for field in fields})
         if sorts == {Sort.CONST}:
@@ -53,6 +57,17 @@ class Facts:
         for kind in self._family(category):
             bodies.setdefault(self.reach(kind.methods.get(key, ())), []).append(kind)
         return {chain: frozenset(kinds) for chain, kinds in bodies.items()}
+
+    def _fixed_results(self, category: Category, key: str) -> dict[Kind, object]:
+        """What a `def` gives for each kind where it only returns a constant, and else None. Empty if none does."""
+        results: dict[Kind, object] = {self.program.placeholder: None}
+        for chain, kinds in self.method(category, key).items():
+            match chain and chain[0].is_leaf and chain[0].body:
+                case (core.Return(value=core.Get(owner=core.Local(slot=0), key=constant)),):
+                    results.update({kind: kind.constants.get(constant) for kind in kinds})
+                case _:
+                    results.update(dict.fromkeys(kinds))
+        return results if any(result is not None for result in results.values()) else {}
 
     def _reach(self, chain: Chain) -> Chain:
         """As much of a chain as can run."""

@@ -8,10 +8,10 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 from dweomer.checker.callables import Chain, Event, Function
-from dweomer.checker.program import Program, Sort
+from dweomer.checker.program import Kind, Program, Sort, Timer
 from dweomer.checker.types import Category
 from dweomer.compiler.facts import Facts
-from dweomer.compiler.rounds import Round, marks_of, modified_stats
+from dweomer.compiler.rounds import Marks, Round, marks_of, modified_stats
 from dweomer.compiler.statements import FunctionEmitter, TooIntricate
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
@@ -39,7 +39,7 @@ class ModuleBuilder:
         self._linked = linked
         self._link_names: dict[tuple[str, object], str] = {}
         self._entries: dict[Chain, str] = {}
-        self._rounds: dict[tuple[Category, str], str] = {}
+        self.rounds: dict[tuple[Category, str], str] = {}
         self._waiting: list[Chain] = []
         self._sites = array("i", [0, 0, 0, 0])
 
@@ -53,20 +53,21 @@ class ModuleBuilder:
                 code = compile(ast.Module(body, []), "<dweomer>", "exec")
         except (TooIntricate, SyntaxError, RecursionError):
             return None
-        return Module(marshal.dumps(code), self.links, self._entries, self._rounds, self._sites)
+        return Module(marshal.dumps(code), self.links, self._entries, self.rounds, self._sites)
 
     def _lower_rounds(self) -> Iterator[ast.stmt]:
-        program, ticks = self.facts.program, dict[object, str]()
+        program, ticks = self.facts.program, dict[object, list[tuple[Kind, Timer, Marks]]]()
         for (family, key), field, own, lent in modified_stats(program):
-            name = self._rounds[family, key] = f"stat{len(self._rounds)}"
+            name = self.rounds[family, key] = f"stat{len(self.rounds)}"
             yield Round(self, ()).stat(name, key, field, own, lent)
         for kind, timer in ((each, one) for each in (*program.kinds, program.placeholder) for one in each.timers):
             if (marks := marks_of(program, kind, timer)) is not None:
                 code = timer.key, timer.conditions, tuple(rule.function for rule in timer.rules), marks
-                if code not in ticks:
-                    ticks[code] = f"tick{len(ticks)}"
-                    yield Round(self, ()).tick(ticks[code], timer, marks)
-                self._rounds[kind, f"timer {timer.key}"] = ticks[code]
+                ticks.setdefault(code, []).append((kind, timer, marks))
+        for number, alike in enumerate(ticks.values()):
+            name, kinds, (_, timer, marks) = f"tick{number}", [kind for kind, _, _ in alike], alike[0]
+            self.rounds.update({(kind, f"timer {timer.key}"): name for kind in kinds})
+            yield Round(self, ()).tick(name, timer, marks, kinds)
 
     def entry(self, chain: Chain) -> str:
         """The name of the function that runs a chain."""

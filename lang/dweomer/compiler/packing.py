@@ -7,6 +7,7 @@ chains are written empty at first, and filled in afterwards, which keeps the pic
 import copyreg
 import io
 import pickle
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -68,5 +69,10 @@ class Unpacker:
                     if hasattr(item, "__setstate__"):
                         item.__setstate__(state)
                     else:
-                        item.__dict__ = state
+                        item.__dict__ = state if type(item) is Function else _interned(state)
         return contents
+
+
+def _interned(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Python's quick way to an attribute needs the very string that its code has, and pickle makes another."""
+    return dict(zip(map(sys.intern, attributes), attributes.values(), strict=True))

@@ -27,6 +27,8 @@ def read_field(e: Emitter, node: core.Get) -> Expr:
         return e.choice(e.compare(e.plain(key), "in", cells), _load(e, cells_again, key, node), slowly)
     if facts.is_everywhere and len(facts.chains) == 1:
         return e.call_chain(next(iter(facts.chains)), owner)
+    if facts.is_everywhere and facts.sorts == {Sort.STAT} and (stat := _round(e, node)):
+        return e.enter(e.name(stat), owner)
     first, later = e.twice(owner)
     return e.enter(e.index(e.linked("readers", key), e.kind_of(first)), later)
 
@@ -40,7 +42,14 @@ def read_variable(e: Emitter, node: core.Global) -> Expr:
 def _facts(e: Emitter, node: core.Get) -> FieldFacts | None:
     """None when the owner is a kind, or is not known to be an entity."""
     type_ = node.owner.type
+    if e.own_kinds and isinstance(node.owner, core.Local) and node.owner.slot == 0:
+        return e.facts.field_among(e.own_kinds, node.key)
     return e.facts.field(type_.category.family, node.key) if isinstance(type_, EntityType) else None
+
+
+def _round(e: Emitter, node: core.Get) -> str | None:
+    type_ = node.owner.type
+    return e.module.rounds.get((type_.category.family, node.key)) if isinstance(type_, EntityType) else None
 
 
 def _read_constant(e: Emitter, node: core.Get, owner: Expr, facts: FieldFacts | None) -> Expr:
@@ -88,10 +97,12 @@ def assign(e: Emitter, node: core.Assign) -> None:
     def store() -> None:
         old = e.settled(e.index(cells, key))
         new = e.settled(in_range(e, e.arithmetic(old, SIGNS[operator], value))) if operator else value
-        e.out.append(e.do(e.call(e.dot(e.machine("journal"), "extend"), e.tuple_of([cells, e.plain(key), old]))))
+        e.record(cells, key, old)
         e.out.append(e.put(cells, key, new))
         if facts and Sort.TIMER in facts.sorts:
-            e.out.append(e.do(e.call(e.machine("note_timers"), leading[0])))
+            was_set, is_set = (e.compare(count, ">", e.plain(0)) for count in (old, new))
+            note = e.do(e.call(e.machine("note_timers"), leading[0]))
+            e.out.append(e.when(e.compare(was_set, "is not", is_set), [note]))
 
     if facts and facts.is_everywhere and facts.sorts <= set(STORED):
         store()

@@ -4,7 +4,7 @@ Each is one function, with the small bodies that it would call written into it. 
 """
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from dweomer.checker import core
@@ -14,7 +14,7 @@ from dweomer.checker.types import INT, Category, ListOf
 from dweomer.compiler.builtins import SIGNS, in_range
 from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.statements import FunctionEmitter
-from dweomer.runtime.values import EXISTS, HELD, KIND
+from dweomer.runtime.values import EXISTS, HELD
 
 if TYPE_CHECKING:
     from dweomer.compiler.modules import ModuleBuilder
@@ -48,42 +48,53 @@ def _returns_last(block: core.Block) -> bool:
     return isinstance(last, core.Return) and not returns(*earlier)
 
 
+def _kinds_in(groups: Groups) -> frozenset[Kind]:
+    return frozenset(kind for kinds in groups.values() for kind in kinds)
+
+
 class Round(FunctionEmitter):
-    def _run(self, function: Function) -> list[Stmt]:
-        """Leaves its result in `r`."""
+    def _run(self, function: Function, kinds: Sequence[Kind]) -> list[Stmt]:
+        """Leaves its result in `r`. The entity is of one of these kinds."""
         if not (function.is_leaf and function.default is None and _returns_last(function.body)):
             given = (self.name(f"v{slot}") for slot in range(function.arguments))
             return [self.let("r", self.enter(self.name(self.module.entry((function,))), *given))]
         inlined = _Inlined(self.module, function, lambda result: [self.let("r", result)])
+        inlined.own_kinds = kinds
         return [self.let("r", self.plain(None)), inlined.guarded(inlined.block(function.body))]
 
     def stat(self, name: str, key: str, field: Field, own: Groups, lent: Groups) -> Stmt:
         cells, total, is_list = self.name("cells"), self.name("total"), isinstance(field.type, ListOf)
         loaded = self.call(self.machine("load"), cells, self.plain(key))
-        stored = self.choice(self.compare(self.plain(key), "in", cells), self.index(cells, key), loaded)
+        stored = self.index(cells, key)
+        if not self.facts.field(field.family, key).is_everywhere:
+            stored = self.choice(self.compare(self.plain(key), "in", cells), stored, loaded)
         self.out += [
             self.let("cells", self.dot(self.name("v1"), "cells")),
             self.let("total", loaded if is_list else stored),
-            self.let("held", self.index(cells, HELD)),
         ]
-        self.labour(self.name("held"), is_sized=True)
+        self.labour(self.index(cells, HELD), is_sized=True)
         self.out.append(self.when(self.negated(self.index(cells, EXISTS)), [ast.Return(total, **self.at)]))
         self.out += [self.let("removed", self.tuple_of([]))] if is_list else []
-        self.out += [self.let("v0", self.name("v1")), *self._modify(own)] if own else []
-        self.out += [self.each("v0", self.name("held"), self._modify(lent))] if lent else []
+        self.out += [self.let("v0", self.name("v1")), *self._modify(own, is_sifted=False)] if own else []
+        if lent:
+            lenders = self.known(_kinds_in(lent))
+            held = self.sifted(self.name("v1"), lenders, lenders)
+            self.out.append(self.each("v0", held, self._modify(lent, is_sifted=True)))
         removed = self.name("removed")
         result = self.choice(removed, self.call("without", total, removed), total) if is_list else total
         return self.define(name, ["v1"], [*self.out, ast.Return(result, **self.at)])
 
-    def _modify(self, groups: Groups) -> list[Stmt]:
-        kind, forks = self.name("kind"), list[Stmt]()
+    def _modify(self, groups: Groups, *, is_sifted: bool) -> list[Stmt]:
+        """With `is_sifted`, the entity is known to be in some group."""
+        kind, forks = self.kind_of(self.name("v0")), list[Stmt]()
+        is_in_one = is_sifted or len(groups) > 2
         for modifiers, kinds in sorted(groups.items(), key=lambda group: len(group[1])):
-            body = [line for each in modifiers for line in (*self._run(each.function), self._apply(each.operator))]
-            forks = [self.when(self.compare(kind, "in", self.known(frozenset(kinds))), body, forks)]
-        if len(groups) > 2:
-            every = frozenset(each for kinds in groups.values() for each in kinds)
-            forks = [self.when(self.compare(kind, "in", self.known(every)), forks)]
-        return [self.let("kind", self.kind_of(self.name("v0"))), *forks]
+            body = [line for m in modifiers for line in (*self._run(m.function, kinds), self._apply(m.operator))]
+            is_its = self.compare(kind, "in", self.known(frozenset(kinds)))
+            forks = body if is_in_one and not forks else [self.when(is_its, body, forks)]
+        if is_in_one and not is_sifted:
+            return [self.when(self.compare(kind, "in", self.known(_kinds_in(groups))), forks)]
+        return forks
 
     def _apply(self, operator: str) -> Stmt:
         amount, total = self.name("r"), self.name("total")
@@ -92,28 +103,35 @@ class Round(FunctionEmitter):
         elif operator in SIGNS:
             change = self.let("total", in_range(self, self.arithmetic(total, SIGNS[operator], amount)))
         else:
-            size = self.call("len", self.keeping("total", self.arithmetic(total, "+", amount)))
-            is_long = self.compare(size, ">", self.dot(self.machine("limits"), "length"))
-            complaint = self.call("check_length", self.call("len", total), self.plain("list"))
-            change = self.when(is_long, [self.do(complaint)])
+            check = self.apart(lambda: self.check_list_length(self.call("len", total)))[0]
+            return self.when(amount, [self.let("total", self.arithmetic(total, "+", amount)), *check])
         return self.when(amount, [change])
 
-    def tick(self, name: str, timer: Timer, marks: Marks) -> Stmt:
-        """As `EntityRules.tick`, for a timer that stands at `count`, which is above 0."""
+    def tick(self, name: str, timer: Timer, marks: Marks, kinds: Sequence[Kind]) -> Stmt:
+        """As `EntityRules.tick_if_set`, for an entity that was of one of these kinds when the turn began."""
         cells, left, entity = self.name("cells"), self.name("left"), self.name("v0")
-        for condition in timer.conditions:
-            self.out += [*self._run(condition), self.when(self.negated(self.name("r")), [ast.Return(**self.at)])]
-        change = self.tuple_of([cells, self.plain(timer.key), self.name("count")])
+        is_ours = self.compare(self.keeping("kind", self.kind_of(entity)), "in", self.known(frozenset(kinds)))
+        slowly = ast.Return(self.ask_machine("tick_if_set", entity, self.plain(timer.key)), **self.at)
+        is_set = self.compare(self.keeping("count", self.index(cells, timer.key)), ">", self.plain(0))
         self.out += [
-            self.do(self.call(self.dot(self.machine("journal"), "extend"), change)),
+            self.when(self.negated(is_ours), [slowly]),
+            self.let("cells", self.dot(entity, "cells")),
+            self.when(self.negated(self.both(is_set, self.index(cells, EXISTS))), [ast.Return(**self.at)]),
+        ]
+        for condition in timer.conditions:
+            self.out += [*self._run(condition, kinds), self.when(self.negated(self.name("r")), [ast.Return(**self.at)])]
+        self.record(cells, timer.key, self.name("count"))
+        self.out += [
             self.put(cells, timer.key, self.keeping("left", self.arithmetic(self.name("count"), "-", self.plain(1)))),
             self.when(self.negated(left), [self.do(self.call(self.machine("note_timers"), entity))]),
         ]
-        is_unchanged = [self.index(cells, EXISTS), self.compare(self.index(cells, KIND), "is", self.name("kind"))]
+        is_unchanged = [self.index(cells, EXISTS), self.compare(self.kind_of(entity), "is", self.name("kind"))]
         for place, (rule, due) in enumerate(zip(timer.rules, marks, strict=True)):
             is_due = self.plain(True) if due is None else self.compare(left, "in", self.known(due))
-            self.out.append(self.when(self.both(is_due, *is_unchanged) if place else is_due, self._run(rule.function)))
-        return self.define(name, ["v0", "cells", "kind", "count"], self.out)
+            self.out.append(
+                self.when(self.both(is_due, *is_unchanged) if place else is_due, self._run(rule.function, kinds))
+            )
+        return self.define(name, ["v0"], self.out)
 
 
 def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, Groups, Groups]]:

@@ -121,9 +121,7 @@ class Explorer(Interpreter):
         return self.entities[number]
 
     def new_entity(self) -> Entity:
-        entity = self.entity(super().new_entity().number)
-        entity.cells.clear()
-        return entity
+        return self.entity(super().new_entity().number)
 
     # Messages
 

@@ -106,9 +106,7 @@ class States:
             else:
                 world.put(machine.tables[owner], key, value)
         for number, cells in enumerate(born, self._made + 1):
-            table = machine.entity(number).cells
-            table.clear()
-            table.update(cells)
+            machine.entity(number).fill(dict(cells))
         if born:
             world.put(world.cells, ENTITIES_MADE, self._made + len(born))
         return frames

@@ -5,6 +5,7 @@ every error, goes through the same code in entities.py and machine.py that the i
 """
 
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Halt
 from dweomer.runtime.limits import ITEMS_TO_A_STEP, Limits
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import EXISTS, KIND, Entity, Value
+from dweomer.runtime.values import Entity, Value
 from dweomer.runtime.world import TURN
 
 Code = Callable[..., Any]
@@ -30,7 +31,9 @@ class Image:
         self.entries: dict[Chain, Code] = {}
         self.deliveries: dict[Event, Code] = {}
         self.rounds: dict[tuple[Category, str], Code] = {}
-        self.ticks: dict[Kind, tuple[tuple[str, Code | None], ...]] = {}
+        self.ticks: dict[Kind, list[tuple[str, Code]]] = {}
+        self.sole_ticks: dict[Kind, Code] = {}
+        """For the kinds with one timer, which must be running if the entity is ticking at all."""
 
 
 class Compiled(Machine):
@@ -92,29 +95,36 @@ class Compiled(Machine):
             self.room = room
 
     def advance(self) -> None:
-        world, journal, room, ticks = self.cells, self.journal, self.room, self.image.ticks
+        world, journal, room, sole = self.cells, self.journal, self.room, self.image.sole_ticks
         journal.extend((world, TURN, world[TURN]))
         world[TURN] += 1
-        entities, due = sorted(self.world.ticking, key=_number), []
+        entities = sorted(self.world.ticking, key=_number)
         self.step(len(entities) // ITEMS_TO_A_STEP)
-        for entity in entities:
-            cells = entity.cells
-            kind = cells[KIND]
-            for key, tick in ticks.get(kind) or self._learn_ticks(kind):
-                if cells[key] > 0:
-                    due.append((entity, cells, kind, key, tick))
+        due = [sole.get(entity.kind) or self._ticks_due(entity) for entity in entities]
         try:
-            for entity, cells, kind, key, tick in due:
-                if tick is None or cells[KIND] is not kind:
-                    self.at(room).tick_if_set(entity, key)
-                elif (count := cells[key]) > 0 and cells[EXISTS]:
-                    tick(self, room, entity, cells, kind, count)
+            for entity, tick in zip(entities, due, strict=True):
+                tick(self, room, entity)
         finally:
             self.room = room
 
-    def _learn_ticks(self, kind: Kind) -> tuple[tuple[str, Code | None], ...]:
-        found = tuple((timer.key, self.image.rounds.get((kind, f"timer {timer.key}"))) for timer in kind.timers)
-        return self.image.ticks.setdefault(kind, found)
+    def _ticks_due(self, entity: Entity) -> Code:
+        kind, cells, image = entity.kind, entity.cells, self.image
+        if kind not in image.ticks:
+            keys = [timer.key for timer in kind.timers]
+            image.ticks[kind] = [(key, image.rounds.get((kind, f"timer {key}")) or _slow_tick(key)) for key in keys]
+            if len(keys) == 1:
+                image.sole_ticks[kind] = image.ticks[kind][0][1]
+        due = [tick for key, tick in image.ticks[kind] if cells[key] > 0]
+        return due[0] if len(due) == 1 else partial(_each_tick, due)
+
+
+def _slow_tick(key: str) -> Code:
+    return lambda machine, room, entity: machine.at(room).tick_if_set(entity, key)
+
+
+def _each_tick(ticks: list[Code], machine: Compiled, room: int, entity: Entity) -> None:
+    for tick in ticks:
+        tick(machine, room, entity)
 
 
 _number = attrgetter("number")

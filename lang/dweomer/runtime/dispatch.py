@@ -6,7 +6,7 @@ from typing import Any
 from dweomer.checker.callables import Event
 from dweomer.checker.program import Kind, Sort
 from dweomer.runtime.compiled import Code, Compiled, Image
-from dweomer.runtime.values import HELD, KIND, Entity, Value
+from dweomer.runtime.values import Entity, Value
 
 
 class ByKind(dict[Kind, Any]):
@@ -46,37 +46,30 @@ def sender(image: Image, event: Event) -> Code:
     """Goes straight to the handler when nothing is there to react."""
     kinds = (*image.program.kinds, image.program.placeholder)
 
-    def reacting(phase: str, subject: str) -> ByKind:
-        return ByKind(lambda kind: bool(kind.reactions.get((phase, subject, event))))
-
     def reactor_test(phase: str) -> Callable[[Entity], bool] | None:
-        if not any(
-            kind.reactions and (each[0], each[2]) == (phase, event) for kind in kinds for each in kind.reactions
-        ):
-            return None
-        itself, lodger = reacting(phase, "self"), reacting(phase, "holder")
+        itself, lodgers = (
+            frozenset([kind for kind in kinds if kind.reactions.get((phase, subject, event))])
+            for subject in ("self", "holder")
+        )
 
         def has_reactor(receiver: Entity) -> bool:
-            cells = receiver.cells
-            for held in cells[HELD]:
-                if lodger[held.cells[KIND]]:
-                    return True
-            return bool(itself[cells[KIND]])
+            held = receiver.sifted.get(lodgers)
+            return bool(receiver.sift(lodgers, lodgers) if held is None else held) or receiver.kind in itself
 
-        return has_reactor
+        return has_reactor if itself or lodgers else None
 
     before, after, receivers = reactor_test("before"), reactor_test("after"), event.receiver.descendants
     handlers = ByKind(lambda kind: image.entries[kind.handlers[event]] if kind.handlers.get(event) else None)
 
     def send(machine: Compiled, room: int, receiver: Entity, *arguments: Value) -> Value:
-        if not machine.in_action or receiver.cells[KIND] not in receivers:
+        if not machine.in_action or receiver.kind not in receivers:
             return machine.at(room).send(receiver, event, list(arguments))
         if before and before(receiver):
             changeable = list(arguments)
             if not machine.at(room).react("before", receiver, event, changeable):
                 return machine.default(event.default)
             arguments = tuple(changeable)
-        handler = handlers[receiver.cells[KIND]]
+        handler = handlers[receiver.kind]
         result = handler(machine, room, receiver, *arguments) if handler else machine.at(room).default(event.default)
         if after and after(receiver):
             machine.at(room).react("after", receiver, event, list(arguments))

@@ -100,7 +100,7 @@ class EntityRules(ABC):
                 raise Fault("no-field", f"only an entity has a `{plain_name(key)}`, and {owner} is a kind")
             return self.data(owner, key)
         if field.sort is Sort.CONST:
-            return self.data(owner.cells[KIND], key)
+            return self.data(owner.kind, key)
         if field.sort is Sort.COMPUTED:
             return self.call(field.chain, [owner])
         if field.sort is Sort.STAT:
@@ -149,7 +149,7 @@ class EntityRules(ABC):
             self.world.put(cells, key, changed(old, path, operation, value))
 
     def field_of(self, owner: Entity | Kind, key: str) -> Field:
-        field: Field | None = (owner.cells[KIND] if isinstance(owner, Entity) else owner).fields.get(key)
+        field: Field | None = (owner.kind if isinstance(owner, Entity) else owner).fields.get(key)
         if field is None:
             raise self.lacks(owner, f"field `{plain_name(key)}`")
         return field
@@ -165,7 +165,7 @@ class EntityRules(ABC):
         if key in self.program.modified:
             self.labour(entity.cells[HELD])
         for subject, source in self.sources(entity):
-            for modifier in source.cells[KIND].modifiers.get((subject, field.family, key), ()):
+            for modifier in source.kind.modifiers.get((subject, field.family, key), ()):
                 amount = self.call((modifier.function,), [source, entity])
                 if amount is None:
                     continue
@@ -196,27 +196,23 @@ class EntityRules(ABC):
         world.put(world.cells, ENTITIES_MADE, world.cells[ENTITIES_MADE] + 1)
         return Entity(world.cells[ENTITIES_MADE])
 
-    def _born(self, cells: Cells) -> Entity:
+    def _born(self, kind: Kind, cells: Cells) -> Entity:
         entity = self.new_entity()
-        entity.cells.update(cells)
-        entity.cells.update({SELF: entity, HOLDER: None, HELD: (), EXISTS: True})
+        entity.fill({**cells, KIND: kind, SELF: entity, HOLDER: None, HELD: (), EXISTS: True})
         self.outside.meet(entity)
         return entity
 
     def create(self, kind: Kind, given: dict[str, Value], unset: Container[str] = ()) -> Entity:
         if len(kind.defaults) == len(kind.stored) and not unset:
-            entity = self._born(kind.defaults)
+            entity = self._born(kind, kind.defaults)
         else:
-            entity = self._born(self._defaults(kind, [key for key in kind.stored if key not in unset], given))
-        entity.cells[KIND] = kind
+            entity = self._born(kind, self._defaults(kind, [key for key in kind.stored if key not in unset], given))
         self._furnish(entity, given)
         return entity
 
     def copy(self, original: Entity) -> Entity:
         """The same kind and stored fields, held by nothing and holding nothing."""
-        entity = self._born(
-            {KIND: original.kind, **{key: self.load(original.cells, key) for key in original.kind.stored}}
-        )
+        entity = self._born(original.kind, {key: self.load(original.cells, key) for key in original.kind.stored})
         self.note_timers(entity)
         return entity
 
@@ -285,7 +281,7 @@ class EntityRules(ABC):
     # Methods and events
 
     def invoke(self, key: str, arguments: list[Value]) -> Value:
-        chain = arguments[0].cells[KIND].methods.get(key)
+        chain = arguments[0].kind.methods.get(key)
         if chain is None:
             raise self.lacks(arguments[0], f"`def {plain_name(key)}`")
         return self.call(chain, arguments)
@@ -310,7 +306,7 @@ class EntityRules(ABC):
         waiting = [
             (reaction, source)
             for subject, source in ([("self", receiver)] if is_leaving else self.sources(receiver))
-            for reaction in source.cells[KIND].reactions.get((phase, subject, event), ())
+            for reaction in source.kind.reactions.get((phase, subject, event), ())
         ]
         self.labour(waiting)
         for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
@@ -358,7 +354,7 @@ class EntityRules(ABC):
 
     def note_timers(self, entity: Entity) -> None:
         world, cells = self.world, entity.cells
-        for timer in cells[KIND].timers if cells[EXISTS] else ():
+        for timer in entity.kind.timers if cells[EXISTS] else ():
             if _is_set(entity, timer):
                 if entity not in world.ticking:
                     world.put(world.ticking, entity, True)

@@ -67,12 +67,13 @@ class Machine(EntityRules):
     # Limits
 
     def renew_limits(self) -> None:
-        self.steps_left = steps = self.limits.steps
+        limits, cells = self.limits, self.cells
+        self.steps_left = steps = limits.steps
         self.next_check = steps - _STEPS_BETWEEN_CHECKS if steps > _STEPS_BETWEEN_CHECKS else 0
-        self.at_start = len(self.journal), self.cells[ENTITIES_MADE], self.cells[MESSAGE_COUNT]
+        self.at_start = len(self.journal), cells[ENTITIES_MADE], cells[MESSAGE_COUNT]
         self._meter: Meter | None = None
-        if IN_FORCE.get() is not self.limits:
-            IN_FORCE.set(self.limits)
+        if IN_FORCE.get() is not limits:
+            IN_FORCE.set(limits)
 
     def step(self, steps: int = 1) -> None:
         self.steps_left -= steps

@@ -11,7 +11,7 @@ from dweomer.runtime import dice
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import IN_FORCE, check_length
-from dweomer.runtime.values import EXISTS, HELD, KIND, Entity, Map, Record, Value, conforms, describe, length
+from dweomer.runtime.values import EXISTS, HELD, Entity, Map, Record, Value, conforms, describe, length
 
 
 def item(collection: Value, key: Value) -> Value:
@@ -56,7 +56,7 @@ def joined(pieces: Sequence[str], between: str = "") -> str:
 def is_a(subject: Entity | Kind | None, pattern: Kind | EntityType) -> bool:
     if subject is None:
         return False
-    kind = subject.cells[KIND] if isinstance(subject, Entity) else subject
+    kind = subject.kind if isinstance(subject, Entity) else subject
     return (pattern.category if isinstance(pattern, EntityType) else pattern) in kind.ancestors
 
 
@@ -178,7 +178,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "min_roll": lambda rolled: rolled.bounds()[0],
     "max_roll": lambda rolled: rolled.bounds()[1],
     # Entities
-    "kind_of": lambda entity: entity.cells[KIND],
+    "kind_of": lambda entity: entity.kind,
     "is_a": is_a,
     "exists": lambda entity: entity.cells[EXISTS],
     "held": lambda holder, pattern: tuple([each for each in holder.cells[HELD] if is_a(each, pattern)]),

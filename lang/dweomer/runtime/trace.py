@@ -7,7 +7,7 @@ from dweomer.checker.callables import Chain, Event, Routine, Variable
 from dweomer.checker.program import Kind, Sort, plain_name
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.prompts import Prompt
-from dweomer.runtime.values import EXISTS, HOLDER, KIND, Cells, Entity, Value, describe
+from dweomer.runtime.values import EXISTS, HOLDER, Cells, Entity, Value, describe
 from dweomer.runtime.world import ENTITIES_MADE, TURN
 
 _DRAWING = ("roll", "pick", "chance")
@@ -105,7 +105,7 @@ class Tracer(RollTracer):
         super().destroy(entity)
 
     def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        field, write = entity.cells[KIND].fields.get(key), super().write
+        field, write = entity.kind.fields.get(key), super().write
         if key == HOLDER and value is not entity.cells[HOLDER]:
             self._tell("change", f"{entity}.holder: {describe(entity.cells[HOLDER])} -> {describe(value)}")
         if key == HOLDER or field is None or field.sort is Sort.COMPUTED:

@@ -4,13 +4,13 @@ Int and whole Ratio: int. Other Ratio: Fraction. Bool, Text, none: bool, str, No
 members, kinds and types are the checker's own objects. The rest are below, and in dice.py. Only an entity can change.
 """
 
-from collections.abc import Iterable, Sized
+from collections.abc import Container, Hashable, Iterable, Sized
 from fractions import Fraction
 from typing import Any, Self
 
 from dweomer.checker import types
 from dweomer.checker.program import Kind
-from dweomer.checker.types import EnumMember, RecordType, Type
+from dweomer.checker.types import Category, EnumMember, RecordType, Type
 
 Value = Any
 """The checker has already proved which."""
@@ -21,20 +21,39 @@ Cells = dict[Any, Value]
 KIND, HOLDER, HELD, EXISTS, SELF = "#kind", "holder", "#held", "#exists", "#self"
 HOST = "#host"
 """Only in an entity that stands for one of a host's objects."""
+_NOTHING_SIFTED: dict[Hashable, tuple["Entity", ...]] = {}
 
 
 class Entity:
-    __slots__ = ("cells", "number")
+    __slots__ = ("cells", "kind", "number", "sifted")
+    kind: Kind
+    """A copy of its KIND cell, which is quicker to read."""
 
     def __init__(self, number: int) -> None:
         self.number = number
         """Counts up from 1 in each game, so it also gives the order of creation."""
         self.cells: Cells = {}
+        self.sifted = _NOTHING_SIFTED
+        """The answers of `sift`, kept until what it holds changes."""
 
-    @property
-    def kind(self) -> Kind:
-        kind: Kind = self.cells[KIND]
-        return kind
+    def fill(self, cells: Cells) -> None:
+        """Replaces all its cells, unknown to the journal: so this is only for one that nothing holds yet."""
+        self.cells.clear()
+        self.cells.update(cells)
+        self.kind, self.sifted = cells[KIND], _NOTHING_SIFTED
+
+    def reshaped(self) -> None:
+        """Its KIND or HELD cell has changed."""
+        self.kind, self.sifted = self.cells[KIND], _NOTHING_SIFTED
+        if holder := self.cells[HOLDER]:
+            holder.sifted = _NOTHING_SIFTED
+
+    def sift(self, key: Hashable, kinds: Container[Category]) -> tuple["Entity", ...]:
+        """What it holds that is of these kinds."""
+        if self.sifted is _NOTHING_SIFTED:
+            self.sifted = {}
+        found = self.sifted[key] = tuple([each for each in self.cells[HELD] if each.kind in kinds])
+        return found
 
     def __repr__(self) -> str:
         return f"{self.kind}#{self.number}"

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dweomer.runtime.values import Cells, Entity, Map, Value
+from dweomer.runtime.values import HELD, KIND, SELF, Cells, Entity, Map, Value
 
 ABSENT = object()
 """Stands for a cell or entry that is not there."""
 
 # The world's own cells are the script's top-level variables, and these.
 TURN, ENTITIES_MADE, MESSAGE_COUNT, ANSWERS = "#turn", "#entities", "#messages", "#answers"
+_SHAPE = frozenset({KIND, HELD})
 
 Journal = list[Value]
 """Three items for each change: the cells, the key, and what was there. It is flat so as to make no garbage."""
@@ -44,6 +45,8 @@ class World:
     def put(self, cells: Cells, key: Value, value: Value) -> None:
         self.journal.extend((cells, key, cells.get(key, ABSENT)))
         cells[key] = value
+        if key in _SHAPE:
+            cells[SELF].reshaped()
 
     def remove(self, cells: Cells, key: Value) -> None:
         if key in cells:
@@ -65,14 +68,18 @@ class World:
     def roll_back(self, mark: int) -> None:
         """Make everything as it was when the mark was taken, but for the dice, which are the machine's."""
         journal = self.journal
+        del journal[len(journal) - len(journal) % 3 :]  # Ctrl-C can come between the items of a change
         while len(journal) > mark:
             old, key, cells = journal.pop(), journal.pop(), journal.pop()
+            is_shape = key in _SHAPE
             if type(old) is OldEntry:
                 cells, (key, old) = _owned(cells, key), old
             if old is ABSENT:
-                del cells[key]
+                cells.pop(key, None)
             else:
                 cells[key] = old
+            if is_shape:
+                cells[SELF].reshaped()
         self.messages_forgotten = min(self.messages_forgotten, self.cells[MESSAGE_COUNT])
         del self.messages[self.cells[MESSAGE_COUNT] - self.messages_forgotten :]
 

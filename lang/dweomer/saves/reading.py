@@ -68,12 +68,12 @@ class Reader:
             except Missing:
                 kind = self._machine.program.placeholder
                 inert.add(number)
-            self.entities[number].cells[KIND] = kind
+            self.entities[number].kind = kind
         # An entity that lacks a field with no default cannot work, which may leave another lacking one.
         while lacking := {number for number in self.saved if not self._fill(number, number in inert)}:
             inert |= lacking
             for number in lacking:
-                self.entities[number].cells[KIND] = self._machine.program.placeholder
+                self.entities[number].kind = self._machine.program.placeholder
         self._read_holdings()
         for entity in self.entities.values():
             self._machine.note_timers(entity)
@@ -81,8 +81,7 @@ class Reader:
     def _fill(self, number: int, is_inert: bool) -> bool:
         entity, saved, machine = self.entities[number], self.saved[number], self._machine
         kind, cells = entity.kind, entity.cells
-        cells.clear()
-        cells.update(
+        entity.fill(
             {KIND: kind, SELF: entity, HOLDER: None, HELD: (), EXISTS: not part(saved, "destroyed", bool, False)}
         )
         if is_inert:
