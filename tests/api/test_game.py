@@ -107,7 +107,7 @@ def test_values_go_in_by_the_parameters_type(game, wand):
         (("zap", 3), TypeError, "3 is not Item"),
         (("wait", True), TypeError, "True is not Int"),
         (("wait", 2**63), TypeError, "is not Int"),
-        (("wait", 1, 2), TypeError, "other arguments"),
+        (("wait", 1, 2), TypeError, "1 too many"),
     ],
 )
 def test_a_wrong_call_is_the_hosts_error(game, arguments, error, complaint):
@@ -168,7 +168,7 @@ def test_an_action_cannot_start_while_a_prompt_insists(game, wand):
     game.act("zap", wand)
     game.answer("north")
     result = game.act("wait", 1)
-    assert result.error and result.prompt.question == "How far?" and game.eval("turn") == 0
+    assert "still open" in result.error.message and result.prompt.question == "How far?" and game.eval("turn") == 0
     assert game.answer(1).done
 
 

@@ -45,6 +45,12 @@ def test_a_failure_shows_the_shortest_run_of_rolls_and_answers(cli, write):
     assert "Goal?" in steps[0]
 
 
+def test_coverage_lists_only_the_users_files(cli, write):
+    write("test_sum.dw", 'use sandbox\ntest "sum":\n    expect 1 + 1 == 2\n')
+    out = cli("test", "test_sum.dw", "--coverage").out
+    assert "total" in out and "prelude" not in out and "sandbox" not in out
+
+
 def test_coverage_names_the_lines_and_branches_that_were_missed(cli, write):
     write("rules.dw", "def size(n: Int) -> Int:\n    if n > 5:\n        return 2\n    return 1\n")
     write("test_rules.dw", 'use rules\ntest "small":\n    expect size(roll(1d5)) == 1\n')

@@ -157,3 +157,19 @@ def test_a_change_that_was_interrupted_as_it_was_recorded(written):
     world.journal += (world.cells, TURN)[:written]
     world.roll_back(0)
     assert (world.cells[TURN], world.journal) == (0, [])
+
+
+def test_an_interrupted_rollback_is_finished():
+    class Touchy(dict):
+        def __setitem__(self, key, value):
+            if interruptions:
+                raise interruptions.pop()
+            super().__setitem__(key, value)
+
+    world, cells, interruptions = World(), Touchy(n=0), []
+    for count in (1, 2, 3):
+        world.put(cells, "n", count)
+    interruptions += [KeyboardInterrupt(), KeyboardInterrupt()]
+    with pytest.raises(KeyboardInterrupt):
+        world.roll_back(0)
+    assert (cells, world.journal) == ({"n": 0}, [])

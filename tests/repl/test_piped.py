@@ -86,6 +86,11 @@ def test_trace_show_seed_and_help(repl):
     assert "tells how the hero is" in out and ":reload" in out
 
 
+def test_a_command_typed_as_in_python_is_pointed_to(repl):
+    err = repl("help", "quit()", "let exit = 2", "exit").err
+    assert "`:help`" in err and err.count("`:quit`") == 1
+
+
 def test_a_ruleset_adds_commands(repl):
     typed = ["equip(give(ring()))", "place(training_dummy(), offset(1, 0))", ":status", ":inventory", ":map 1"]
     assert repl(*typed).out.endswith("HP 100\na ring (worn)\n...\n.@t\n...\n")

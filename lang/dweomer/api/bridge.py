@@ -122,12 +122,15 @@ class Bridge(Outside):
             given is None and (type_ is types.NONE or isinstance(type_, types.Optional))
         ):
             return value
-        raise Mismatch(f"{given!r} is not {type_}")
+        is_unbound = type(type_) is types.EntityType and not self.hosts.binding_of(given)
+        advice = ", and `bind` gives its class no kind" if is_unbound and _is_hosts_own(given) else ""
+        raise Mismatch(f"{given!r} is not {type_}{advice}")
 
     def own(self, handle: public.Entity) -> Entity:
         entity = handle._inner or handle._entity()
         if handle._session is not self.session or BORN not in entity.cells:
-            raise Mismatch(f"{handle!r} is not of this game, or its making was undone")
+            why = "is of another game; find it in this one with `game.entity(id)`"
+            raise Mismatch(f"{handle!r} {'is gone: its making was undone' if handle._session is self.session else why}")
         return entity
 
     def _converted(self, given: Any, type_: Type) -> Value:
@@ -284,6 +287,10 @@ def _plain(given: Any, type_: Type) -> Value:
     if isinstance(given, Fraction) and type_ is types.RATIO:
         return OPERATIONS["add"](given, 0)
     return operator.index(given) if hasattr(given, "__index__") and MIN_INT <= given <= MAX_INT else None
+
+
+def _is_hosts_own(given: object) -> bool:
+    return type(given).__module__.partition(".")[0] not in ("builtins", "dweomer", "numpy")
 
 
 def _hashable(key: Any) -> Any:

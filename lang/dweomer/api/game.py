@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dweomer.api.requests import Request, parse_code
@@ -16,13 +17,13 @@ from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import HOST, Value
 from dweomer.saves.files import write_save
-from dweomer.syntax.diagnostics import CheckError, Diagnostic, ScriptError
+from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 if TYPE_CHECKING:
     from dweomer.api.rules import Rules
     from dweomer.odds.results import Odds
 
-Objects = Mapping[str, object] | Sequence[object]
+Objects = Mapping[Any, object] | Sequence[object]
 _SIGNS = {"add": "+", "concatenate": "+", "subtract": "-", "remove": "-", "multiply": "*"}
 _MOST_CANCELS = 1000
 
@@ -38,7 +39,11 @@ class Share(NamedTuple):
 
 
 def named_objects(objects: Objects) -> Mapping[str, object]:
-    return objects if isinstance(objects, Mapping) else {str(place): host for place, host in enumerate(objects)}
+    pairs = objects.items() if isinstance(objects, Mapping) else enumerate(objects)
+    named = {str(name): host for name, host in pairs}
+    if len(named) < len(objects):
+        raise ValueError("two keys of `objects` are the same as text")
+    return named
 
 
 def _unanswered(code: str, result: Result) -> Diagnostic:
@@ -113,9 +118,7 @@ class Game:
     def run(self, code: str, /, **values: Any) -> Result:
         """Runs statements as one action, which can name `values`. A `let` lasts, and so does a declaration."""
         try:
-            if parse_code(code).module.declarations:
-                self._declare(code, values)
-            return self._run(code, values)
+            return self._declare_and_run(code, values, may_wait=True)
         except ScriptError as error:
             result = Result()
             result.error, *others = error.diagnostics
@@ -125,22 +128,33 @@ class Game:
 
     def eval(self, code: str, /, **values: Any) -> Any:
         """The value of the last line. Raises ScriptError if the code is at fault or meets a prompt."""
-        if parse_code(code).module.declarations:
-            self._declare(code, values)
-        was_waiting, result = self._session.waiting, self._run(code, values)
+        result = self._declare_and_run(code, values, may_wait=False)
         if result.error:
             raise ScriptError([result.error])
-        if result.prompt and self._session.waiting is not was_waiting:
-            self._session.waiting = None
-            raise ScriptError([_unanswered(code, result)])
         return result.value
 
     def peek(self, code: str, /, **values: Any) -> Any:
         """As `eval`, but whatever the code changes is undone, and an open prompt stays open."""
-        result = self._session.attempt((code, None, values), keep=False)
+        take_back = self._declare(code, may_cancel=False)
+        try:
+            result = self._session.attempt((code, None, values), keep=False)
+        finally:
+            take_back()
         if result.error or result.prompt:
             raise ScriptError([result.error or _unanswered(code, result)])
         return result.value
+
+    def _declare_and_run(self, code: str, values: Mapping[str, Any], *, may_wait: bool) -> Result:
+        session, take_back, is_kept = self._session, self._declare(code, may_cancel=True), False
+        try:
+            was_waiting, result = session.waiting, self._run(code, values)
+            if not may_wait and result.prompt and not result.error and session.waiting is not was_waiting:
+                session.waiting, result.error = None, _unanswered(code, result)
+            is_kept = not result.error
+        finally:
+            if not is_kept:
+                take_back()
+        return result
 
     def _run(self, code: str, values: Mapping[str, Any]) -> Result:
         session, request = self._session, (code, None, values)
@@ -156,6 +170,9 @@ class Game:
             if earlier[-1].error and earlier[-1].prompt:
                 break
         result = earlier.pop() if self._session.waiting else self._session.attempt(request)
+        if result.error and result.prompt and self._session.waiting:
+            message = f'"{result.prompt.question}" is still open, and cannot be cancelled'
+            result.error = result.error._replace(message=message, hint="answer it first")
         if earlier:
             results = [*earlier, result]
             result.messages = [message for each in results for message in each.messages]
@@ -182,6 +199,8 @@ class Game:
 
         `observe` is an expression to report instead, worked out afterwards. It can name the function's parameters.
         """
+        if samples is not None and samples < 1:
+            raise ValueError("`samples` must be at least 1")
         from dweomer.api.forecasts import call_as_code, game_odds
 
         if what in self._session.machine.program.names.verbs and (arguments or what not in self._session.variables):
@@ -228,6 +247,10 @@ class Game:
         entity = session.machine.cells.get((HOST, id(host)))
         if entity is None:
             return
+        session.fix_latest()
+        for result in list(session.unread):  # they can name the object only while it is known
+            _ = result.changes
+        session.unread.clear()
         session.look(lambda machine: machine.destroy(entity))
         last = {key: session.machine.load(entity.cells, key) for key in entity.kind.externs}
         session.settle()
@@ -243,23 +266,23 @@ class Game:
 
     def reload(self) -> None:
         """Reads the scripts again, and keeps the world. On CheckError the old rules stay. Undo starts afresh."""
-        rules = self._session.rules
-        self._switch(type(rules)(rules._rulesets, rules._path, rules._declarations))
+        self._switch(self._session.rules._read_again())
 
     def _switch(self, rules: Rules) -> None:
         objects = host_objects(self._session)
         load_snapshot(self._session, rules, snapshot(self._session, objects), objects)
 
-    def _declare(self, code: str, values: Mapping[str, Any]) -> None:
+    def _declare(self, code: str, *, may_cancel: bool) -> Callable[[], None]:
+        """Makes the code's declarations, and gives a way to take them back while nothing else has changed."""
+        session, module = self._session, parse_code(code).module
+        if not module.declarations:
+            return lambda: None
         from dweomer.syntax.outline import declarations_of
 
-        rules = self._session.rules
-        declarations = {**dict(rules._declarations), **declarations_of(parse_code(code).module)}
-        if tuple(declarations.items()) == rules._declarations:
-            return
-        self._switch(type(rules)(rules._rulesets, rules._path, tuple(declarations.items())))
-        try:
-            self._session.prepare(code, values, compiled=isinstance(self._session.machine, Compiled))
-        except CheckError:
-            self._switch(rules)
-            raise
+        old, new = session.rules, session.rules._declaring(declarations_of(module))
+        # Cancelling a prompt is kept, whatever comes of the code, so then the old world will not do.
+        take_back = partial(self._switch, old) if may_cancel and session.waiting else session.checkpoint()
+        if new is old:
+            return lambda: None
+        self._switch(new)
+        return take_back

@@ -53,14 +53,15 @@ def arguments_for(
     try:
         left_out = len(parameters) - len(given)
         if left_out < 0:
-            raise Mismatch("it was given other arguments")
+            raise Mismatch(f"it was given {-left_out} too many")
         for value in given:
             arguments.append(bridge.inward(value, parameters[len(arguments)].type))
         if not left_out and not named:
             return arguments
         rest = parameters[len(given) :]
-        if not named.keys() <= {parameter.name for parameter in rest}:
-            raise Mismatch("it was given other arguments")
+        for stray in sorted(named.keys() - {parameter.name for parameter in rest}):
+            is_known = any(parameter.name == stray for parameter in parameters)
+            raise Mismatch(f"`{stray}` was given twice" if is_known else f"it has no parameter `{stray}`")
         for parameter in rest:
             if parameter.name in named:
                 arguments.append(bridge.inward(named[parameter.name], parameter.type))

@@ -42,7 +42,7 @@ class Result:
     value: Any = None
     has_value = False
     """For `run`: whether the last line gave a value, even `none`."""
-    is_kept = False
+    is_undoable = False
     """Whether there is now something for `undo` to take back."""
     messages: Sequence[str] = ()
     """Each is handed over once, however many prompts the action has."""

@@ -12,6 +12,7 @@ from dweomer.api.requests import Snippets
 from dweomer.api.session import Options, Session
 from dweomer.api.snapshots import load_snapshot
 from dweomer.api.values import Name
+from dweomer.checker.disk import Disk
 from dweomer.checker.program import Sort
 from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.types import Category
@@ -28,21 +29,48 @@ def load(*rulesets: PathName, path: Sequence[PathName] = ()) -> Rules:
 
     Raises CheckError, with every diagnostic.
     """
-    return Rules(tuple(os.fspath(each) for each in rulesets), tuple(os.fspath(each) for each in path))
+    return Rules(tuple(os.fspath(each) for each in rulesets), tuple(os.fspath(each) for each in path), os.getcwd())
+
+
+def _options(bind: Mapping[str, object] | None, limits: object, undo_depth: int, interpret: bool) -> Options:
+    limits = DEFAULT_LIMITS if limits is None else limits
+    if not isinstance(limits, Limits):
+        raise TypeError(f"`limits` must be a dweomer.Limits, such as Limits(steps=10_000), and not {limits!r}")
+    for name, limit in limits._asdict().items():
+        if not isinstance(limit, int | float if name == "seconds" else int) or not limit >= 0:
+            raise ValueError(f"the limit on `{name}` must be a whole number from 0 up, and not {limit!r}")
+    return Options(dict(bind or {}), limits, undo_depth, interpret)
 
 
 class Rules:
     """Checked and compiled scripts. They never change, so any number of games can share them."""
 
     def __init__(
-        self, rulesets: tuple[str, ...], path: tuple[str, ...], declarations: tuple[tuple[str, str], ...] = ()
+        self,
+        rulesets: tuple[str, ...],
+        path: tuple[str, ...],
+        home: str,
+        declarations: tuple[tuple[str, str], ...] = (),
+        disk: Disk | None = None,
     ) -> None:
         self._rulesets, self._path, self._declarations = rulesets, path, declarations
-        self._build = rules_build(rulesets, [Path(each) for each in path], "\n".join(text for _, text in declarations))
+        self._home = home if os.path.isdir(home) else os.getcwd()  # a pickle may have come from another machine
+        folders, more = [Path(self._home, each) for each in path], "\n".join(text for _, text in declarations)
+        self._build = rules_build(rulesets, folders, Path(self._home), more, disk)
         self._snippets = Snippets(self._build)
 
+    def _read_again(self) -> Rules:
+        return Rules(self._rulesets, self._path, self._home, self._declarations)
+
+    def _declaring(self, more: Mapping[str, str]) -> Rules:
+        declarations = tuple({**dict(self._declarations), **more}.items())
+        if declarations == self._declarations:
+            return self
+        disk = self._build.checked().package.disk
+        return Rules(self._rulesets, self._path, self._home, declarations, disk and disk.copy())
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules, (self._rulesets, self._path, self._declarations)
+        return Rules, (self._rulesets, self._path, self._home, self._declarations)
 
     def __deepcopy__(self, _: object) -> Rules:
         return self
@@ -63,7 +91,7 @@ class Rules:
 
         Raises HostError if those do not match the scripts, and ScriptError if setting up the game fails.
         """
-        options = Options(dict(bind or {}), limits or DEFAULT_LIMITS, undo_depth, interpret)
+        options = _options(bind, limits, undo_depth, interpret)
         session = Session(self, options, new_seed() if seed is None else seed)
         session.look(lambda machine: machine.start())
         return Game(session)
@@ -79,7 +107,7 @@ class Rules:
         interpret: bool = False,
     ) -> Game:
         """A saved game. Its `warnings` say what no longer fits. Raises SaveError, or OSError."""
-        session = Session(self, Options(dict(bind or {}), limits or DEFAULT_LIMITS, undo_depth, interpret), 0)
+        session = Session(self, _options(bind, limits, undo_depth, interpret), 0)
         try:
             load_snapshot(session, self, read_save(file), named_objects(objects))
         except SaveError as error:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, NamedTuple
-from weakref import ref
+from weakref import WeakSet, ref
 
 from dweomer.api.hosts import Hosts
 from dweomer.api.replay import Asked, Replaying, Suspend, Waiting
 from dweomer.api.requests import Prepared, Request, call_verb, parse_code
 from dweomer.api.results import Prompt, Result
+from dweomer.api.values import BORN
 from dweomer.checker.types import Type
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
@@ -18,13 +20,15 @@ from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import observations
 from dweomer.runtime.values import Cells, Value
-from dweomer.runtime.world import MESSAGE_COUNT, Journal, changes_in, shared
+from dweomer.runtime.world import MESSAGE_COUNT, Journal, changes_in, shared, without_repeats
 from dweomer.syntax.diagnostics import ScriptError
 
 if TYPE_CHECKING:
     from dweomer.api.rules import Rules
 
 RECENT_MESSAGES = 200
+_LONG_ACTION = 5000
+"""In steps. Past this, the journal may hold many copies of a long list, which undo does not need."""
 
 Writes = Sequence[tuple[Cells, str, Value]]
 
@@ -49,6 +53,8 @@ class Session:
         self.listener: Callable[[str], None] | None = None
         self.is_busy = False
         self._latest: ref[Result] | None = None
+        self.unread: WeakSet[Result] = WeakSet()
+        """Earlier results that the host has kept, which may tell of its objects."""
         self.install(rules, *self.new_machine(rules, seed))
 
     def new_machine(self, rules: Rules, seed: int | str) -> tuple[Machine, Replaying]:
@@ -61,6 +67,24 @@ class Session:
         """Each name that a `let` has given, with its type and value."""
         self.history: deque[tuple[Journal, int, Writes]] = deque(maxlen=self.options.undo_depth)
         """For each action: its changes, where the dice stood, and what the host's objects had."""
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Gives a way back from `install`, which leaves the old world as it is."""
+        names = "rules", "machine", "bridge", "variables", "history", "warnings", "waiting"
+        parts = [(name, getattr(self, name)) for name in names]
+        entities = [(handle, handle._entity()) for handle in self.bridge.handles.values()]
+
+        def go_back() -> None:
+            handles = dict(self.bridge.handles)
+            for name, part in parts:
+                setattr(self, name, part)
+            for handle, entity in entities:
+                handle._point_at(entity)
+            for number, handle in handles.items():
+                if number not in self.bridge.handles and BORN in handle._entity().cells:
+                    handle._point_at(self.bridge.adopt_handle(handle))
+
+        return go_back
 
     def __reduce__(self) -> tuple[Any, ...]:
         from dweomer.api.snapshots import Dormant, portable_state
@@ -87,6 +111,8 @@ class Session:
         """The last result reads its new values from the world. So if the host has kept it, it copies them now."""
         if self._latest and (result := self._latest()):
             result._fix()
+            if result._unread and self.bridge.objects:
+                self.unread.add(result)
         self._latest = None
 
     def settle(self) -> None:
@@ -164,14 +190,16 @@ class Session:
             if not keep:
                 self.roll_back(cursor)
         if keep:
-            self.waiting = None
+            waiting, self.waiting = self.waiting, None
             journal.clear()
+            if machine.limits.steps - machine.steps_left > _LONG_ACTION:
+                changes[:] = without_repeats(changes)
             if len(world.messages) > RECENT_MESSAGES:
                 world.forget_messages(but_for=RECENT_MESSAGES)
-            result.is_kept = True if changes else cursor != machine.dice.tell()
+            result.is_undoable = True if changes else cursor != machine.dice.tell()
             if bridge.fetched:
-                self._commit_to_host(changes, cursor, result.is_kept)
-            elif result.is_kept:
+                self._commit_to_host(changes, cursor, result.is_undoable, waiting)
+            elif result.is_undoable:
                 self.history.append((changes, cursor, ()))
         return result
 
@@ -217,27 +245,41 @@ class Session:
 
     def roll_back(self, cursor: int) -> None:
         self.fix_latest()
-        self.machine.world.roll_back(0)
         self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
-        self.bridge.forget_fetched()
+        try:
+            self.machine.world.roll_back(0)
+        finally:
+            self.bridge.forget_fetched()
 
-    def _commit_to_host(self, changes: Journal, cursor: int, is_kept: bool) -> None:
+    def _commit_to_host(self, changes: Journal, cursor: int, is_undoable: bool, waiting: Waiting | None) -> None:
         self.fix_latest()
         theirs = {(id(cells), key): (cells, key, old) for cells, key, old in self.bridge.fetched}
         own = [item for change in changes_in(changes) if (id(change[0]), change[1]) not in theirs for item in change]
         changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]
         writes = [(cells, key, cells[key]) for cells, key, _ in changed]
         self.bridge.forget_fetched()
-        if is_kept:
+        if is_undoable:
             self.history.append((own, cursor, changed))
-        self._flush(writes)
+        try:
+            self._flush(writes)
+        except BaseException:
+            if self.history and self.history[-1][2] is changed:
+                own = self.history.pop()[0]
+            self.machine.journal += own
+            self.waiting = waiting
+            self.roll_back(cursor)
+            raise
 
     def _flush(self, writes: Writes) -> None:
-        """Each attribute is set once, since a host's setter may have effects of its own."""
-        for cells, key, value in writes:
-            binding, host = self.bridge.binding(cells)
-            binding.set(host, key, self.bridge.outward(value))
+        """Each attribute is set once, since a host's setter may have effects of its own. If one raises, none stays."""
+        with ExitStack() as setting_back:
+            for cells, key, value in writes:
+                binding, host = self.bridge.binding(cells)
+                old = binding.get(host, key)
+                binding.set(host, key, self.bridge.outward(value))
+                setting_back.callback(binding.set, host, key, old)
+            setting_back.pop_all()
 
     def undo(self) -> bool:
         if self.is_busy:
@@ -247,8 +289,8 @@ class Session:
             return True
         if not self.history:
             return False
-        journal, cursor, hosts = self.history.pop()
+        self._flush(self.history[-1][2])
+        journal, cursor, _ = self.history.pop()
         self.machine.journal += journal
         self.roll_back(cursor)
-        self._flush(hosts)
         return True

@@ -79,6 +79,7 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
         if local.fixed:
             scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span, hint=_FIXED[node.text])
             return None
+        scope.changes_a_copy |= local.is_copy
         return Place(core.Local(node.span, local.slot, type=local.type), (), local.type)
     if isinstance(node, ast.Name) and node.text == "holder" and scope.local("self"):
         node = own_field(node)

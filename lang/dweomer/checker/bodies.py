@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dweomer.checker import core, effects
 from dweomer.checker.callables import Function, Signature
 from dweomer.checker.effects import Limit
+from dweomer.checker.futile import report_lost_writes
 from dweomer.checker.loader import File
 from dweomer.checker.names import own_field
 from dweomer.checker.operators import arithmetic, condition
@@ -40,7 +41,9 @@ class Bodies:
         filed_under: Hashable = None,
         inheritance: Inheritance | None = None,
         written: ast.Node | None = None,
+        gives_back: bool = False,
     ) -> Function:
+        """With `gives_back`, the caller reads the arguments afterwards."""
         names = (
             each.name if isinstance(each, ast.Parameter) else each
             for each in getattr(written, "parameters", None) or ()
@@ -62,6 +65,10 @@ class Bodies:
         self.findings.effects.bodies.setdefault(filed_under, []).extend(scope.uses)
         function = Function(title, span, body, scope.slots)
         function.is_member, function.arguments = is_member, len(arguments)
+        if gives_back:
+            function.read_back = len(arguments)
+        if scope.changes_a_copy and not scope.findings.problems:
+            report_lost_writes(function, self.findings.problems)
         return function
 
     def value(
@@ -192,8 +199,11 @@ class Bodies:
 
         arguments = [*_subjects(shape, node.subject, event), *self.event_arguments(node.parameters, event)]
         title = f"{node.phase} {node.subject.text}.{event.name}"
-        function = self.build(layer.file, title, layer.span, arguments, write, filed_under=event, written=layer.node)
-        function.read_back, function.extent = len(arguments) if node.phase == "before" else 0, node.span
+        is_before = node.phase == "before"
+        function = self.build(
+            layer.file, title, layer.span, arguments, write, filed_under=event, written=node, gives_back=is_before
+        )
+        function.extent = node.span
         self.functions.append(function)
         return function
 
@@ -210,6 +220,10 @@ class Bodies:
             if found := arithmetic(scope, node.span, node.operator[0], Typed(amount.node, stat_type), amount):
                 operations.append(found[0])
                 scales = stat_type is INT and node.operator == "*="
+                if stat_type is INT and amount.type is RATIO and not scales:
+                    hint = "to scale it, write `*= 110%`, say; or else `round_down(...)` the amount"
+                    scope.report("wrong-type", f"a change to `{stat.name}` must be Int", node.amount.span, hint=hint)
+                    scales = True
                 converted = scope.coerce(amount, RATIO if scales else stat_type, f"a change to `{stat.name}`")
                 if not (fits(stat_type, RATIO) or isinstance(stat_type, ListOf)):
                     scope.report("wrong-type", "only numbers and lists take modifiers", node.span)

@@ -80,6 +80,8 @@ def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Na
             _moves(scope, name.span)
         return True
     hint = f"give it a setter: `set {name.text}(value):`" if "def" in words else "declare it with `var` to change it"
+    if "def" not in words and member.declarations[0][1].file.package is not scope.file.package:
+        hint = f"keep what changes in a `var` of your own, and compute this from it: `def {name.text} -> ...:`"
     what = "computed" if "def" in words else "a constant"
     message = f"`{name.text}` is {what}, so it cannot be assigned"
     scope.report("read-only", message, name.span, hint=hint, see=declared_here(member))

@@ -18,6 +18,12 @@ class Disk:
         self._unsaved = unsaved or {}
         self._memory: dict[tuple[str, str], Any] = {}
 
+    def copy(self) -> "Disk":
+        """It gives the same answers, whatever has been edited since."""
+        disk = Disk(self._unsaved)
+        disk._memory = dict(self._memory)
+        return disk
+
     def _ask(self, question: str, subject: object) -> Any:
         key = question, str(subject)
         if key not in self._memory:

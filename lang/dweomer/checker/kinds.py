@@ -3,6 +3,7 @@
 from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
 from dweomer.checker.callables import Chain, Function, Parameter, Signature
+from dweomer.checker.futile import report_state_in_constant
 from dweomer.checker.overlays import replaces
 from dweomer.checker.program import STORED, Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
 from dweomer.checker.scope import Inheritance
@@ -96,6 +97,8 @@ class KindBuilder:
             inherits = bool(below) and not isinstance(below[-1].node, ast.Function)
             function = bodies.value(layer.file, member.name, written, type_, owner=shape, inherits=inherits)
             self._functions[layer] = function
+            if member.words(shape.category) == {"const"}:
+                report_state_in_constant(function, member.name, shape.category, bodies.symbols)
             bodies.findings.chances.field_values.setdefault(member.key, []).append(function)
 
     def _gather(self, shape: Shape, kind: Kind) -> Kind:

@@ -18,7 +18,8 @@ from dweomer.syntax.parser import Parsed, parse
 from dweomer.syntax.process import collector_paused
 from dweomer.syntax.source import Source, Span
 
-_PRELUDE = Path(__file__).with_name("prelude.dw")
+_HERE = Path()
+PRELUDE = Path(__file__).with_name("prelude.dw")
 
 
 @define(eq=False, repr=False)
@@ -31,6 +32,10 @@ class Package:
     """Every package that it uses, directly or not."""
     problems: list[Diagnostic] = field(factory=list)
     """Faults in reading it, after which checking it would only add noise."""
+    scenarios: list[ast.Module] = field(factory=list)
+    """The files in its folder that are no part of it because they have statements."""
+    disk: Disk | None = None
+    """For a host's rules, all that was read, so that more can be declared on top of the very same scripts."""
 
     def using(self, other: Package) -> Package:
         """The same files, as if they had one more `use`."""
@@ -69,7 +74,7 @@ class Loader:
         self._loading: list[Package] = []
         self._parsed: dict[Path, tuple[Parsed, tuple[Diagnostic, ...]]] = {}
         self._prelude = Package("prelude")
-        self._prelude.files.append(File(self._prelude, _PRELUDE.name, self._read(_PRELUDE)[0]))
+        self._prelude.files.append(File(self._prelude, PRELUDE.name, self._read(PRELUDE)[0]))
 
     def units(self, path: Path) -> list[Package]:
         """Everything at a path that is checked by itself: rulesets, scenarios and test files."""
@@ -110,27 +115,38 @@ class Loader:
                 parsed, unreadable = self._read(script)
                 package.problems += unreadable
                 package.files.append(File(package, script.relative_to(path.parent).as_posix(), parsed))
+            package.scenarios = self._scenarios_in(path)
             self._follow_uses(package, path)
         return self._packages[path]
 
-    def load_text(self, source: Source) -> Package:
+    def _scenarios_in(self, folder: Path) -> list[ast.Module]:
+        scripts = self.scripts(folder) if self.disk.is_folder(folder) else ()
+        modules = (self._read(script)[0].module for script in scripts if not script.stem.startswith("test_"))
+        return [module for module in modules if module.statements]
+
+    def load_text(self, source: Source, home: Path = _HERE) -> Package:
         """A script that is not on disk. Its `use` looks beside the path that it claims."""
-        path = self.disk.resolve(Path(source.path))
+        path = self.disk.resolve(home / source.path)
         package = Package(path.stem)
         package.files.append(File(package, path.name, parse(source)))
         self._follow_uses(package, path)
         return package
 
-    def load_rulesets(self, rulesets: Sequence[str], more: Source) -> Package:
+    def load_rulesets(self, rulesets: Sequence[str], more: Source, home: Path = _HERE) -> Package:
         """A script that uses all of these, each given as for `locate`."""
-        package = self.load_text(more)
+        package, user = self.load_text(more, home), home.absolute() / "-"
+        package.disk = self.disk
         for ruleset in rulesets:
-            found = self.locate(ruleset)
+            found = self.locate(ruleset, user, home)
             if found and (used := self.load(found)).files:
                 package.reach |= {used, *used.reach}
-            else:
-                span = Span(Source(more.path, ruleset), 0, len(ruleset))
-                package.problems.append(self._not_found(ast.Name(span, ruleset), Path.cwd() / "-"))
+                continue
+            span = Span(Source(more.path, ruleset), 0, len(ruleset))
+            problem = self._not_found(ast.Name(span, ruleset), user)
+            if not found and not ruleset.isidentifier():
+                message, hint = f"there is no file or folder `{ruleset}`", f"paths start from {user.parent}"
+                problem = problem._replace(message=message, hint=hint)
+            package.problems.append(problem)
         return package
 
     def find(self, name: str, user: Path) -> Path | None:
@@ -144,11 +160,11 @@ class Loader:
         if folder := self.disk.installed(name):
             yield from (folder / name, folder / f"{name}.dw", folder)
 
-    def locate(self, ruleset: str, user: Path | None = None) -> Path | None:
+    def locate(self, ruleset: str, user: Path | None = None, home: Path = _HERE) -> Path | None:
         """A ruleset that is given by name, as for `use`, or else by its path."""
         named = self.find(ruleset, user or Path.cwd() / "-") if ruleset.isidentifier() else None
-        is_there = ruleset and (self.disk.is_folder(Path(ruleset)) or self.disk.is_file(Path(ruleset)))
-        return named or (Path(ruleset) if is_there else None)
+        is_there = ruleset and (self.disk.is_folder(home / ruleset) or self.disk.is_file(home / ruleset))
+        return named or (home / ruleset if is_there else None)
 
     def scripts(self, folder: Path) -> Iterator[Path]:
         for child in self.disk.children(folder):
@@ -203,12 +219,19 @@ class Loader:
         folders = [folder for folder in (user.parent, *self._search_path) if self.disk.is_folder(folder)]
         known = [entry.stem for folder in folders for entry in self.disk.children(folder)]
         hint = f"put `{name.text}.dw` or a folder `{name.text}` beside this script, or name its place with --path"
-        if self.disk.is_file(user.parent / f"{name.text}.dw"):
+        if self.disk.is_file(script := user.parent / f"{name.text}.dw"):
             hint = f"`{name.text}.dw` is a scenario or a test file; a library has declarations only"
+            hint = why_left_out(module) if (module := self._read(script)[0].module).statements else hint
+        elif name.text.isidentifier() and (scenarios := self._scenarios_in(user.parent / name.text)):
+            hint = why_left_out(scenarios[0])
         elif self.disk.is_file(user / f"{name.text}.dw"):
             hint = "the files of one folder already share their names, so remove this line"
         message = f"there is no library or ruleset called `{name.text}`"
         return Diagnostic("unknown-library", message, name.span, did_you_mean(name.text, known), hint)
+
+
+def why_left_out(scenario: ast.Module) -> str:
+    return f"the statement at {scenario.statements[0].span} makes that file a scenario; a library has declarations only"
 
 
 def _uses(parsed: Parsed) -> list[ast.Name]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dweomer.checker.overlays import replaces, stack_layers
 from dweomer.checker.suggest import did_you_mean, listing
-from dweomer.checker.symbols import Layer, Member, Part, Problems, Shape, Symbols, member_key
+from dweomer.checker.symbols import FunctionSymbol, Layer, Member, Part, Problems, Shape, Symbols, member_key
 from dweomer.checker.types import Category
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
@@ -53,6 +53,9 @@ def find_member(
     if elsewhere := [member] if member else symbols.members.get(key):
         owners = dict.fromkeys(shape.name for each in elsewhere for shape, _ in each.declarations)
         label, hint = "", f"it is declared on {listing(owners, most=5)}"
+        hint += f"; to react to its holder's, write `after holder.{name.text}`" if role == "event" else ""
+    elif any(isinstance(symbol, FunctionSymbol) for symbol in symbols.by_name.get(name.text, ())):
+        hint = f"for the function of that name, write `{name.text}(...)`, with no dot"
     elif name.text.startswith("_") and any(other.startswith(f"{name.text}@") for other in symbols.members):
         hint = "a name that starts with `_` is private to its file"
     noun = "event" if role == "event" else "field"
@@ -184,6 +187,10 @@ def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.React
         problems.report("ambiguous-name", f"{families} each have `{name.text}`", name.span, hint="rename one of them")
     elif named and noun == "stat":
         hint, see = "declare it with `stat`", Remark(named[0].span, "declared here")
+        if named[0].declarations[0][1].file.package is not line.file.package:
+            kin = (m for members in symbols.members.values() for m in members if m.family is named[0].family)
+            stats = listing(m.name for m in kin if "stat" in _all_words(m))
+            hint = f"the stats of {named[0].family} are {stats}" if stats else "assign it in a handler instead"
         problems.report(
             "not-a-stat", f"`{name.text}` is not a stat, so it has no modifiers", name.span, hint=hint, see=see
         )

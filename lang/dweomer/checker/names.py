@@ -5,6 +5,7 @@ from dweomer.checker.builtins import BUILTIN_NAMES
 from dweomer.checker.callables import Variable
 from dweomer.checker.coercion import guard, maybe_none
 from dweomer.checker.effects import Effect
+from dweomer.checker.elsewhere import where_declared
 from dweomer.checker.program import Kind
 from dweomer.checker.scope import Scope, Typed, declared_here, unknown
 from dweomer.checker.signatures import PLAIN_TYPES
@@ -56,6 +57,7 @@ _FOREIGN = {
 }
 _ADVICE = {
     "range": "a range is written `1..10`, and includes both ends",
+    "shuffle": "take items in a random order with `pick(xs)` and `xs -= [x]`",
     "str": 'put the value in a text: `"{x}"`',
     "self": "`self` exists only inside a type or kind",
     "holder": "`holder` exists only inside a type or kind",
@@ -157,6 +159,8 @@ def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None,
         hint = f"`{symbols.by_name[name][0].package.name}` has it, but is not used from here"
     elif any(isinstance(n, ast.Let | ast.Vary) and n.name == node for n in ast.walk(scope.file.parsed.module)):
         hint = "a `let` is seen only below it, in its own block; for state that functions share, use a top-level `var`"
+    elif advice := where_declared(name, scope.file.package):
+        label, hint = "", advice
     elif is_assigned:
         hint = f"to declare it, write `let {name} = ...`"
     scope.report("unknown-name", f"nothing is called `{name}` here", node.span, label=label, hint=hint)

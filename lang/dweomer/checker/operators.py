@@ -58,7 +58,8 @@ def infer_binary(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed
     if node.operator == "..":
         ends = [scope.value(end, INT) for end in (node.left, node.right)]
         if any(end.type is TEXT for end in ends):
-            scope.report("wrong-type", "`..` makes a range of numbers", node.span, hint="join text with `+`")
+            hint = 'put values in holes, as in "hp {n}"; `+` joins two texts'
+            scope.report("wrong-type", "`..` makes a range of numbers", node.span, hint=hint)
             return unknown(node.span)
         bounds = tuple(scope.coerce(end, INT, "the end of a range") for end in ends)
         return Typed(core.Builtin(node.span, "range", bounds), RANGE)

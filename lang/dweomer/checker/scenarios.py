@@ -73,6 +73,7 @@ def _measure(scope: ExpressionChecker, node: ast.Expect, measure: ast.Measure) -
 def _require_reportable(scope: ExpressionChecker, type_: Type, node: ast.Expr, how: str) -> None:
     if not _is_reportable(type_, set()):
         hint = "use `roll`" if isinstance(type_, DiceOf) else "use something about it, such as its `.kind` or a field"
+        hint = "use its `keys(...)`, its `values(...)` or one entry" if isinstance(type_, MapOf) else hint
         scope.report("wrong-type", f"{type_} cannot be {how}", node.span, hint=hint)
 
 

@@ -64,6 +64,8 @@ class Local:
     type: Type
     span: Span
     fixed: bool = False
+    is_copy: bool = True
+    """Whether it is a parameter or a loop's variable, and not made by `let`."""
 
 
 @frozen
@@ -103,6 +105,7 @@ class Scope(ABC):
         self.slots = 0
         self.facts: Facts = {}
         self.uses: list[Use] = []
+        self.changes_a_copy = False
         self.inheritance: Inheritance | None = None
         self.becoming: ast.Expr | None = None
         """What follows the latest `become`. It need not give the fields that the entity may have already."""
@@ -154,7 +157,9 @@ class Scope(ABC):
         elif existing := self.local(name.text):
             hint = f"to change it, write `{name.text} = ...`"
             self.report("duplicate", f"`{name.text}` already exists", name.span, hint=hint, see=declared_here(existing))
-        return self.declare(name.text, type_, name.span)
+        local = self.declare(name.text, type_, name.span)
+        local.is_copy = False
+        return local
 
     def learn(self, local: Local, assigned: Type) -> Type:
         """Complete the type of a local that began as `[]`, `{}` or `none`."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from dweomer.checker.callables import Parameter, Routine, Signature
+from dweomer.checker.elsewhere import where_declared
 from dweomer.checker.loader import File
 from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.symbols import EnumSymbol, RecordSymbol, Shape, Symbols
@@ -75,7 +76,8 @@ def resolve_type(symbols: Symbols, file: File, node: ast.TypeExpr) -> Type:
         symbols.problems.report("wrong-type", f"`{name}` takes nothing in brackets", node.span)
     else:
         label = _FOREIGN.get(name.lower()) or did_you_mean(name, known)
-        symbols.problems.report("unknown-type", f"there is no type called `{name}`", node.name.span, label=label)
+        message, hint = f"there is no type called `{name}`", where_declared(name, file.package)
+        symbols.problems.report("unknown-type", message, node.name.span, label=label, hint=hint)
     return UNKNOWN
 
 

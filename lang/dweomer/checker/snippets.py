@@ -57,7 +57,8 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
         return (*body, ending)
 
     try:
-        function = bodies.build(checked.package.files[0], "the input", module.span, list(variables.items()), write)
+        file, arguments = checked.package.files[0], list(variables.items())
+        function = bodies.build(file, "the input", module.span, arguments, write, gives_back=True)
         bodies.findings.effects.settle(symbols.problems)
         bodies.findings.chances.settle(symbols.problems)
         if symbols.problems:

@@ -35,6 +35,8 @@ from dweomer.checker.types import (
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 
+_MISTAKEN_FOR_CHANGES = ("abs", "lower", "max", "min", "replace", "round_down", "round_up", "sorted", "upper")
+
 
 @frozen
 class Purpose:
@@ -124,7 +126,10 @@ class BodyChecker(ExpressionChecker):
     def _evaluate(self, node: ast.Evaluate) -> core.Statement:
         typed = self.infer(node.value)
         is_call = isinstance(node.value, ast.Call) or isinstance(typed.node, core.Inherited)
-        if not is_call and typed.type is not UNKNOWN:
+        if is_call and isinstance(typed.node, core.Builtin) and typed.node.name in _MISTAKEN_FOR_CHANGES:
+            hint = "it gives a new value and changes nothing, so assign the result"
+            self.report("no-effect", "this value is worked out and then dropped", node.span, hint=hint)
+        elif not is_call and typed.type is not UNKNOWN:
             hint = "to assign, write `=`" if isinstance(node.value, ast.Compare) else "`say` or `observe` it"
             self.report("no-effect", "this value is worked out and then dropped", node.span, hint=hint)
         return core.Evaluate(node.span, typed.node)

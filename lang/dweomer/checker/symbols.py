@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import define, field, frozen
 
 from dweomer.checker.callables import Event, Routine, Signature, Variable
+from dweomer.checker.elsewhere import where_declared
 from dweomer.checker.loader import File, Package
 from dweomer.checker.suggest import did_you_mean, listing
 from dweomer.checker.types import Category, EnumMember, EnumType, RecordType, Type
@@ -226,7 +227,8 @@ class Symbols:
         if isinstance(found, Shape):
             return found
         label = did_you_mean(name.text, self.names(file, Shape))
-        self.problems.report("unknown-type", f"there is no type or kind called `{name.text}`", name.span, label=label)
+        message, hint = f"there is no type or kind called `{name.text}`", where_declared(name.text, file.package)
+        self.problems.report("unknown-type", message, name.span, label=label, hint=hint)
         return None
 
     def member(self, category: Category, key: str) -> Member | None:

@@ -4,7 +4,7 @@ import argparse
 from itertools import groupby
 from pathlib import Path
 
-from dweomer.checker.loader import bundled_folders
+from dweomer.checker.loader import PRELUDE, bundled_folders
 from dweomer.cli.loading import packages
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT
 from dweomer.console.printing import complain, show, show_problems
@@ -50,6 +50,8 @@ def command(options: argparse.Namespace) -> int:
 
 def _is_the_users(script: Path) -> bool:
     """What ships with Dweomer counts only for someone who is working in its checkout."""
+    if script == PRELUDE.resolve():
+        return False
     shipped = next((folder for folder in bundled_folders() if script.is_relative_to(folder)), None)
     return shipped is None or shipped.parent == Path.cwd()
 

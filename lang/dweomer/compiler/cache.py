@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dweomer.checker.disk import Answers, still_hold
+from dweomer.checker.disk import Answers, Disk, still_hold
 from dweomer.compiler.build import Build
 from dweomer.syntax.files import cache_folder, write_whole
 from dweomer.syntax.process import collector_paused
@@ -27,14 +27,17 @@ def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool) -> Bu
     return _build(("scenario", str(file)), search_path, lambda loader: loader.load(file), keep, with_cases=True)
 
 
-def rules_build(rulesets: Sequence[str], search_path: Sequence[Path], declarations: str = "") -> Build:
+def rules_build(
+    rulesets: Sequence[str], search_path: Sequence[Path], home: Path, declarations: str, disk: Disk | None
+) -> Build:
     """`declarations` are a few more, made on top of the rulesets. They change too often to be kept."""
     from dweomer.syntax.source import Source
 
     def load(loader: "Loader") -> "Package":
-        return loader.load_rulesets(rulesets, Source("<input>", declarations))
+        return loader.load_rulesets(rulesets, Source("<input>", declarations), home)
 
-    return _build(("rules", *rulesets, declarations), search_path, load, not declarations, with_checker=True)
+    what = "rules", *rulesets, str(home), declarations
+    return _build(what, search_path, load, not declarations, disk, with_checker=True)
 
 
 def _build(
@@ -42,6 +45,7 @@ def _build(
     search_path: Sequence[Path],
     load: Callable[["Loader"], "Package"],
     keep: bool,
+    disk: Disk | None = None,
     **stages: bool,
 ) -> Build:
     folder = cache_folder()
@@ -52,7 +56,7 @@ def _build(
     from dweomer.checker.check import examine
     from dweomer.checker.loader import Loader
 
-    loader = Loader(search_path)
+    loader = Loader(search_path, disk)
     with collector_paused():
         build = Build.of(examine(load(loader)))
         if entry and keep:

@@ -14,6 +14,7 @@ from dweomer.repl.reading import answer_from, is_numbered
 
 COMMAND_PREFIX = "command_"
 _MOST_LISTED = 30
+_HABITS = {"help": "help", "exit": "quit", "quit": "quit"}
 
 
 class Mistake(Exception):
@@ -47,6 +48,8 @@ class Shell:
             if text.startswith(":"):
                 name, *rest = text[1:].replace("\n", " \n", 1).split(" ", 1)
                 self._command(name, dedent("".join(rest)).strip())
+            elif (meant := _HABITS.get(text.strip().removesuffix("()"))) and not self._is_declared(text):
+                raise Mistake(f"commands start with a colon: write `:{meant}`")
             elif text.strip():
                 self._run(dedent(text).rstrip())
         except (KeyboardInterrupt, EOFError):
@@ -59,6 +62,10 @@ class Shell:
         except (Mistake, LookupError, OSError, dweomer.SaveError) as error:
             self.has_failed = True
             complain(f"error: {error}")
+
+    def _is_declared(self, text: str) -> bool:
+        name = text.strip().removesuffix("()")
+        return name in self.game.variables or name in self.game.rules.functions()
 
     def _command(self, name: str, rest: str) -> None:
         if hasattr(self, f"_do_{name}"):
@@ -86,9 +93,9 @@ class Shell:
             show(f"{name} = {spelt(value)}")
         if result.has_value:
             show(shown(result.value))
-        if is_command and result.is_kept and not result.changes:
+        if is_command and result.is_undoable and not result.changes:
             self.game.undo()
-        elif result.is_kept or self.game.rules is not rules:
+        elif result.is_undoable or self.game.rules is not rules:
             self._entries.append(Entry(code, answers))
         self._warn(rules)
 
@@ -177,6 +184,8 @@ class Shell:
         """FILE: writes what was typed as a scenario"""
         if not file:
             raise Mistake("name a file, as in `:export try.dw`")
+        if Path(file).exists():
+            raise Mistake(f"{file} exists already; give another name")
         with open(file, "x", encoding="utf-8") as scenario:
             scenario.write(scenario_of(self._entries, self._rulesets, self.game.seed, file))
         show(f"wrote {file}")

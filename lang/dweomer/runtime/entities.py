@@ -60,8 +60,8 @@ class EntityRules(ABC):
         except Halt:
             result = self.default(default)
         except BaseException:
-            self.world.roll_back(mark)
             self.dice.seek(cursor)
+            self.world.roll_back(mark)
             raise
         finally:
             self.in_action = False

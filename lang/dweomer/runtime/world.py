@@ -67,10 +67,17 @@ class World:
 
     def roll_back(self, mark: int) -> None:
         """Make everything as it was when the mark was taken, but for the dice, which are the machine's."""
+        try:
+            self._unwind(mark)
+        except KeyboardInterrupt:
+            self.roll_back(mark)
+            raise
+
+    def _unwind(self, mark: int) -> None:
         journal = self.journal
         del journal[len(journal) - len(journal) % 3 :]  # Ctrl-C can come between the items of a change
         while len(journal) > mark:
-            old, key, cells = journal.pop(), journal.pop(), journal.pop()
+            cells, key, old = journal[-3:]
             is_shape = key in _SHAPE
             if type(old) is OldEntry:
                 cells, (key, old) = _owned(cells, key), old
@@ -80,6 +87,7 @@ class World:
                 cells[key] = old
             if is_shape:
                 cells[SELF].reshaped()
+            del journal[-3:]
         self.messages_forgotten = min(self.messages_forgotten, self.cells[MESSAGE_COUNT])
         del self.messages[self.cells[MESSAGE_COUNT] - self.messages_forgotten :]
 
@@ -92,6 +100,18 @@ class World:
 def changes_in(journal: Journal) -> Iterator[tuple[Cells, Value, Value]]:
     items = iter(journal)
     return zip(items, items, items, strict=True)
+
+
+def without_repeats(journal: Journal) -> Journal:
+    """It rolls back to the same start, but not to any mark on the way."""
+    kept: Journal = []
+    replaced = set()
+    for cells, key, old in changes_in(journal):
+        if (id(cells), key) not in replaced:
+            kept += cells, key, old
+            if type(old) is not OldEntry:
+                replaced.add((id(cells), key))
+    return kept
 
 
 def shared(cells: Cells, key: Value) -> Value:

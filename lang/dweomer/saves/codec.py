@@ -11,7 +11,7 @@ from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.dice import Combined, Dice, Pool, Uniform, Weighted
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import Entity, Map, Record, Value, conforms
+from dweomer.runtime.values import Entity, Map, Record, Value, conforms, describe
 from dweomer.saves.files import MAX_NESTING, Damaged, Json, SaveError, part
 
 D = TypeVar("D", bound=Declared)
@@ -93,6 +93,7 @@ class Decoder:
     def typed(self, data: Json, type_: Type, what: str) -> Value:
         value = self.value(data)
         if not _fits(value, type_):
+            what = f"{what} = {describe(value)[:40]}"
             raise Missing(str(value.cells.get(STANDS_FOR, what)) if type(value) is Entity else what)
         return value
 

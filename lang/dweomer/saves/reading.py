@@ -129,7 +129,7 @@ class Reader:
                     self.missing[bare_name(plain_name(key))] = None
                 continue
             try:
-                cells[slot.key] = self.decoder.typed(data, slot.type, f"the saved {bare_name(plain_name(key))}")
+                cells[slot.key] = self.decoder.typed(data, slot.type, bare_name(plain_name(key)))
             except Missing as missing:
                 self.missing[missing.args[0]] = None
                 if partly := self._partly(data, slot.type):

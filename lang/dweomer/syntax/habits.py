@@ -16,7 +16,7 @@ LOOKALIKES = {
 }
 
 _REMAINDER = "`%` only makes a percentage, such as `25%`", "for a remainder, write `a mod b`"
-_POWER = "there is no power operator", "multiply, or use a loop"
+_POWER = "there is no power operator", "write `power(a, b)`, from the library `numbers`"
 _QUOTES = "text goes in double quotes", 'write "like this"'
 
 STRAYS = {

@@ -1,0 +1,48 @@
+"""Code that is well typed, yet cannot do what its author meant."""
+
+from collections.abc import Iterable, Iterator
+
+from dweomer.checker import core
+from dweomer.checker.callables import Function
+from dweomer.checker.symbols import Problems, Symbols
+from dweomer.checker.types import Category
+
+
+def report_lost_writes(function: Function, problems: Problems) -> None:
+    """A parameter or a loop's variable is a copy, so a change to one that is never read again does nothing."""
+    given = range(function.read_back, function.arguments)
+    regions: list[tuple[Iterable[int], core.Block, str]] = [
+        (given, function.body, "`return` it, and assign the result")
+    ]
+    loops = (node for node in core.walk(*function.body) if isinstance(node, core.For))
+    regions += (((loop.slot,), loop.body, "loop over the positions, and assign `list[position]`") for loop in loops)
+    for slots, block, hint in regions:
+        for write in (each for slot in slots for each in _lost_writes(slot, block)):
+            message = f"`{write.place.span.text}` is a copy, and nothing reads this change to it"
+            problems.report("no-effect", message, write.span, hint=hint)
+
+
+def _lost_writes(slot: int, block: core.Block) -> Iterator[core.Assign]:
+    nodes = list(core.walk(*block))
+    writes = [node for node in nodes if isinstance(node, core.Assign) and _is_slot(node.place, slot)]
+    places = {write.place for write in writes}
+    last_read = max((node.span.start for node in nodes if _is_slot(node, slot) and node not in places), default=-1)
+    for write in writes:
+        around = (node.span.start for node in nodes if isinstance(node, core.Loop) and node.span.contains(write.span))
+        if last_read < min(around, default=write.span.end):
+            yield write
+
+
+def _is_slot(node: core.Node, slot: int) -> bool:
+    return isinstance(node, core.Local) and node.slot == slot
+
+
+def report_state_in_constant(constant: Function, name: str, owner: Category, symbols: Symbols) -> None:
+    """There `self` is the kind, so a field that each entity has for itself would be stuck at its default."""
+    for node in core.walk(*constant.body):
+        if isinstance(node, core.Get) and _is_slot(node.owner, 0):
+            member = symbols.member(owner, node.key)
+            if member and member.words(owner) & {"var", "stat", "timer"}:
+                message = f"`{name}` is a constant, so it cannot follow each entity's `{member.name}`"
+                hint = f"compute it: write `def {name} -> ...:` above a `return`"
+                symbols.problems.report("effect", message, node.span, hint=hint)
