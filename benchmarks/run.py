@@ -116,7 +116,7 @@ def growth() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for title, make, size in (("checking 14,000 lines", checking, 200), ("saving 50,000 entities", saving, 5000)):
             small, large = make(size), make(10 * size)
-            times = least({"small": small, "large": large}, rounds=3)
+            times = least({"small": small, "large": large}, rounds=7)
             yield [title, f"{times['large'] / times['small']:.1f}", f"{peak_bytes(large) / peak_bytes(small):.1f}"]
 
     def playing(actions: int) -> None:

@@ -15,6 +15,7 @@ from dweomer.api.hosts import Binding, HostError, Hosts
 from dweomer.api.results import Effect
 from dweomer.api.values import BORN
 from dweomer.checker import types
+from dweomer.checker.callables import Routine
 from dweomer.checker.program import Kind
 from dweomer.checker.types import EnumMember, Type
 from dweomer.runtime.dice import Dice
@@ -49,6 +50,8 @@ class Bridge(Outside):
         self.objects: dict[int, object] = {}
         self.fetched: list[tuple[Cells, str, Value]] = []
         self.effects: list[Effect] = []
+        self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
+        """Those that the host has called, with the types of their parameters."""
         machine.outside = self
 
     # Outward

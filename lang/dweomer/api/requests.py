@@ -27,12 +27,24 @@ Request = tuple[str, tuple[Any, ...] | None, Mapping[str, Any]]
 
 
 def call_verb(bridge: Bridge, machine: Machine, name: str, given: tuple[Any, ...], named: Mapping[str, Any]) -> Value:
+    routine, types = bridge.functions.get(name, (None, ()))
+    if routine and len(given) == len(types) and not named:  # the usual call
+        arguments: list[Value] = []
+        try:
+            for value in given:
+                arguments.append(bridge.inward(value, types[len(arguments)]))
+        except Mismatch:
+            pass  # it is explained below
+        else:
+            return machine.call_for_host(routine, arguments)
     verbs = machine.program.names.verbs.get(name)
     if verbs is None:
         close = did_you_mean(name, machine.program.names.verbs)
         raise LookupError(f"the scripts have no function or event called `{name}`" + (f"; {close}" if close else ""))
-    if type(routine := verbs[0].target) is Routine:
-        return machine.call_for_host(routine, arguments_for(bridge, name, verbs[0].signature, given, named))
+    target, signature, _ = verbs[0]
+    if type(target) is Routine:
+        bridge.functions[name] = target, tuple(parameter.type for parameter in signature.parameters)
+        return machine.call_for_host(target, arguments_for(bridge, name, signature, given, named))
     if not given:
         raise TypeError(f"`{name}` is sent to an entity, which comes first")
     receiver = bridge.inward(given[0], EntityType(machine.program.moved.receiver))
@@ -49,15 +61,10 @@ def arguments_for(
     bridge: Bridge, name: str, signature: Signature, given: tuple[Any, ...], named: Mapping[str, Any]
 ) -> list[Value]:
     parameters = signature.parameters
-    arguments: list[Value] = []
     try:
-        left_out = len(parameters) - len(given)
-        if left_out < 0:
-            raise Mismatch(f"it was given {-left_out} too many")
-        for value in given:
-            arguments.append(bridge.inward(value, parameters[len(arguments)].type))
-        if not left_out and not named:
-            return arguments
+        if len(given) > len(parameters):
+            raise Mismatch(f"it was given {len(given) - len(parameters)} too many")
+        arguments = [bridge.inward(value, parameter.type) for value, parameter in zip(given, parameters, strict=False)]
         rest = parameters[len(given) :]
         for stray in sorted(named.keys() - {parameter.name for parameter in rest}):
             is_known = any(parameter.name == stray for parameter in parameters)

@@ -50,7 +50,8 @@ class World:
 
     def remove(self, cells: Cells, key: Value) -> None:
         if key in cells:
-            self.journal.extend((cells, key, cells.pop(key)))
+            self.journal.extend((cells, key, cells[key]))
+            del cells[key]
 
     def put_entry(self, cells: Cells, key: Value, entry: Value, value: Value) -> None:
         collection, self.owns_some = _owned(cells, key), True
