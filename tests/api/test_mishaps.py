@@ -100,6 +100,8 @@ def test_code_that_fails_declares_nothing_and_keeps_undo(game, ending):
 def test_a_peek_may_declare_and_keeps_none_of_it(game):
     pet = game.peek("def mine() -> rat: return pet\nmine()")
     assert "mine" not in game.rules.functions() and game.eval("it == pet", it=pet)
+    game.run("let stray = rat()")
+    assert game.eval("it == stray", it=game.peek("const one = 1\nstray"))
 
 
 def test_rules_are_found_again_from_another_folder(write, tmp_path, monkeypatch):

@@ -40,7 +40,7 @@ def test_the_unicorn_horn_on_nine_troubles():
 
 
 def asleep_after(turns):
-    """The brief's cycle as a renewal process: a countdown of 1d100, then a nap of 1d20, and so on."""
+    """The sleep cycle as a renewal process: a countdown of 1d100, then a nap of 1d20, and so on."""
     dozes_off = [Fraction(int(1 <= turn <= 100), 100) for turn in range(turns + 1)]
     for turn in range(1, turns + 1):
         for nap in range(1, 21):

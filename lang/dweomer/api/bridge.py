@@ -106,7 +106,8 @@ class Bridge(Outside):
         return [entity for entity in dict.fromkeys(held + pinned) if BORN in entity.cells]
 
     def roots(self) -> list[Value]:
-        return [*self.machine.cells.values(), *self.machine.world.ticking, *self.claimed()]
+        named = (value for _, value in self.session.variables.values())
+        return [*self.machine.cells.values(), *self.machine.world.ticking, *self.claimed(), *named]
 
     # Inward
 

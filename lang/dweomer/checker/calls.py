@@ -168,7 +168,8 @@ def _arguments(
 ) -> tuple[tuple[core.Expr, ...], list[Type]]:
     """An expression for each parameter in order, and the types that were given."""
     parameters = signature.parameters
-    optional = [parameter.name for parameter in parameters if parameter.default]
+    needed = {parameter.name for parameter in parameters if not parameter.default}  # a name may be there twice
+    optional = [parameter.name for parameter in parameters if parameter.name not in needed]
     see = Remark(declared, "declared here") if declared else None
     given = _match_up(scope, node, [parameter.name for parameter in parameters], optional, see)
     if given is None:
