@@ -62,6 +62,7 @@ def _on_objects(code: Any, monsters: Any, pen: Any, pack: Any, listed: Any) -> C
         "area": partial(code["blast"], monsters, 10, 5),
         "weigh": partial(code["weigh"], pack),
         "turn": partial(code["take_turn"], monsters),
+        "swap and turn": partial(code["swap_and_turn"], monsters),
     }
     return Contender(calls, lambda: [pen.charges, code["weigh"](pack), *(one.hp for one in listed)])
 
@@ -102,6 +103,7 @@ def scripted(_: Randint | None, *, interpret: bool = False, idlers: int = 0) -> 
         "area": partial(game.act, "blast", 10, 5),
         "weigh": partial(game.act, "weigh", pack),
         "turn": partial(game.act, "take_turn"),
+        "swap and turn": partial(game.act, "swap_and_turn"),
     }
     return Contender(calls, lambda: game.eval("[pen.charges, weigh(pack)] + [one.hp for one in monsters]"))
 

@@ -28,7 +28,7 @@ from dweomer.syntax.source import Source
 
 Row = list[str]
 ROUNDS = 15
-WORKLOADS = ["marker", "area", "weigh", "turn"]
+WORKLOADS = ["marker", "area", "weigh", "turn", "swap and turn"]
 
 
 def least(calls: Mapping[str, Callable[[], object]], rounds: int = ROUNDS, seconds: float = 0.02) -> dict[str, float]:
@@ -58,7 +58,9 @@ def require_one_state() -> None:
 def actions() -> Iterator[Row]:
     require_one_state()
     contenders = {name: make(None) for name, make in CONTENDERS.items()}
-    times = [least({name: each.calls[workload] for name, each in contenders.items()}) for workload in WORKLOADS]
+    # Many short turns, so that each contender gets some while the machine is quiet.
+    timed = partial(least, rounds=150, seconds=0.003)
+    times = [timed({name: each.calls[workload] for name, each in contenders.items()}) for workload in WORKLOADS]
     yield ["times hand-written Python", *WORKLOADS]
     yield ["hand-written Python, in µs", *(f"{each['hand-written Python'] * 1e6:.3g}" for each in times)]
     for name in list(contenders)[1:]:

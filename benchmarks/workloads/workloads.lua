@@ -55,4 +55,10 @@ function workloads.take_turn(monsters)
   end
 end
 
+function workloads.swap_and_turn(monsters)
+  local ring = monsters[first].items[first]
+  ring.worn = not ring.worn
+  workloads.take_turn(monsters)
+end
+
 return workloads

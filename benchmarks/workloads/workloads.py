@@ -34,3 +34,9 @@ def take_turn(monsters):
                 one.poison = 7
     for one in monsters:
         one.hp = one.hp + might_of(one) // 4
+
+
+def swap_and_turn(monsters):
+    ring = monsters[0].items[0]
+    ring.worn = not ring.worn
+    take_turn(monsters)

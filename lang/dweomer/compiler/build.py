@@ -49,7 +49,7 @@ class Build:
     def image(self) -> Image | None:
         if self.module is None:
             return None
-        image = Image(self.program, self.with_bodies)
+        image = Image(self.program, self.module.stat_inputs, self.with_bodies)
         image.entries = link(image, self.module)
         return image
 
@@ -73,7 +73,8 @@ class Build:
     def _facts(self) -> Facts:
         from dweomer.compiler.facts import Facts
 
-        return Facts(self.with_bodies())
+        assert self.module
+        return Facts(self.with_bodies(), self.module.stat_inputs)
 
     # The stages of a packed build
 

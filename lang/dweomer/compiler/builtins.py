@@ -209,8 +209,8 @@ def _below(e: Emitter, bound: int) -> Expr:
     slowly = e.call(e.dot(e.machine("dice"), "below"), e.plain(bound))
     if bound >= SMALL_BOUND:
         return slowly
-    ready, again = e.twice(e.dot(e.machine("dice"), "ready"))
-    return e.choice(ready, e.arithmetic(e.call(e.dot(again, "pop")), "%", e.plain(bound)), slowly)
+    ready = e.handy("dice", "ready")
+    return e.choice(ready, e.arithmetic(e.call(e.dot(ready, "pop")), "%", e.plain(bound)), slowly)
 
 
 def _roll(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:

@@ -34,6 +34,8 @@ class Emitter(Nodes, ABC):
         """The arguments of the body that is being written in place."""
         self.own_kinds: Sequence[Kind] = ()
         """All that `self` can be, if that is known."""
+        self.at_hand: dict[str, tuple[str, ...]] = {}
+        """The parts of the machine that the function fetches once, as it starts: each one's name and path."""
         self._temporaries = 0
 
     @abstractmethod
@@ -152,11 +154,17 @@ class Emitter(Nodes, ABC):
         is_known = self.compare(first, "is not", self.plain(None))
         return self.choice(is_known, again, self.call(self.dot(holder, "sift"), key, kinds))
 
-    def record(self, cells: Expr, key: str, old: Expr) -> None:
-        """Three calls of `append` are quicker than one of `extend`."""
-        self.out.append(self.let("j", self.machine("journal")))
+    def handy(self, *path: str) -> Expr:
+        self.at_hand[path[-1]] = path
+        return self.name(path[-1])
+
+    def write(self, cells: Expr, key: str, old: Expr, new: Expr) -> None:
+        """As `World.put`. Three calls of `append` are quicker than one of `extend`."""
         for each in (cells, self.plain(key), old):
-            self.out.append(self.do(self.call(self.dot(self.name("j"), "append"), each)))
+            self.out.append(self.do(self.call(self.dot(self.handy("journal"), "append"), each)))
+        self.out.append(self.put(cells, key, new))
+        if key in self.facts.stat_inputs.readers:
+            self.out.append(self.do(self.call(self.dot(self.machine("world"), "outdate"), self.plain(key))))
 
     def steps_run_low(self, steps: Expr) -> Expr:
         """Takes the steps, and gives the test of whether it is time to look at the limits."""

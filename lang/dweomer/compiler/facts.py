@@ -8,6 +8,7 @@ from dweomer.checker import core
 from dweomer.checker.callables import Chain, Function
 from dweomer.checker.program import Kind, Program, Sort
 from dweomer.checker.types import Category
+from dweomer.runtime.world import StatInputs
 
 
 class FieldFacts(NamedTuple):
@@ -19,8 +20,8 @@ class FieldFacts(NamedTuple):
 
 
 class Facts:
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, program: Program, stat_inputs: StatInputs) -> None:
+        self.program, self.stat_inputs = program, stat_inputs
         self._kinds = (*program.kinds, program.placeholder)
         self._family = cache(self._kinds_of_family)
         self.reach = cache(self._reach)

@@ -11,6 +11,7 @@ from dweomer.checker.callables import Chain, Event, Function
 from dweomer.checker.program import Kind, Program, Sort, Timer
 from dweomer.checker.types import Category
 from dweomer.compiler.facts import Facts
+from dweomer.compiler.inputs import stat_inputs
 from dweomer.compiler.rounds import Marks, Round, marks_of, modified_stats
 from dweomer.compiler.statements import FunctionEmitter, TooIntricate
 from dweomer.runtime.faults import Fault
@@ -27,7 +28,7 @@ def lower_program(program: Program) -> Module | None:
     """None for a program that nests deeper than Python can, which the interpreter must then run."""
     with collector_paused():
         _work_out_constants(program)
-        return ModuleBuilder(Facts(program)).build(_callable_chains(program), with_rounds=True)
+        return ModuleBuilder(Facts(program, stat_inputs(program))).build(_callable_chains(program), with_rounds=True)
 
 
 class ModuleBuilder:
@@ -53,7 +54,7 @@ class ModuleBuilder:
                 code = compile(ast.Module(body, []), "<dweomer>", "exec")
         except (TooIntricate, SyntaxError, RecursionError):
             return None
-        return Module(marshal.dumps(code), self.links, self._entries, self.rounds, self._sites)
+        return Module(marshal.dumps(code), self.links, self._entries, self.rounds, self.facts.stat_inputs, self._sites)
 
     def _lower_rounds(self) -> Iterator[ast.stmt]:
         program, ticks = self.facts.program, dict[object, list[tuple[Kind, Timer, Marks]]]()

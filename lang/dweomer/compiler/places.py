@@ -97,8 +97,7 @@ def assign(e: Emitter, node: core.Assign) -> None:
     def store() -> None:
         old = e.settled(e.index(cells, key))
         new = e.settled(in_range(e, e.arithmetic(old, SIGNS[operator], value))) if operator else value
-        e.record(cells, key, old)
-        e.out.append(e.put(cells, key, new))
+        e.write(cells, key, old, new)
         if facts and Sort.TIMER in facts.sorts:
             was_set, is_set = (e.compare(count, ">", e.plain(0)) for count in (old, new))
             note = e.do(e.call(e.machine("note_timers"), leading[0]))

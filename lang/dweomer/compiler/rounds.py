@@ -59,7 +59,7 @@ class Round(FunctionEmitter):
             given = (self.name(f"v{slot}") for slot in range(function.arguments))
             return [self.let("r", self.enter(self.name(self.module.entry((function,))), *given))]
         inlined = _Inlined(self.module, function, lambda result: [self.let("r", result)])
-        inlined.own_kinds = kinds
+        inlined.own_kinds, inlined.at_hand = kinds, self.at_hand
         return [self.let("r", self.plain(None)), inlined.guarded(inlined.block(function.body))]
 
     def stat(self, name: str, key: str, field: Field, own: Groups, lent: Groups) -> Stmt:
@@ -108,30 +108,29 @@ class Round(FunctionEmitter):
         return self.when(amount, [change])
 
     def tick(self, name: str, timer: Timer, marks: Marks, kinds: Sequence[Kind]) -> Stmt:
-        """As `EntityRules.tick_if_set`, for an entity that was of one of these kinds when the turn began."""
+        """As `EntityRules.tick_if_set`, for each of some entities that were of these kinds when the turn began."""
+        skip = ast.Continue(**self.at)
         cells, left, entity = self.name("cells"), self.name("left"), self.name("v0")
         is_ours = self.compare(self.keeping("kind", self.kind_of(entity)), "in", self.known(frozenset(kinds)))
-        slowly = ast.Return(self.ask_machine("tick_if_set", entity, self.plain(timer.key)), **self.at)
+        slowly = self.do(self.ask_machine("tick_if_set", entity, self.plain(timer.key)))
         is_set = self.compare(self.keeping("count", self.index(cells, timer.key)), ">", self.plain(0))
         self.out += [
-            self.when(self.negated(is_ours), [slowly]),
+            self.when(self.negated(is_ours), [slowly, skip]),
             self.let("cells", self.dot(entity, "cells")),
-            self.when(self.negated(self.both(is_set, self.index(cells, EXISTS))), [ast.Return(**self.at)]),
+            self.when(self.negated(self.both(is_set, self.index(cells, EXISTS))), [skip]),
         ]
         for condition in timer.conditions:
-            self.out += [*self._run(condition, kinds), self.when(self.negated(self.name("r")), [ast.Return(**self.at)])]
-        self.record(cells, timer.key, self.name("count"))
-        self.out += [
-            self.put(cells, timer.key, self.keeping("left", self.arithmetic(self.name("count"), "-", self.plain(1)))),
-            self.when(self.negated(left), [self.do(self.call(self.machine("note_timers"), entity))]),
-        ]
+            self.out += [*self._run(condition, kinds), self.when(self.negated(self.name("r")), [skip])]
+        count = self.name("count")
+        self.write(cells, timer.key, count, self.keeping("left", self.arithmetic(count, "-", self.plain(1))))
+        self.out.append(self.when(self.negated(left), [self.do(self.call(self.machine("note_timers"), entity))]))
         is_unchanged = [self.index(cells, EXISTS), self.compare(self.kind_of(entity), "is", self.name("kind"))]
         for place, (rule, due) in enumerate(zip(timer.rules, marks, strict=True)):
             is_due = self.plain(True) if due is None else self.compare(left, "in", self.known(due))
             self.out.append(
                 self.when(self.both(is_due, *is_unchanged) if place else is_due, self._run(rule.function, kinds))
             )
-        return self.define(name, ["v0"], self.out)
+        return self.define(name, ["due"], [self.each("v0", self.name("due"), self.out)])
 
 
 def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, Groups, Groups]]:

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 from dweomer.checker import core
 from dweomer.checker.types import RANGE, ListOf
@@ -45,7 +45,10 @@ class FunctionEmitter(ExpressionEmitter):
 
     def define(self, name: str, arguments: list[str], body: list[Stmt]) -> Stmt:
         names = [ast.arg(each, **self.at) for each in (MACHINE, ROOM, *arguments)]
-        return ast.FunctionDef(name, ast.arguments([], names, None, [], [], None, []), body, [], **self.at)
+        fetches = [
+            self.let(part, reduce(self.dot, rest, self.machine(first))) for part, (first, *rest) in self.at_hand.items()
+        ]
+        return ast.FunctionDef(name, ast.arguments([], names, None, [], [], None, []), fetches + body, [], **self.at)
 
     def _count_call(self) -> None:
         self.out.append(self.let(ROOM, self.arithmetic(self.name(ROOM), "-", self.plain(1))))

@@ -4,8 +4,8 @@ A compiled function takes the machine, how many calls may still be nested, and i
 every error, goes through the same code in entities.py and machine.py that the interpreter uses.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from dweomer.runtime.faults import Halt
 from dweomer.runtime.limits import ITEMS_TO_A_STEP, Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Entity, Value
-from dweomer.runtime.world import TURN
+from dweomer.runtime.world import TURN, StatInputs
 
 Code = Callable[..., Any]
 
@@ -25,15 +25,14 @@ Code = Callable[..., Any]
 class Image:
     """A program's code, linked and ready to run. Games share it."""
 
-    def __init__(self, program: Program, ready_to_interpret: Callable[[], object]) -> None:
-        self.program = program
+    def __init__(self, program: Program, stat_inputs: StatInputs, ready_to_interpret: Callable[[], object]) -> None:
+        self.program, self.stat_inputs = program, stat_inputs
         self.ready_to_interpret = ready_to_interpret
         self.entries: dict[Chain, Code] = {}
         self.deliveries: dict[Event, Code] = {}
         self.rounds: dict[tuple[Category, str], Code] = {}
         self.ticks: dict[Kind, list[tuple[str, Code]]] = {}
-        self.sole_ticks: dict[Kind, Code] = {}
-        """For the kinds with one timer, which must be running if the entity is ticking at all."""
+        """The key of each timer, and what gives a tick of it to some entities in turn."""
 
 
 class Compiled(Machine):
@@ -41,6 +40,7 @@ class Compiled(Machine):
         super().__init__(image.program, seed, limits)
         self.image = image
         self.room = self.limits.depth
+        self.world.stat_readers = image.stat_inputs.readers
 
     def at(self, room: int) -> Self:
         """Compiled code passes its depth from call to call, and leaves it here before it calls the machine."""
@@ -78,6 +78,7 @@ class Compiled(Machine):
         from dweomer.runtime.interpreter import Interpreter
 
         self.image.ready_to_interpret()
+        self.world.totals.clear()  # a total that is under way would count these steps at every later read
         helper = Interpreter(self.program, limits=self.limits)
         helper.steps_left, helper.next_check, helper.depth = self.steps_left, 0, self.limits.depth - self.room
         try:
@@ -95,36 +96,39 @@ class Compiled(Machine):
             self.room = room
 
     def advance(self) -> None:
-        world, journal, room, sole = self.cells, self.journal, self.room, self.image.sole_ticks
-        journal.extend((world, TURN, world[TURN]))
-        world[TURN] += 1
-        entities = sorted(self.world.ticking, key=_number)
-        self.step(len(entities) // ITEMS_TO_A_STEP)
-        due = [sole.get(entity.kind) or self._ticks_due(entity) for entity in entities]
+        world, room, ticks_of = self.world, self.room, self.image.ticks
+        world.put(self.cells, TURN, self.cells[TURN] + 1)
+        entities = sorted(world.ticking, key=_number)
+        if len(entities) >= ITEMS_TO_A_STEP:
+            self.step(len(entities) // ITEMS_TO_A_STEP)
+        due: list[tuple[Code, Sequence[Entity]]] = []
+        for kind, alike in groupby(entities, _kind):
+            ticks = ticks_of.get(kind) or self._find_ticks(kind)
+            if len(ticks) == 1:  # it must be running, since these are ticking
+                due.append((ticks[0][1], [*alike]))
+                continue
+            for entity in alike:
+                for key, tick in ticks:
+                    if entity.cells[key] > 0:
+                        due.append((tick, (entity,)))
         try:
-            for entity, tick in zip(entities, due, strict=True):
-                tick(self, room, entity)
+            for tick, some in due:
+                tick(self, room, some)
         finally:
             self.room = room
 
-    def _ticks_due(self, entity: Entity) -> Code:
-        kind, cells, image = entity.kind, entity.cells, self.image
-        if kind not in image.ticks:
-            keys = [timer.key for timer in kind.timers]
-            image.ticks[kind] = [(key, image.rounds.get((kind, f"timer {key}")) or _slow_tick(key)) for key in keys]
-            if len(keys) == 1:
-                image.sole_ticks[kind] = image.ticks[kind][0][1]
-        due = [tick for key, tick in image.ticks[kind] if cells[key] > 0]
-        return due[0] if len(due) == 1 else partial(_each_tick, due)
+    def _find_ticks(self, kind: Kind) -> list[tuple[str, Code]]:
+        keys, rounds = [timer.key for timer in kind.timers], self.image.rounds
+        self.image.ticks[kind] = [(key, rounds.get((kind, f"timer {key}")) or _slow_tick(key)) for key in keys]
+        return self.image.ticks[kind]
 
 
 def _slow_tick(key: str) -> Code:
-    return lambda machine, room, entity: machine.at(room).tick_if_set(entity, key)
+    def tick(machine: Compiled, room: int, entities: Sequence[Entity]) -> None:
+        for entity in entities:
+            machine.at(room).tick_if_set(entity, key)
+
+    return tick
 
 
-def _each_tick(ticks: list[Code], machine: Compiled, room: int, entity: Entity) -> None:
-    for tick in ticks:
-        tick(machine, room, entity)
-
-
-_number = attrgetter("number")
+_number, _kind = attrgetter("number"), attrgetter("kind")

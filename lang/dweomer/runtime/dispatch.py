@@ -17,6 +17,26 @@ class ByKind(dict[Kind, Any]):
         return self.setdefault(kind, self._learn(kind))
 
 
+def keeping_totals(image: Image, stat: str, work_out: Code) -> Code:
+    """A kept total costs the same steps as a fresh one. Near a limit it is not used, so that errors stay the same."""
+
+    def read(machine: Compiled, room: int, entity: Entity) -> Value:
+        totals = machine.world.totals[stat]
+        if entity in totals:
+            total, steps = totals[entity]
+            if not steps:
+                return total
+            if steps <= room and machine.steps_left - steps >= machine.next_check:
+                machine.steps_left -= steps
+                return total
+        before = machine.steps_left
+        total = work_out(machine, room, entity)
+        totals[entity] = total, before - machine.steps_left
+        return total
+
+    return read if stat in image.stat_inputs.kept else work_out
+
+
 def readers(image: Image, key: str) -> ByKind:
     def slowly(machine: Compiled, room: int, entity: Entity) -> Value:
         return machine.at(room).read(entity, key)
@@ -29,7 +49,7 @@ def readers(image: Image, key: str) -> ByKind:
             constant = kind.constants[key]
             return lambda machine, room, entity: constant
         if field and field.sort is Sort.STAT:
-            return image.rounds.get((field.family, key), slowly)
+            return image.rounds.get((field.family, key)) or keeping_totals(image, key, slowly)
         return slowly
 
     return ByKind(learn)

@@ -13,10 +13,12 @@ from dweomer.runtime.operations import BULK, OPERATIONS, changed, changed_entry,
 from dweomer.runtime.outside import Outside
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Map, Value, describe
-from dweomer.runtime.world import ENTITIES_MADE, TURN, World, shared
+from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN, World, shared
 
 PREVENTED = object()
 """What a reaction gives when it ends in `prevent`."""
+_UNKNOWN_COUNT = 1
+"""A timer with no count is one that exact odds have set aside, so it may be running."""
 
 
 class EntityRules(ABC):
@@ -353,13 +355,14 @@ class EntityRules(ABC):
         return rule.marks is None or left in self.constant((rule.marks,), kind)
 
     def note_timers(self, entity: Entity) -> None:
-        world, cells = self.world, entity.cells
+        cells, ticking = entity.cells, self.world.ticking
         for timer in entity.kind.timers if cells[EXISTS] else ():
-            if _is_set(entity, timer):
-                if entity not in world.ticking:
-                    world.put(world.ticking, entity, True)
+            if cells.get(timer.key, _UNKNOWN_COUNT) > 0:
+                if entity not in ticking:
+                    self.journal.extend((ticking, entity, ABSENT))
+                    ticking[entity] = True
                 return
-        world.remove(world.ticking, entity)
+        self.world.remove(ticking, entity)
 
     # Text
 
@@ -378,5 +381,4 @@ class EntityRules(ABC):
 
 
 def _is_set(entity: Entity, timer: Timer) -> bool:
-    # A missing count is one that exact odds have set aside, so it may be running.
-    return bool(entity.cells.get(timer.key, 1) > 0)
+    return bool(entity.cells.get(timer.key, _UNKNOWN_COUNT) > 0)

@@ -16,7 +16,7 @@ from dweomer.runtime.limits import check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, unmet
 from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.values import Value, length
-from dweomer.runtime.world import shared
+from dweomer.runtime.world import StatInputs, shared
 from dweomer.syntax.source import Span
 
 HELPERS: dict[str, object] = {
@@ -39,6 +39,7 @@ class Module(NamedTuple):
     entries: dict[Chain, str]
     rounds: dict[tuple[Category, str], str]
     """The reader of a family's stat, and the tick of a kind's timer."""
+    stat_inputs: StatInputs
     sites: "array[int]"
     """A line number in the code is an index into this, which has a start and an end for each."""
 
@@ -74,5 +75,6 @@ def link(image: Image, module: Module) -> dict[Chain, Code]:
     }
     for name, (how, what) in module.links.items():
         names[name] = lazy_sender(name, what) if how == "sender" else resolvers[how](what)
-    image.rounds.update({key: names[name] for key, name in module.rounds.items()})
+    for (owner, key), name in module.rounds.items():
+        names[name] = image.rounds[owner, key] = dispatch.keeping_totals(image, key, names[name])
     return {chain: names[name] for chain, name in module.entries.items()}

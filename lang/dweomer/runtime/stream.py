@@ -8,11 +8,11 @@ import hashlib
 import os
 import struct
 
-_BLOCK = struct.Struct("<32Q")
+_BLOCK, _BLOCK_BACKWARDS = struct.Struct("<32Q"), struct.Struct(">32Q")
 _WORDS = _BLOCK.size // 8
 SMALL_BOUND = 2**30
-_SURELY_FAIR = 2**64 - SMALL_BOUND
-"""For a small bound, no word below this is ever rejected."""
+_MAY_BE_UNFAIR = b"\xff" * 4
+"""A word that a small bound rejects has these as its highest bytes."""
 
 
 def new_seed() -> int:
@@ -23,8 +23,7 @@ def new_seed() -> int:
 class Stream:
     def __init__(self, seed: str, cursor: int = 0) -> None:
         self._seed = seed.encode(errors="surrogatepass")
-        self._block_number = -1
-        self._block: tuple[int, ...] = ()
+        self._block_number, self._block = -1, b""
         self.ready: list[int] = []
         """The coming words, last first, if all are surely fair. Popping one and taking the remainder is a draw."""
         self._after_ready = cursor
@@ -46,23 +45,21 @@ class Stream:
         while drawn >= span - span % bound:  # the remainder would favour low numbers
             drawn = 0
             for _ in range(words):
-                drawn = drawn << 64 | self._block_at(cursor)[cursor % _WORDS]
+                drawn = drawn << 64 | _BLOCK.unpack(self._block_at(cursor))[cursor % _WORDS]
                 cursor += 1
         self.seek(cursor)
         return drawn % bound
 
     def _refill(self) -> bool:
-        words = self._block_at(self._after_ready)[self._after_ready % _WORDS :]
-        if max(words) >= _SURELY_FAIR:
+        block, unused = self._block_at(self._after_ready), _WORDS - self._after_ready % _WORDS
+        if _MAY_BE_UNFAIR in block:
             return False
-        self.ready += words[::-1]
-        self._after_ready += len(words)
+        self.ready += _BLOCK_BACKWARDS.unpack(block[::-1])[:unused]
+        self._after_ready += unused
         return True
 
-    def _block_at(self, cursor: int) -> tuple[int, ...]:
+    def _block_at(self, cursor: int) -> bytes:
         if cursor // _WORDS != self._block_number:
             self._block_number = cursor // _WORDS
-            self._block = _BLOCK.unpack(
-                hashlib.shake_128(b"%b/%d" % (self._seed, self._block_number)).digest(_BLOCK.size)
-            )
+            self._block = hashlib.shake_128(b"%b/%d" % (self._seed, self._block_number)).digest(_BLOCK.size)
         return self._block

@@ -1,9 +1,10 @@
 """All that can change in a game, and the journal that can take any of it back."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from dweomer.runtime.values import HELD, KIND, SELF, Cells, Entity, Map, Value
+from dweomer.runtime.values import EXISTS, HELD, KIND, SELF, Cells, Entity, Map, Value
 
 ABSENT = object()
 """Stands for a cell or entry that is not there."""
@@ -11,6 +12,8 @@ ABSENT = object()
 # The world's own cells are the script's top-level variables, and these.
 TURN, ENTITIES_MADE, MESSAGE_COUNT, ANSWERS = "#turn", "#entities", "#messages", "#answers"
 _SHAPE = frozenset({KIND, HELD})
+_OUTDATE_ALL = _SHAPE | {EXISTS, ENTITIES_MADE}
+"""The last is here so that totals do not pile up for entities that are long gone."""
 
 Journal = list[Value]
 """Three items for each change: the cells, the key, and what was there. It is flat so as to make no garbage."""
@@ -21,6 +24,13 @@ class OldEntry(NamedTuple):
 
     key: Value
     value: Value
+
+
+class StatInputs(NamedTuple):
+    kept: frozenset[str] = frozenset()
+    """The stats whose totals may be kept from one read to the next."""
+    readers: Mapping[str, Sequence[str]] = {}
+    """For a cell's key, those of them that can depend on it."""
 
 
 class World:
@@ -41,12 +51,25 @@ class World:
         self.owns_some = False
         """Whether any list or map has ever been changed in place."""
         self.journal: Journal = []
+        self.totals = defaultdict[str, dict[Entity, tuple[Value, int]]](dict)
+        """By stat: each value that compiled code has worked out and that still holds, with the steps that it took."""
+        self.stat_readers: Mapping[str, Sequence[str]] = {}
 
     def put(self, cells: Cells, key: Value, value: Value) -> None:
         self.journal.extend((cells, key, cells.get(key, ABSENT)))
         cells[key] = value
         if key in _SHAPE:
             cells[SELF].reshaped()
+        if self.totals:
+            self.outdate(key)
+
+    def outdate(self, key: Value) -> None:
+        """A cell with this key has changed."""
+        if key in _OUTDATE_ALL:
+            self.totals.clear()
+        elif key in self.stat_readers:
+            for stat in self.stat_readers[key]:
+                self.totals.pop(stat, None)
 
     def remove(self, cells: Cells, key: Value) -> None:
         if key in cells:
@@ -58,6 +81,7 @@ class World:
         old = collection.get(entry, ABSENT) if type(collection) is dict else collection[entry]
         self.journal.extend((cells, key, OldEntry(entry, old)))
         collection[entry] = value
+        self.outdate(key)
 
     def say(self, message: str) -> None:
         self.messages.append(message)
@@ -76,6 +100,8 @@ class World:
 
     def _unwind(self, mark: int) -> None:
         journal = self.journal
+        if len(journal) > mark:
+            self.totals.clear()
         del journal[len(journal) - len(journal) % 3 :]  # Ctrl-C can come between the items of a change
         while len(journal) > mark:
             cells, key, old = journal[-3:]
