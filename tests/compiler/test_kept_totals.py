@@ -118,11 +118,13 @@ def test_a_total_follows_what_only_the_host_knows(write, amount):
             stat might = 10
             while true: self.might += {amount}
         extern def rage_of(who: actor) -> Int
+        def might_of(who: actor) -> Int:
+            return who.might
     """
     bind = {"actor": Actor, "rage_of": lambda who: who.rage}
     game, actor = dweomer.load(write("host.dw", dedent(script))).start(1, bind=bind), Actor()
     for actor.rage in (0, 3, 7):
-        assert game.eval("who.might", who=actor) == 10 + actor.rage
+        assert game.act("might_of", actor).value == 10 + actor.rage
 
 
 COSTLY = """
