@@ -135,7 +135,8 @@ def _unrolled(weights: dict[int, int]) -> Unrolled:
 
 def _are_small_numbers(dice: Dice) -> bool:
     """Few enough to list, and whole, and far from overflowing."""
-    return dice.work() <= _MOST_TO_LIST and all(map(_is_small, dice.weights()))
+    is_range = isinstance(dice, Uniform) and isinstance(dice.items, range)
+    return dice.work() <= _MOST_TO_LIST and all(map(_is_small, dice.bounds() if is_range else dice.weights()))
 
 
 def _is_small(number: Value) -> bool:

@@ -87,7 +87,10 @@ class Interpreter(Machine):
         return None
 
     def each(self, nodes: Sequence[core.Expr], frame: Frame) -> list[Value]:
-        return [self.run(node, frame) for node in nodes]
+        values = []
+        for node in nodes:  # most are locals, and the exact solver spends its time here
+            values.append(frame.slots[node.slot] if type(node) is core.Local else self.run(node, frame))
+        return values
 
     # Expressions
 

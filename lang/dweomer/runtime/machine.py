@@ -29,6 +29,7 @@ from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
 FEW_DRAWS = 6
 """A roll of more dice than this takes steps."""
 _STEPS_BETWEEN_CHECKS = 256
+_SIZED = (tuple, list, str, dict, range)
 
 
 class Machine(EntityRules):
@@ -105,7 +106,7 @@ class Machine(EntityRules):
         return Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
 
     def labour(self, value: Value) -> None:
-        if isinstance(value, tuple | list | str | dict | range) and length(value) >= ITEMS_TO_A_STEP:
+        if isinstance(value, _SIZED) and length(value) >= ITEMS_TO_A_STEP:
             self.step(min(length(value), self.limits.length) // ITEMS_TO_A_STEP)
 
     def new_entity(self) -> Entity:
