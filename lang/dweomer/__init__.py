@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dweomer.api.changes import Change as Change
-    from dweomer.api.forecasts import scenario_odds as scenario_odds
     from dweomer.api.game import Game as Game
     from dweomer.api.hosts import HostError as HostError
+    from dweomer.api.odds import scenario_odds as scenario_odds
     from dweomer.api.results import Effect as Effect
     from dweomer.api.results import Prompt as Prompt
     from dweomer.api.results import Result as Result
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api.changes": ["Change"],
-    "api.forecasts": ["scenario_odds"],
+    "api.odds": ["scenario_odds"],
     "api.game": ["Game"],
     "api.hosts": ["HostError"],
     "api.results": ["Effect", "Prompt", "Result"],

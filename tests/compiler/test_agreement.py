@@ -3,7 +3,7 @@
 import pytest
 
 from dweomer.checker.check import examine
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.limits import Limits
 from language.harness import package_of

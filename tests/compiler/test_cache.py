@@ -71,4 +71,4 @@ def test_processes_may_race_and_a_warm_one_imports_nothing_heavy(cache):
         line.rpartition("|")[2].strip()
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
-    assert "dweomer.runtime.compiled" in imported and not imported & {"lark", "attrs", "rich", "dweomer.checker.core"}
+    assert "dweomer.runtime.compiled" in imported and not imported & {"lark", "attrs", "rich", "dweomer.ir.core"}

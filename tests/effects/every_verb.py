@@ -8,10 +8,10 @@ from pathlib import Path
 
 from dweomer.checker.check import examine
 from dweomer.checker.loader import Loader
-from dweomer.checker.types import INT, TEXT, RecordType
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
+from dweomer.ir.types import INT, TEXT, RecordType
+from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.outside import Outside
 from dweomer.runtime.scenarios import describe_case, play
 from dweomer.runtime.values import Record
 from dweomer.syntax.diagnostics import render
@@ -21,7 +21,7 @@ TEXTS = ["", " ", "a", "d", "f", "!", "^", "@", "}", "ABCDE", "abch", "a longer 
 NEAR_THE_HERO, ANYWHERE = range(8, 13), range(-2, 70)
 
 
-class RandomPlayer(Outside):
+class RandomPlayer(Environment):
     def __init__(self, seed):
         self.whims = random.Random(seed)
 
@@ -46,7 +46,7 @@ def faults_in(scenario: Path, overlay: str | None = None, seeds=range(1), one_in
     for case in build.cases[::one_in]:
         for seed in seeds:
             player = build.machine(f"{seed}/{overlay}/{describe_case(case)}")
-            player.outside = RandomPlayer(player.seed)
+            player.environment = RandomPlayer(player.seed)
             try:
                 player.start()
                 play(player, program.scenario, case)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from dweomer.checker.check import examine
 from dweomer.checker.loader import Loader
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
 from dweomer.runtime.limits import Limits
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, ScriptError
 from dweomer.syntax.source import Source

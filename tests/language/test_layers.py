@@ -5,7 +5,20 @@ from pathlib import Path
 import dweomer
 
 PACKAGE = Path(dweomer.__file__).parent
-STAGES = ["syntax", "checker", "runtime", "compiler", "odds", "reference", "editing", "saves", "api"]
+STAGES = [
+    "support",
+    "syntax",
+    "ir",
+    "runtime",
+    "compiler",
+    "checker",
+    "driver",
+    "odds",
+    "reference",
+    "editing",
+    "saves",
+    "api",
+]
 STAGES += ["__init__", "highlighting", "console", "site", "lsp", "repl", "cli", "pytest_plugin", "__main__"]
 """Each may import only from those before it."""
 GAME_WORDS = """

@@ -4,7 +4,7 @@ import pytest
 
 import dweomer
 from dweomer.checker.check import examine
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
 from dweomer.runtime.limits import Limits
 from language.harness import package_of, play_text
 from language.worlds import ending_of

@@ -43,6 +43,7 @@ SAVINGS = {
     "no last newline": lambda text: text.rstrip().encode(),
     "trailing spaces": lambda text: text.replace("\n", " \t \n").encode(),
     "UTF-16 LE": lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-le"),
     "UTF-16 BE": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
 }
 
@@ -62,10 +63,9 @@ def test_however_it_is_saved_a_script_has_the_same_tree_and_errors(save, write):
     assert places(play_file(write("b.dw", save(UNSOUND))).errors) == [("unknown-field", 13, 21), ("syntax", 17, 12)]
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Windows-1252"), ("utf-16-le", "UTF-16")])
-def test_an_uncertain_encoding_gets_one_message_that_names_it(encoding, name, write):
-    (error,) = play_file(write("a.dw", SOUND.encode(encoding))).errors
-    assert error.code == "encoding" and name in error.message
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_another_encoding_gets_one_message_at_its_first_odd_letter(mark, write):
+    assert places(play_file(write("a.dw", mark + SOUND.encode("cp1252"))).errors) == [("encoding", 1, 9)]
 
 
 @pytest.mark.parametrize("unit", ["\t", " ", "  ", "        "])

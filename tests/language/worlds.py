@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dweomer.checker import core
+from dweomer.ir import core
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.scenarios import observations, play

@@ -4,7 +4,7 @@ import pytest
 
 from dweomer.checker.check import examine
 from dweomer.checker.loader import Loader
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
 from dweomer.runtime.cases import cases
 from language.worlds import play_on_both
 

@@ -14,16 +14,16 @@ from dweomer.api import values as public
 from dweomer.api.hosts import Binding, HostError, Hosts
 from dweomer.api.results import Effect
 from dweomer.api.values import BORN
-from dweomer.checker import types
-from dweomer.checker.callables import Routine
-from dweomer.checker.program import Kind
-from dweomer.checker.types import EnumMember, Type
+from dweomer.ir import types
+from dweomer.ir.callables import Routine
+from dweomer.ir.program import Kind
+from dweomer.ir.types import EnumMember, Type
 from dweomer.runtime.dice import Dice
+from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.operations import OPERATIONS
-from dweomer.runtime.outside import Outside
 from dweomer.runtime.values import EXISTS, HOST, KIND, Cells, Entity, Map, Record, Value, reachable
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Mismatch(TypeError):
     """A Python value is not of the type that a script wants."""
 
 
-class Bridge(Outside):
+class Bridge(Environment):
     """An object's extern fields are fetched when an action first needs them, and forgotten when it ends.
 
     With `is_eager` they are all copied when the object is met, as exact odds need.
@@ -52,7 +52,7 @@ class Bridge(Outside):
         self.effects: list[Effect] = []
         self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
         """Those that the host has called, with the types of their parameters."""
-        machine.outside = self
+        machine.environment = self
 
     # Outward
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dweomer.api.values import BORN
-from dweomer.checker.program import plain_name
+from dweomer.ir.program import plain_name
 from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Value
 from dweomer.runtime.world import ABSENT, TURN, Journal, OldEntry, changes_in
 

@@ -12,7 +12,7 @@ from dweomer.api.results import Prompt, Result
 from dweomer.api.session import Session
 from dweomer.api.snapshots import host_objects, load_snapshot, snapshot
 from dweomer.api.values import Entity
-from dweomer.checker.program import Sort
+from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import HOST, Value
@@ -84,7 +84,7 @@ class Game:
         session = self._session
         own = {name: value for name, (_, value) in session.variables.items()}
         public = [each for each in session.machine.program.variables if each.name[0] != "_" and each.name not in own]
-        found: dict[str, Any] = session.look(
+        found: dict[str, Any] = session.read(
             lambda machine: {**own, **{each.name: machine.read_global(each) for each in public}}
         )
         return found
@@ -192,7 +192,7 @@ class Game:
 
     def preview(self, verb: str, /, *arguments: Any, answers: Sequence[Any] = (), **named: Any) -> Result:
         """What `act` would give, with the very dice that it would roll. It changes nothing."""
-        return self._session.rehearse((verb, arguments, named), answers)
+        return self._session.dry_run((verb, arguments, named), answers)
 
     def odds(self, what: str, /, *arguments: Any, observe: str = "", samples: int | None = None, **values: Any) -> Odds:
         """The odds of a function's result, or of some code's last line, from the present state. It changes nothing.
@@ -201,7 +201,7 @@ class Game:
         """
         if samples is not None and samples < 1:
             raise ValueError("`samples` must be at least 1")
-        from dweomer.api.forecasts import call_as_code, game_odds
+        from dweomer.api.odds import call_as_code, game_odds
 
         if what in self._session.machine.program.names.verbs and (arguments or what not in self._session.variables):
             what, values = call_as_code(self._session, what, arguments, values)
@@ -224,7 +224,7 @@ class Game:
                         found.append((_SIGNS[modifier.operator], amount, source, str(modifier.function.span)))
             return found
 
-        return [Share(*share) for share in self._session.look(shares)]
+        return [Share(*share) for share in self._session.read(shares)]
 
     # Entities
 
@@ -236,7 +236,7 @@ class Game:
         if isinstance(which, int):
             return session.bridge.handle(session.bridge.find(which))
         found: list[Value] = []
-        session.look(lambda _: found.append(session.bridge.entity_for(which)))
+        session.read(lambda _: found.append(session.bridge.entity_for(which)))
         if found[0] is None:
             raise KeyError(f"the class of {which!r} is not bound to a kind")
         return session.bridge.handle(found[0])
@@ -247,11 +247,11 @@ class Game:
         entity = session.machine.cells.get((HOST, id(host)))
         if entity is None:
             return
-        session.fix_latest()
+        session.freeze_last_result()
         for result in list(session.unread):  # they can name the object only while it is known
             _ = result.changes
         session.unread.clear()
-        session.look(lambda machine: machine.destroy(entity))
+        session.read(lambda machine: machine.destroy(entity))
         last = {key: session.machine.load(entity.cells, key) for key in entity.kind.externs}
         session.settle()
         entity.cells.update(last)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from dweomer.checker.callables import Signature
-from dweomer.checker.program import Kind, Program
-from dweomer.checker.suggest import did_you_mean
-from dweomer.checker.types import NOTHING
+from dweomer.ir.callables import Signature
+from dweomer.ir.program import Kind, Program
+from dweomer.ir.types import NOTHING
+from dweomer.support.wording import did_you_mean
 
 
 class HostError(Exception):

@@ -11,7 +11,7 @@ from dweomer.api import values as public
 from dweomer.api.bridge import Bridge, Mismatch
 from dweomer.api.requests import Request
 from dweomer.api.results import Prompt
-from dweomer.checker.types import Type
+from dweomer.ir.types import Type
 from dweomer.runtime import prompts
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import HOST, Entity, Value

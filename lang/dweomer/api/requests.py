@@ -8,13 +8,13 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dweomer.api.bridge import Bridge, Mismatch
-from dweomer.checker.callables import Event, Routine, Signature
-from dweomer.checker.suggest import did_you_mean
-from dweomer.checker.types import EntityType, Type
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
+from dweomer.ir.callables import Event, Routine, Signature
+from dweomer.ir.types import EntityType, Type
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Value
+from dweomer.support.wording import did_you_mean
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.source import Source
 
@@ -111,7 +111,7 @@ class Prepared(NamedTuple):
             try:
                 slots[:] = self.code(machine, machine.limits.depth, *slots) or ()
             finally:
-                machine.room = machine.limits.depth
+                machine.depth_left = machine.limits.depth
         else:
             machine.call((self.snippet.function,), slots)
 

@@ -13,13 +13,13 @@ from dweomer.api.session import Options, Session
 from dweomer.api.snapshots import load_snapshot
 from dweomer.api.values import Name
 from dweomer.checker.disk import Disk
-from dweomer.checker.program import Sort
-from dweomer.checker.suggest import did_you_mean
-from dweomer.checker.types import Category
-from dweomer.compiler.cache import rules_build
+from dweomer.driver.cache import rules_build
+from dweomer.ir.program import Sort
+from dweomer.ir.types import Category
 from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
 from dweomer.runtime.stream import new_seed
 from dweomer.saves.files import SaveError, read_save
+from dweomer.support.wording import did_you_mean
 
 PathName = str | os.PathLike[str]
 
@@ -93,7 +93,7 @@ class Rules:
         """
         options = _options(bind, limits, undo_depth, interpret)
         session = Session(self, options, new_seed() if seed is None else seed)
-        session.look(lambda machine: machine.start())
+        session.read(lambda machine: machine.start())
         return Game(session)
 
     def restore(
@@ -131,7 +131,7 @@ class Rules:
         keys = [
             key for key, field in fields.items() if field.chain and field.sort is not Sort.COMPUTED and key[0] != "_"
         ]
-        data: dict[str, Any] = session.look(lambda machine: {key: machine.read(found, key) for key in keys})  # type: ignore[arg-type]
+        data: dict[str, Any] = session.read(lambda machine: {key: machine.read(found, key) for key in keys})  # type: ignore[arg-type]
         return data
 
     def show(self, name: str) -> str:

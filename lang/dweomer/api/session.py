@@ -13,7 +13,7 @@ from dweomer.api.replay import Asked, Replaying, Suspend, Waiting
 from dweomer.api.requests import Prepared, Request, call_verb, parse_code
 from dweomer.api.results import Prompt, Result
 from dweomer.api.values import BORN
-from dweomer.checker.types import Type
+from dweomer.ir.types import Type
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import Limits
@@ -93,11 +93,11 @@ class Session:
 
     # Reading
 
-    def look(self, read: Callable[[Machine], Value]) -> Any:
+    def read(self, read: Callable[[Machine], Value]) -> Any:
         """Raises ScriptError. A host may look while it answers a question, in mid-action."""
         machine = self.machine
         if not self.is_busy:
-            self.fix_latest()
+            self.freeze_last_result()
             machine.renew_limits()
         try:
             return self.bridge.outward(read(machine))
@@ -107,7 +107,7 @@ class Session:
             if not self.is_busy:
                 self.settle()
 
-    def fix_latest(self) -> None:
+    def freeze_last_result(self) -> None:
         """The last result reads its new values from the world. So if the host has kept it, it copies them now."""
         if self._latest and (result := self._latest()):
             result._fix()
@@ -153,7 +153,7 @@ class Session:
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
         if self._latest and self._latest():
-            self.fix_latest()
+            self.freeze_last_result()
         machine = self._tracer() if self.listener and keep else self.machine
         bridge, result, world, journal = self.bridge, Result(), machine.world, machine.journal
         name, arguments, values = request
@@ -203,7 +203,7 @@ class Session:
                 self.history.append((changes, cursor, ()))
         return result
 
-    def rehearse(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
+    def dry_run(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
         self.rehearsed = None
         so_far = Waiting(request, tuple(answers), tuple(asked), 0, Prompt("", None, (), "", "", False))
         return self.attempt(request, so_far, keep=False)
@@ -244,7 +244,7 @@ class Session:
             self.rehearsed = waiting
 
     def roll_back(self, cursor: int) -> None:
-        self.fix_latest()
+        self.freeze_last_result()
         self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
         try:
@@ -253,7 +253,7 @@ class Session:
             self.bridge.forget_fetched()
 
     def _commit_to_host(self, changes: Journal, cursor: int, is_undoable: bool, waiting: Waiting | None) -> None:
-        self.fix_latest()
+        self.freeze_last_result()
         theirs = {(id(cells), key): (cells, key, old) for cells, key, old in self.bridge.fetched}
         own = [item for change in changes_in(changes) if (id(change[0]), change[1]) not in theirs for item in change]
         changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]

@@ -20,8 +20,8 @@ from dweomer.saves.codec import Missing
 from dweomer.saves.files import Damaged, Json, SaveError, part
 from dweomer.saves.reading import Reader
 from dweomer.saves.writing import Writer
+from dweomer.support.system import collector_paused
 from dweomer.syntax.diagnostics import ScriptError
-from dweomer.syntax.process import collector_paused
 
 if TYPE_CHECKING:
     from dweomer.api.rules import Rules
@@ -175,7 +175,7 @@ def _resume(session: Session, saved: Json, objects: Objects) -> bool:
         arguments = None if "code" in saved else tuple(python(part(saved, "arguments", list)))
         request = part(saved, "verb" if arguments is not None else "code", str), arguments, named
         for count in range(len(answers) + 1):
-            session.rehearse(request, answers[:count], asked[:count])
+            session.dry_run(request, answers[:count], asked[:count])
             session.waiting = session.rehearsed
             if session.waiting is None or list(session.waiting.asked) != asked[: count + 1]:
                 return False

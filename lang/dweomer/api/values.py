@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from dweomer.checker.program import plain_name
+from dweomer.ir.program import plain_name
 from dweomer.runtime import values
 from dweomer.runtime.values import EXISTS, HELD, HOLDER
 
@@ -114,7 +114,7 @@ class Entity:
         entity = self._entity()
         if field not in entity.kind.fields or field.startswith("_"):
             raise KeyError(f"{entity.kind} has no field {field!r}")
-        return self._session.look(lambda machine: machine.read(entity, field))
+        return self._session.read(lambda machine: machine.read(entity, field))
 
     def __getattr__(self, field: str) -> Any:
         if field.startswith("_") or field not in self._entity().kind.fields:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dweomer.checker import core
 from dweomer.checker.calls import is_assignable
 from dweomer.checker.coercion import maybe_none
 from dweomer.checker.effects import Effect
@@ -11,7 +10,8 @@ from dweomer.checker.expressions import ExpressionChecker
 from dweomer.checker.names import infer_owner, is_known, own_field, qualified, read_attribute, report_unknown
 from dweomer.checker.operators import arithmetic
 from dweomer.checker.scope import Typed
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.types import (
     NEVER,
     NONE,
     UNKNOWN,

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from dweomer.checker import core, effects
-from dweomer.checker.callables import Function, Signature
-from dweomer.checker.effects import Limit
-from dweomer.checker.futile import report_lost_writes
+from dweomer.checker import effects
+from dweomer.checker.effects import Restriction
+from dweomer.checker.lints import report_lost_writes
 from dweomer.checker.loader import File
 from dweomer.checker.names import own_field
 from dweomer.checker.operators import arithmetic, condition
-from dweomer.checker.program import Modifier, TimerRule
 from dweomer.checker.scope import Findings, Inheritance, Typed
 from dweomer.checker.statements import BodyChecker, Purpose
-from dweomer.checker.suggest import listing
 from dweomer.checker.symbols import Layer, Member, Shape, Symbols
-from dweomer.checker.types import INT, NOTHING, RANGE, RATIO, UNKNOWN, EntityType, KindOf, ListOf, Type, fits
+from dweomer.ir import core
+from dweomer.ir.callables import Function, Signature
+from dweomer.ir.program import Modifier, TimerRule
+from dweomer.ir.types import INT, NOTHING, RANGE, RATIO, UNKNOWN, EntityType, KindOf, ListOf, Type, fits
+from dweomer.support.wording import listing
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
 
@@ -77,7 +78,7 @@ class Bodies:
         name: str,
         node: ast.Expr,
         type_: Type,
-        limit: Limit = effects.CONSTANT,
+        restriction: Restriction = effects.CONSTANT,
         *,
         owner: Shape | None = None,
         filed_under: Hashable = None,
@@ -86,7 +87,7 @@ class Bodies:
         """The expression of a constant, default or starting value."""
 
         def write(scope: BodyChecker) -> core.Block:
-            with scope.limited(limit):
+            with scope.restricted(restriction):
                 return (core.Return(node.span, scope.check(node, type_, f"`{name}`")),)
 
         arguments = [("self", KindOf(EntityType(owner.category)))] if owner else []
@@ -104,15 +105,15 @@ class Bodies:
         purpose: Purpose,
         filed_under: Hashable,
         inheritance: Inheritance | None = None,
-        limit: Limit | None = None,
+        restriction: Restriction | None = None,
     ) -> Function:
         """A function, handler, setter or computed field."""
 
         def write(scope: BodyChecker) -> core.Block:
             scope.purpose = purpose
             body = scope.body(statements)
-            if limit:
-                scope.findings.effects.limited.append((limit, scope.uses))
+            if restriction:
+                scope.findings.effects.restricted.append((restriction, scope.uses))
             if scope.reachable and purpose.default is None and purpose.result not in (NOTHING, UNKNOWN):
                 message = f"`{layer.node.name.text}` can reach its end without giving {purpose.result}"
                 scope.report("missing-return", message, layer.span, hint="end every path with `return`")
@@ -190,7 +191,7 @@ class Bodies:
             scope.purpose = Purpose(may_prevent=node.phase == "before")
             if node.condition is None:
                 return scope.body(node.body)
-            with scope.limited(effects.CONDITION):
+            with scope.restricted(effects.CONDITION):
                 test = condition(scope, node.condition)
             scope.facts = test.if_true
             guarded = core.If(node.span, (core.Branch(node.span, test.node, scope.body(node.body)),), ())
@@ -212,7 +213,7 @@ class Bodies:
         operations = ["add"]
 
         def write(scope: BodyChecker) -> core.Block:
-            with scope.limited(effects.MODIFIER):
+            with scope.restricted(effects.MODIFIER):
                 test = condition(scope, node.condition)
                 scope.facts = test.if_true
                 amount = scope.value(node.amount, stat_type)
@@ -241,7 +242,7 @@ class Bodies:
             node = own_field(node)
 
         def write(scope: BodyChecker) -> core.Block:
-            with scope.limited(effects.CONDITION):
+            with scope.restricted(effects.CONDITION):
                 return (core.Return(node.span, condition(scope, node).node),)
 
         return self.build(layer.file, f"timer {layer.node.name.text}", node.span, [_self(shape)], write)
@@ -249,7 +250,7 @@ class Bodies:
     def timer_rule(self, shape: Shape, layer: Layer, rule: ast.TimerRule) -> TimerRule:
         def write_marks(scope: BodyChecker) -> core.Block:
             lists = []
-            with scope.limited(effects.CONSTANT):
+            with scope.restricted(effects.CONSTANT):
                 for mark in map(scope.value, rule.marks):
                     if mark.type is RANGE or isinstance(mark.type, ListOf):
                         lists.append(scope.coerce(mark, ListOf(INT), "a list of marks"))

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from dweomer.checker.effects import Effect
-from dweomer.checker.types import (
+from dweomer.ir.types import (
     BOOL,
     INT,
     NEVER,

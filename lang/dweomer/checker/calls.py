@@ -2,18 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
-from dweomer.checker import core
 from dweomer.checker.builtins import BUILTIN_NAMES, BUILTINS, Bindings, Form, as_hint, bind, substitute
-from dweomer.checker.callables import Signature
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, guard, maybe_none
 from dweomer.checker.effects import Effect
 from dweomer.checker.names import infer_owner, qualified, read_attribute, report_unknown
-from dweomer.checker.program import Kind
 from dweomer.checker.scope import Scope, Typed, borrow, declared_here, unknown
-from dweomer.checker.suggest import did_you_mean, listing
 from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Symbol, ValueSymbol, member_key
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.callables import Signature
+from dweomer.ir.program import Kind
+from dweomer.ir.types import (
     NOTHING,
     UNKNOWN,
     Category,
@@ -27,6 +26,7 @@ from dweomer.checker.types import (
     fits,
     widen,
 )
+from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 from dweomer.syntax.source import Span

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from attrs import define, field
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
-from dweomer.checker.percentages import range_complaint, total_complaint
 from dweomer.checker.symbols import Problems
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.support.wording import range_complaint, total_complaint
 from dweomer.syntax.source import Span
 
 _MAX_FOLDS = 500

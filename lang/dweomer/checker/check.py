@@ -3,23 +3,23 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dweomer.checker import core
 from dweomer.checker.bodies import Bodies
-from dweomer.checker.callables import Routine
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
 from dweomer.checker.effects import Effects
+from dweomer.checker.exports import public_names
 from dweomer.checker.kinds import KindBuilder
 from dweomer.checker.leaves import mark_leaves
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
-from dweomer.checker.program import Program, Scenario
-from dweomer.checker.public import public_names
 from dweomer.checker.scope import Findings
 from dweomer.checker.symbols import FunctionSymbol, Symbols, ValueSymbol
+from dweomer.ir import core
+from dweomer.ir.callables import Routine
+from dweomer.ir.program import Program, Scenario
+from dweomer.support.system import collector_paused, make_room_on_the_stack
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
-from dweomer.syntax.process import collector_paused, make_room_on_the_stack
 from dweomer.syntax.source import Span
 
 

@@ -1,8 +1,8 @@
 """Using a value where another type is wanted: the few conversions that are implicit, and the error otherwise."""
 
-from dweomer.checker import core
 from dweomer.checker.chances import Chances
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.types import (
     BOOL,
     INT,
     NEVER,

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from dweomer.checker.callables import Routine, Variable
 from dweomer.checker.loader import File, Package
 from dweomer.checker.overlays import stack_layers
-from dweomer.checker.program import Kind
-from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.symbols import (
     EnumMemberSymbol,
     EnumSymbol,
@@ -21,7 +18,10 @@ from dweomer.checker.symbols import (
     ValueSymbol,
 )
 from dweomer.checker.tables import constant_of, kinds_of
-from dweomer.checker.types import Category, EnumMember, EnumType, RecordType
+from dweomer.ir.callables import Routine, Variable
+from dweomer.ir.program import Kind
+from dweomer.ir.types import Category, EnumMember, EnumType, RecordType
+from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 

@@ -2,12 +2,12 @@
 
 from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
-from dweomer.checker.callables import Event, Routine, Signature
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
 from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, ValueSymbol
-from dweomer.checker.types import NOTHING, UNKNOWN, Type
+from dweomer.ir.callables import Event, Routine, Signature
+from dweomer.ir.types import NOTHING, UNKNOWN, Type
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 
@@ -125,7 +125,7 @@ def _check_defaults(bodies: Bodies, layer: Layer, signature: Signature, result: 
 
 def _check_value(bodies: Bodies, symbol: ValueSymbol) -> None:
     scope = bodies.scope(symbol.layers[0].file)
-    type_, limit = scope.type_of(symbol), effects.INITIAL if symbol.variable else effects.CONSTANT
+    type_, restriction = scope.type_of(symbol), effects.INITIAL if symbol.variable else effects.CONSTANT
     if symbol.variable:
         symbol.variable.type = type_
     for layer in symbol.layers:
@@ -136,7 +136,9 @@ def _check_value(bodies: Bodies, symbol: ValueSymbol) -> None:
             hint = f"write `{layer.node.word} {symbol.name} = ...`"
             bodies.symbols.problems.report("missing-value", f"`{symbol.name}` needs a value", layer.span, hint=hint)
             continue
-        function = bodies.value(layer.file, symbol.name, layer.node.initial, type_, limit, inherits=layer.is_patch)
+        function = bodies.value(
+            layer.file, symbol.name, layer.node.initial, type_, restriction, inherits=layer.is_patch
+        )
         symbol.routine.chain = (function, *symbol.routine.chain)
 
 

@@ -5,8 +5,8 @@ from enum import Enum
 
 from attrs import define, field, frozen
 
-from dweomer.checker import core
 from dweomer.checker.symbols import Problems
+from dweomer.ir import core
 from dweomer.syntax.diagnostics import Remark
 from dweomer.syntax.source import Span
 
@@ -29,7 +29,7 @@ class Use:
 
 
 @frozen
-class Limit:
+class Restriction:
     """A kind of place, and what is allowed there."""
 
     place: str
@@ -37,14 +37,14 @@ class Limit:
     hint: str
 
 
-def _only_reads(place: str, hint: str) -> Limit:
-    return Limit(place, frozenset({Effect.READS}), hint)
+def _only_reads(place: str, hint: str) -> Restriction:
+    return Restriction(place, frozenset({Effect.READS}), hint)
 
 
-CONSTANT = Limit(
+CONSTANT = Restriction(
     "a constant or default", frozenset(), "keep the dice themselves here, and work out the rest in a `def`"
 )
-INITIAL = Limit("a starting value", frozenset({Effect.READS, Effect.WRITES}), "do this in a patch of `new_game`")
+INITIAL = Restriction("a starting value", frozenset({Effect.READS, Effect.WRITES}), "do this in a patch of `new_game`")
 TEMPLATE = _only_reads("a hole in a text", "do it first, and keep the result with `let`")
 MODIFIER = _only_reads("a modifier", "it runs at every read; keep the result in a `var`, and read that")
 COMPUTED = _only_reads("a computed field", "make it a `def` with brackets, such as `def name() -> Int:`")
@@ -59,7 +59,7 @@ VARY = _only_reads("`vary`", "give it a fixed list")
 class Effects:
     bodies: dict[Hashable, list[Use]] = field(factory=dict)
     """What each function, event or field does when called. All overrides and reactions are filed together."""
-    limited: list[tuple[Limit, list[Use]]] = field(factory=list)
+    restricted: list[tuple[Restriction, list[Use]]] = field(factory=list)
     statements: list[tuple[core.Statement, list[Use]]] = field(factory=list)
     tests: list[tuple[Span, list[Use]]] = field(factory=list)
     causes: dict[Hashable, dict[Effect, Span]] = field(factory=dict)
@@ -67,14 +67,14 @@ class Effects:
 
     def settle(self, problems: Problems) -> None:
         causes = self._spread()
-        for limit, uses in self.limited:
+        for restriction, uses in self.restricted:
             for use in uses:
                 found = causes.get(use.what, {})
-                effect = next((e for e in Effect if e in found and e not in limit.allowed), None)
+                effect = next((e for e in Effect if e in found and e not in restriction.allowed), None)
                 if effect is not None:
                     see = None if use.what is effect else Remark(found[effect], "it can happen here")
-                    message = f"{limit.place} cannot {effect.value}"
-                    problems.report("effect", message, use.span, hint=limit.hint, see=see)
+                    message = f"{restriction.place} cannot {effect.value}"
+                    problems.report("effect", message, use.span, hint=restriction.hint, see=see)
         for statement, uses in self.statements:
             statement.may_roll = any(Effect.ROLLS in causes.get(use.what, ()) for use in uses)
         for span, uses in self.tests:
@@ -87,7 +87,7 @@ class Effects:
         causes[None] = {}
         callers: dict[Hashable, list[Hashable]] = {}
         pending: list[tuple[Hashable, Effect, Span]] = []
-        every_use = [(None, uses) for _, uses in (*self.limited, *self.statements, *self.tests)]
+        every_use = [(None, uses) for _, uses in (*self.restricted, *self.statements, *self.tests)]
         for caller, uses in [*self.bodies.items(), *every_use]:
             for use in uses:
                 if isinstance(use.what, Effect):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 
-from dweomer.checker import core
 from dweomer.checker.calls import infer_call, infer_inherited
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, maybe_none
@@ -12,7 +11,8 @@ from dweomer.checker.effects import TEMPLATE
 from dweomer.checker.names import infer_attribute, infer_name, infer_owner
 from dweomer.checker.operators import condition, element_type, infer_binary, infer_compare, infer_is, infer_unary
 from dweomer.checker.scope import Scope, Typed, borrow
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.types import (
     BOOL,
     INT,
     NEVER,
@@ -125,7 +125,7 @@ class ExpressionChecker(Scope):
     def _text(self, node: ast.Text) -> core.Expr:
         if all(isinstance(part, str) for part in node.parts):
             return core.Literal(node.span, "".join(map(str, node.parts)))
-        with self.limited(TEMPLATE):
+        with self.restricted(TEMPLATE):
             parts = [core.Literal(node.span, p) if isinstance(p, str) else self.value(p).node for p in node.parts]
         return core.Template(node.span, tuple(parts))
 

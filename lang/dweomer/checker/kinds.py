@@ -2,16 +2,16 @@
 
 from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
-from dweomer.checker.callables import Chain, Function, Parameter, Signature
-from dweomer.checker.futile import report_state_in_constant
+from dweomer.checker.lints import report_state_in_constant
 from dweomer.checker.overlays import replaces
-from dweomer.checker.program import STORED, Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
-from dweomer.checker.suggest import listing
 from dweomer.checker.symbols import Inferred, Layer, Member, Part, Shape
-from dweomer.checker.types import NOTHING, EntityType
+from dweomer.ir.callables import Chain, Function, Parameter, Signature
+from dweomer.ir.program import STORED, Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
+from dweomer.ir.types import NOTHING, EntityType
+from dweomer.support.wording import listing
 from dweomer.syntax import ast
 
 PLACEHOLDER = "_placeholder"
@@ -88,8 +88,10 @@ class KindBuilder:
             self._functions[layer] = bodies.block(layer, title, node.body, arguments, Purpose(), member, inheritance)
         elif isinstance(node, ast.Function):
             inheritance = Inheritance(Signature((), type_), None, has_self=True) if below else None
-            purpose, limit = Purpose(type_), effects.COMPUTED
-            self._functions[layer] = bodies.block(layer, member.name, node.body, own, purpose, None, inheritance, limit)
+            purpose, restriction = Purpose(type_), effects.COMPUTED
+            self._functions[layer] = bodies.block(
+                layer, member.name, node.body, own, purpose, None, inheritance, restriction
+            )
         elif written := _written_value(node):
             if isinstance(node, ast.Setting) and member.has_setter and member.words(shape.category) == {"def"}:
                 message, hint = f"`{member.name}` is computed", "set the fields that it is computed from"

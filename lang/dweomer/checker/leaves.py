@@ -1,7 +1,7 @@
 """Finding the functions that can call nothing and cannot loop. Their time is bounded, so a call of one is no step."""
 
-from dweomer.checker import core
-from dweomer.checker.program import Program, Sort
+from dweomer.ir import core
+from dweomer.ir.program import Program, Sort
 
 _CALLING = (
     core.Become,

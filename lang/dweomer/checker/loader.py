@@ -10,12 +10,12 @@ from pathlib import Path
 from attrs import define, field
 
 from dweomer.checker.disk import MAX_FILE_BYTES, Disk
-from dweomer.checker.suggest import did_you_mean
+from dweomer.support.system import collector_paused
+from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.encoding import decode
 from dweomer.syntax.parser import Parsed, parse
-from dweomer.syntax.process import collector_paused
 from dweomer.syntax.source import Source, Span
 
 _HERE = Path()

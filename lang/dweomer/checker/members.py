@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dweomer.checker.overlays import replaces, stack_layers
-from dweomer.checker.suggest import did_you_mean, listing
 from dweomer.checker.symbols import FunctionSymbol, Layer, Member, Part, Problems, Shape, Symbols, member_key
-from dweomer.checker.types import Category
+from dweomer.ir.types import Category
+from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 

@@ -1,15 +1,10 @@
 """Bare names, and what follows a dot."""
 
-from dweomer.checker import core
 from dweomer.checker.builtins import BUILTIN_NAMES
-from dweomer.checker.callables import Variable
 from dweomer.checker.coercion import guard, maybe_none
 from dweomer.checker.effects import Effect
-from dweomer.checker.elsewhere import where_declared
-from dweomer.checker.program import Kind
 from dweomer.checker.scope import Scope, Typed, declared_here, unknown
 from dweomer.checker.signatures import PLAIN_TYPES
-from dweomer.checker.suggest import did_you_mean, listing
 from dweomer.checker.symbols import (
     EnumMemberSymbol,
     EnumSymbol,
@@ -21,7 +16,11 @@ from dweomer.checker.symbols import (
     ValueSymbol,
     member_key,
 )
-from dweomer.checker.types import (
+from dweomer.checker.use_hints import where_declared
+from dweomer.ir import core
+from dweomer.ir.callables import Variable
+from dweomer.ir.program import Kind
+from dweomer.ir.types import (
     INT,
     NEVER,
     UNKNOWN,
@@ -35,6 +34,7 @@ from dweomer.checker.types import (
     TypeName,
     required,
 )
+from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
 

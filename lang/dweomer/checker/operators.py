@@ -1,10 +1,10 @@
 """Operators: which builtin each stands for with these types, and what a condition proves."""
 
-from dweomer.checker import core
 from dweomer.checker.coercion import advice, maybe_none, unguarded
-from dweomer.checker.scope import Facts, Scope, Typed, borrow, unknown
+from dweomer.checker.scope import Narrowings, Scope, Typed, borrow, unknown
 from dweomer.checker.symbols import EnumMemberSymbol
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.types import (
     BOOL,
     INT,
     NEVER,
@@ -186,7 +186,7 @@ def compare(
         sides = tuple(scope.coerce(side, wanted, f"each side of `{operator}`") for side in (left, right))
         return Typed(core.Builtin(span, _ORDERINGS[operator], sides), BOOL)
     _require_comparable(scope, span, left.type, right.type)
-    present: Facts = {}
+    present: Narrowings = {}
     for node, side, other in zip(written, (left, right), (right, left), strict=False):
         if other.type is NONE and (path := scope.path(node)):
             present = {path: required(side.type)} if isinstance(side.type, Optional) else {}

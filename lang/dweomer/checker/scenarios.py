@@ -1,11 +1,11 @@
 """The statements that scenarios and tests add: `vary`, `answer`, `observe` and `expect`."""
 
-from dweomer.checker import core
 from dweomer.checker.effects import TARGET, VARY, Effect
 from dweomer.checker.expressions import ExpressionChecker
 from dweomer.checker.operators import condition
 from dweomer.checker.scope import borrow
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.types import (
     RATIO,
     DiceOf,
     EntityType,
@@ -20,7 +20,7 @@ from dweomer.syntax import ast
 
 
 def check_vary(scope: ExpressionChecker, node: ast.Vary) -> core.Statement:
-    with scope.limited(VARY):
+    with scope.restricted(VARY):
         values, item = scope.loop_source(node.values)
     _require_reportable(scope, item, node.values, "varied")
     local = scope.declare_new(node.name, widen(item))
@@ -62,7 +62,7 @@ def _measure(scope: ExpressionChecker, node: ast.Expect, measure: ast.Measure) -
         value = condition(scope, node.value, "what has odds").node
     else:
         value = scope.check(node.value, RATIO, "what has a mean")
-    with scope.limited(TARGET):
+    with scope.restricted(TARGET):
         target = scope.check(measure.target, RATIO, f"the {measure.statistic}")
         tolerance = measure.tolerance and scope.check(measure.tolerance, RATIO, "the tolerance")
     if measure.statistic == "odds":

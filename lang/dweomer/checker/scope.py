@@ -8,16 +8,16 @@ from contextlib import contextmanager
 
 from attrs import define, evolve, field, frozen
 
-from dweomer.checker import core
-from dweomer.checker.callables import Signature
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, mismatch
-from dweomer.checker.effects import Effects, Limit, Use
+from dweomer.checker.effects import Effects, Restriction, Use
 from dweomer.checker.loader import File
 from dweomer.checker.members import find_member
 from dweomer.checker.signatures import resolve_type
 from dweomer.checker.symbols import Inferred, Layer, Member, Problems, Shape, Symbols, ValueSymbol, member_key
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.callables import Signature
+from dweomer.ir.types import (
     INT,
     NEVER,
     NONE,
@@ -38,7 +38,7 @@ from dweomer.syntax.source import Span
 
 Path = tuple[Hashable, ...]
 """A variable, and then the fields followed from it."""
-Facts = Mapping[Path, Type]
+Narrowings = Mapping[Path, Type]
 """The narrower types that conditions have proved."""
 
 
@@ -46,8 +46,8 @@ Facts = Mapping[Path, Type]
 class Typed:
     node: core.Expr
     type: Type
-    if_true: Facts = field(factory=dict)
-    if_false: Facts = field(factory=dict)
+    if_true: Narrowings = field(factory=dict)
+    if_false: Narrowings = field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         self.node.type = self.node.type or self.type
@@ -87,7 +87,7 @@ class Findings:
 
     def absorb(self, other: Findings) -> None:
         self.problems.extend(other.problems)
-        self.effects.limited += other.effects.limited
+        self.effects.restricted += other.effects.restricted
         self.effects.statements += other.effects.statements
         self.effects.tests += other.effects.tests
         self.chances.singles += other.chances.singles
@@ -103,7 +103,7 @@ class Scope(ABC):
         self.file = file
         self.blocks: list[dict[str, Local]] = [{}]
         self.slots = 0
-        self.facts: Facts = {}
+        self.facts: Narrowings = {}
         self.uses: list[Use] = []
         self.changes_a_copy = False
         self.inheritance: Inheritance | None = None
@@ -191,7 +191,7 @@ class Scope(ABC):
         return (node.text,)
 
     @contextmanager
-    def assuming(self, facts: Facts) -> Iterator[None]:
+    def assuming(self, facts: Narrowings) -> Iterator[None]:
         before = self.facts
         self.facts = {**before, **facts}
         yield
@@ -207,10 +207,10 @@ class Scope(ABC):
         self.uses.append(Use(what, span))
 
     @contextmanager
-    def limited(self, limit: Limit) -> Iterator[None]:
+    def restricted(self, restriction: Restriction) -> Iterator[None]:
         start = len(self.uses)
         yield
-        self.findings.effects.limited.append((limit, self.uses[start:]))
+        self.findings.effects.restricted.append((restriction, self.uses[start:]))
 
     # Members and top-level values
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from dweomer.checker.callables import Parameter, Routine, Signature
-from dweomer.checker.elsewhere import where_declared
 from dweomer.checker.loader import File
-from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.symbols import EnumSymbol, RecordSymbol, Shape, Symbols
-from dweomer.checker.types import (
+from dweomer.checker.use_hints import where_declared
+from dweomer.ir.callables import Parameter, Routine, Signature
+from dweomer.ir.types import (
     BOOL,
     INT,
     NOTHING,
@@ -24,6 +23,7 @@ from dweomer.checker.types import (
     has_map,
     optional,
 )
+from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 
 PLAIN_TYPES: dict[str, Type] = {"Int": INT, "Ratio": RATIO, "Bool": BOOL, "Text": TEXT, "Range": RANGE}

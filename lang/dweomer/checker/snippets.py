@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dweomer.checker import core
 from dweomer.checker.bodies import Bodies
-from dweomer.checker.callables import Function
 from dweomer.checker.check import Checked
 from dweomer.checker.effects import Effect, Effects
 from dweomer.checker.scope import Findings, Local
 from dweomer.checker.signatures import resolve_type
 from dweomer.checker.statements import BodyChecker, Purpose
-from dweomer.checker.types import NOTHING, UNKNOWN, Type, TypeName
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.types import NOTHING, UNKNOWN, Type, TypeName
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, in_reading_order
 from dweomer.syntax.parser import parse

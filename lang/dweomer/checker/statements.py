@@ -5,17 +5,16 @@ from contextlib import contextmanager
 
 from attrs import frozen
 
-from dweomer.checker import core
 from dweomer.checker.assignments import check_assign, check_become
-from dweomer.checker.callables import Routine
 from dweomer.checker.effects import Effect
 from dweomer.checker.expressions import ExpressionChecker
 from dweomer.checker.operators import compare, condition, kind_test
 from dweomer.checker.scenarios import check_answer, check_expect, check_observe, check_vary
-from dweomer.checker.scope import Facts, Typed
+from dweomer.checker.scope import Narrowings, Typed
 from dweomer.checker.signatures import resolve_type
-from dweomer.checker.suggest import listing
-from dweomer.checker.types import (
+from dweomer.ir import core
+from dweomer.ir.callables import Routine
+from dweomer.ir.types import (
     BOOL,
     NONE,
     NOTHING,
@@ -32,6 +31,7 @@ from dweomer.checker.types import (
     required,
     widen,
 )
+from dweomer.support.wording import listing
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 
@@ -164,7 +164,7 @@ class BodyChecker(ExpressionChecker):
 
     # Branches
 
-    def _branch(self, block: ast.Block, assumed: Facts, survivors: list[Facts]) -> core.Block:
+    def _branch(self, block: ast.Block, assumed: Narrowings, survivors: list[Narrowings]) -> core.Block:
         """Check one way through. If its end can be reached, note what is known there."""
         with self.nested(), self.assuming(assumed):
             checked = self.body(block)
@@ -173,14 +173,14 @@ class BodyChecker(ExpressionChecker):
         self.reachable = True
         return checked
 
-    def _rejoin(self, survivors: list[Facts]) -> None:
+    def _rejoin(self, survivors: list[Narrowings]) -> None:
         self.reachable = bool(survivors)
         first, *others = survivors or [self.facts]
         self.facts = {path: type_ for path, type_ in first.items() if all(o.get(path) == type_ for o in others)}
 
     def _if(self, node: ast.If) -> core.Statement:
         branches = []
-        survivors: list[Facts] = []
+        survivors: list[Narrowings] = []
         for branch in node.branches:
             test = condition(self, branch.condition)
             branches.append(core.Branch(branch.span, test.node, self._branch(branch.body, test.if_true, survivors)))
@@ -201,7 +201,7 @@ class BodyChecker(ExpressionChecker):
         self.does(Effect.ROLLS, node.span)
         arms, last = self._split_else(node.arms)
         branches = []
-        survivors: list[Facts] = []
+        survivors: list[Narrowings] = []
         for arm in arms:
             for extra in arm.heads[1:]:
                 self.report("syntax", "each line of a `choose` has one chance", extra.span)
@@ -221,7 +221,7 @@ class BodyChecker(ExpressionChecker):
             self.report("no-effect", "this `match` has no arm but `else`", node.subject.span, hint="add one above it")
         covered: set[object] = set()
         branches = []
-        survivors: list[Facts] = []
+        survivors: list[Narrowings] = []
         for arm in arms:
             tests = []
             for head in arm.heads:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from attrs import define, field, frozen
 
-from dweomer.checker.callables import Event, Routine, Signature, Variable
-from dweomer.checker.elsewhere import where_declared
 from dweomer.checker.loader import File, Package
-from dweomer.checker.suggest import did_you_mean, listing
-from dweomer.checker.types import Category, EnumMember, EnumType, RecordType, Type
+from dweomer.checker.use_hints import where_declared
+from dweomer.ir.callables import Event, Routine, Signature, Variable
+from dweomer.ir.types import Category, EnumMember, EnumType, RecordType, Type
+from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Diagnostic, Remark
 from dweomer.syntax.source import Span

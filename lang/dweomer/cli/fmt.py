@@ -7,9 +7,9 @@ from dweomer.cli.loading import loader_for
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT, UsageError
 from dweomer.console.printing import counted, show, show_problems
 from dweomer.editing.formatter import formatted
+from dweomer.support.system import write_whole
 from dweomer.syntax.diagnostics import CheckError
 from dweomer.syntax.encoding import decode
-from dweomer.syntax.files import write_whole
 
 
 def command(options: argparse.Namespace) -> int:

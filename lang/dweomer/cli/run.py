@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 
 from dweomer.cli.usage import FINE, scenario_file, search_path
-from dweomer.compiler.build import Build
-from dweomer.compiler.cache import scenario_build
 from dweomer.console.printing import complain, show, show_json
+from dweomer.driver.build import Build
+from dweomer.driver.cache import scenario_build
+from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.outside import Outside
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.scenarios import Case, describe_case, observations, play
 from dweomer.runtime.stream import new_seed
@@ -18,7 +18,7 @@ from dweomer.runtime.values import Entity, Value, as_json, describe
 from dweomer.syntax.diagnostics import ScriptError
 
 
-class _Player(Outside):
+class _Player(Environment):
     """Shows each message as it comes, and takes unanswered prompts to the terminal."""
 
     def __init__(self, machine: Machine, tell: Callable[[str], None]) -> None:
@@ -69,7 +69,7 @@ def _play(build: Build, case: Case, seed: int, options: argparse.Namespace) -> d
     machine, scenario = _machine(build, seed, options), build.program.scenario
     # With --json, messages still reach a person who may have to answer prompts.
     tell = show if not options.json else complain if _has_terminal() else lambda _: None
-    machine.outside, machine.may_forget = _Player(machine, tell), True
+    machine.environment, machine.may_forget = _Player(machine, tell), True
     if case and not options.json:
         show(f"\n[{describe_case(case)}]")
     try:

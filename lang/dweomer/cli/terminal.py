@@ -5,14 +5,14 @@ import sys
 from collections.abc import Sequence
 from fractions import Fraction
 
-from dweomer.checker.suggest import did_you_mean
-from dweomer.checker.types import BOOL, INT, RANGE, RATIO, TEXT, EntityType, EnumType, RecordType, Type
 from dweomer.console.printing import complain
+from dweomer.ir.types import BOOL, INT, RANGE, RATIO, TEXT, EntityType, EnumType, RecordType, Type
 from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.values import EXISTS, Entity, Record, Value, conforms, describe
+from dweomer.support.wording import did_you_mean
 from dweomer.syntax.diagnostics import printable
 
 _MAX_LISTED = 60

@@ -3,9 +3,11 @@
 import ast
 from collections.abc import Callable
 
-from dweomer.checker import core
-from dweomer.checker.program import Kind
-from dweomer.checker.types import (
+from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter, is_long
+from dweomer.compiler.nodes import Expr
+from dweomer.ir import core
+from dweomer.ir.program import Kind
+from dweomer.ir.types import (
     BOOL,
     INT,
     NONE,
@@ -22,9 +24,7 @@ from dweomer.checker.types import (
     fits,
     required,
 )
-from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter, is_long
-from dweomer.compiler.nodes import Expr
-from dweomer.runtime.dice import Pool, Uniform, coin
+from dweomer.runtime.dice import DiceSum, Uniform, coin
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import FEW_DRAWS, GAME_OPERATIONS
 from dweomer.runtime.nesting import BUILDING, check_extent, searches_deep
@@ -58,7 +58,7 @@ def lower_builtin(e: Emitter, node: core.Builtin) -> Expr:
             pass  # it is an error only if it is reached
     types = [argument.type for argument in node.arguments]
     if searches_deep(name, types):
-        given = [e.settled(each) for each in given]
+        given = [e.to_temporary(each) for each in given]
         e.out.append(e.do(e.call(e.machine("check_meter"))))
     lowered = _SPECIAL[name](e, node, given) if name in _SPECIAL else None
     if name in GAME_OPERATIONS:
@@ -76,7 +76,7 @@ def operation(e: Emitter, name: str, given: list[Expr], types: list[Type | None]
 
 
 def in_range(e: Emitter, number: Expr) -> Expr:
-    first, later = e.twice(number)
+    first, later = e.reusable(number)
     match number:
         case ast.BinOp(op=ast.Add(), right=ast.Constant(value=int(step))) if step >= 0:
             is_small = e.compare(first, "<", e.plain(SMALL))
@@ -90,10 +90,10 @@ def in_range(e: Emitter, number: Expr) -> Expr:
 def _paid_for(e: Emitter, given: list[Expr], types: list[Type | None]) -> list[Expr]:
     if all(map(_is_single, types)):
         return given
-    atoms = [e.settled(each) for each in given]
+    atoms = [e.to_temporary(each) for each in given]
     for atom, type_ in zip(atoms, types, strict=True):
         if not _is_single(type_):
-            e.labour(atom, is_sized=_is_sized(type_))
+            e.charge_for(atom, is_sized=_is_sized(type_))
     return atoms
 
 
@@ -125,8 +125,8 @@ def _is_in(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
     if not (
         type_ is RANGE or isinstance(type_, MapOf) or (collection is not UNKNOWN_VALUE and not is_long(collection))
     ):
-        given = [e.settled(each) for each in given]
-        e.labour(given[1], is_sized=_is_sized(type_))
+        given = [e.to_temporary(each) for each in given]
+        e.charge_for(given[1], is_sized=_is_sized(type_))
     return e.compare(given[0], "in", given[1])
 
 
@@ -141,7 +141,7 @@ def _quotient(sign: str) -> Callable[[Emitter, core.Builtin, list[Expr]], Expr |
 
 def _extreme(comparison: str) -> Callable[[Emitter, core.Builtin, list[Expr]], Expr]:
     def lower(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
-        (first, first_again), (second, second_again) = map(e.twice, given)
+        (first, first_again), (second, second_again) = map(e.reusable, given)
         return e.choice(e.compare(first, comparison, second), first_again, second_again)
 
     return lower
@@ -168,7 +168,7 @@ def _is_a(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
         return e.compare(given[0], "in", kinds)
     if not isinstance(type_, Optional):
         return e.compare(e.kind_of(given[0]), "in", kinds)
-    first, later = e.twice(given[0])
+    first, later = e.reusable(given[0])
     return e.both(e.compare(first, "is not", e.plain(None)), e.compare(e.kind_of(later), "in", kinds))
 
 
@@ -178,7 +178,7 @@ def _require(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
         return None
     if fits(have, want):
         return given[0]
-    first, later = e.twice(given[0])
+    first, later = e.reusable(given[0])
     holds = e.compare(first, "is not", e.plain(None))
     if not fits(required(have), want):
         wanted = required(want)
@@ -189,18 +189,18 @@ def _require(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
 
 
 def _held(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
-    holder, pattern = (e.settled(each) for each in given)
-    e.labour(e.index(e.dot(holder, "cells"), HELD), is_sized=True)
+    holder, pattern = (e.to_temporary(each) for each in given)
+    e.charge_for(e.index(e.dot(holder, "cells"), HELD), is_sized=True)
     category = pattern if isinstance(node.arguments[1].type, KindOf) else e.dot(pattern, "category")
     if (known := e.value_of(pattern)) is not UNKNOWN_VALUE:
         category = e.known(known if isinstance(known, Kind) else known.category)
-    return e.sifted(holder, category, e.dot(category, "descendants"))
+    return e.held_of_kinds(holder, category, e.dot(category, "descendants"))
 
 
 def _item(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
     if not isinstance(node.arguments[0].type, MapOf):
         return None
-    entries, key = (e.settled(each) for each in given)
+    entries, key = (e.to_temporary(each) for each in given)
     slowly = e.call(e.linked("operation", "item"), entries, key)
     return e.choice(e.compare(key, "in", entries), e.index(entries, key), slowly)
 
@@ -209,13 +209,13 @@ def _below(e: Emitter, bound: int) -> Expr:
     slowly = e.call(e.dot(e.machine("dice"), "below"), e.plain(bound))
     if bound >= SMALL_BOUND:
         return slowly
-    ready = e.handy("dice", "ready")
+    ready = e.hoisted("dice", "ready")
     return e.choice(ready, e.arithmetic(e.call(e.dot(ready, "pop")), "%", e.plain(bound)), slowly)
 
 
 def _roll(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr:
     dice = e.value_of(given[0])
-    if type(dice) is Pool and dice.count <= FEW_DRAWS:
+    if type(dice) is DiceSum and dice.count <= FEW_DRAWS:
         total = e.plain(dice.count)
         for _ in range(dice.count):
             total = e.arithmetic(total, "+", _below(e, dice.sides))

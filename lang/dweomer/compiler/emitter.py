@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain
-from dweomer.checker.program import Kind
-from dweomer.checker.types import Type
 from dweomer.compiler.nodes import Expr, Nodes, Stmt
+from dweomer.ir import core
+from dweomer.ir.callables import Chain
+from dweomer.ir.program import Kind
+from dweomer.ir.types import Type
 from dweomer.runtime.limits import ITEMS_TO_A_STEP
 from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.values import Value
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dweomer.compiler.modules import ModuleBuilder
 
 T = TypeVar("T")
-MACHINE, ROOM = "m", "d"
+MACHINE, DEPTH_LEFT = "m", "d"
 UNKNOWN_VALUE = object()
 
 
@@ -47,7 +47,7 @@ class Emitter(Nodes, ABC):
         yield
         self.at = outer
 
-    def apart(self, lower: Callable[[], T]) -> tuple[list[Stmt], T]:
+    def capture(self, lower: Callable[[], T]) -> tuple[list[Stmt], T]:
         """The statements that it adds, kept apart, and its result."""
         outer, self.out = self.out, []
         result = lower()
@@ -58,7 +58,7 @@ class Emitter(Nodes, ABC):
         self._temporaries += 1
         return f"t{self._temporaries}"
 
-    def settled(self, value: Expr) -> Expr:
+    def to_temporary(self, value: Expr) -> Expr:
         """Worked out now, so that it can be used later, or twice."""
         if isinstance(value, ast.Name | ast.Constant):
             return value
@@ -66,7 +66,7 @@ class Emitter(Nodes, ABC):
         self.out.append(self.let(name, value))
         return self.name(name)
 
-    def twice(self, value: Expr) -> tuple[Expr, Expr]:
+    def reusable(self, value: Expr) -> tuple[Expr, Expr]:
         """Its first use, and any later one within the same expression."""
         if isinstance(value, ast.Name | ast.Constant):
             return value, value
@@ -81,7 +81,7 @@ class Emitter(Nodes, ABC):
             value = self.value(node)
             added, self.out = self.out, outer
             if added:
-                lowered = [self.settled(each) for each in lowered]
+                lowered = [self.to_temporary(each) for each in lowered]
                 self.out += added
             lowered.append(value)
         return lowered
@@ -94,7 +94,7 @@ class Emitter(Nodes, ABC):
         return value
 
     def atoms(self, nodes: Sequence[core.Expr]) -> list[Expr]:
-        return [self.settled(value) for value in self.values(nodes)]
+        return [self.to_temporary(value) for value in self.values(nodes)]
 
     # Links
 
@@ -120,13 +120,13 @@ class Emitter(Nodes, ABC):
 
     def machine_here(self) -> Expr:
         """For anything that may call back into scripts."""
-        return self.call(self.machine("at"), self.name(ROOM))
+        return self.call(self.machine("at"), self.name(DEPTH_LEFT))
 
     def ask_machine(self, method: str, *arguments: Expr) -> Expr:
         return self.call(self.dot(self.machine_here(), method), *arguments)
 
     def enter(self, code: Expr, *arguments: Expr) -> Expr:
-        return self.call(code, self.name(MACHINE), self.name(ROOM), *arguments)
+        return self.call(code, self.name(MACHINE), self.name(DEPTH_LEFT), *arguments)
 
     def call_chain(self, chain: Chain, *arguments: Expr) -> Expr:
         """A body that is one expression, and can neither call nor fail, is written in place of the call."""
@@ -135,7 +135,7 @@ class Emitter(Nodes, ABC):
         are_atoms = all(isinstance(each, ast.Name | ast.Constant) for each in arguments)
         if is_short and are_atoms and isinstance(line := function.body[0], core.Return):
             self.standing_in = arguments
-            added, value = self.apart(lambda: self.value(line.value))
+            added, value = self.capture(lambda: self.value(line.value))
             self.standing_in = None
             if not added and not any(isinstance(node, ast.Call) for node in ast.walk(value)):
                 return value
@@ -148,20 +148,20 @@ class Emitter(Nodes, ABC):
     def kind_of(self, entity: Expr) -> Expr:
         return self.dot(entity, "kind")
 
-    def sifted(self, holder: Expr, key: Expr, kinds: Expr) -> Expr:
+    def held_of_kinds(self, holder: Expr, key: Expr, kinds: Expr) -> Expr:
         """What an entity holds that is of some kinds. Both `holder` and `key` are used twice."""
-        first, again = self.twice(self.call(self.dot(self.dot(holder, "sifted"), "get"), key))
+        first, again = self.reusable(self.call(self.dot(self.dot(holder, "held_by_kinds"), "get"), key))
         is_known = self.compare(first, "is not", self.plain(None))
-        return self.choice(is_known, again, self.call(self.dot(holder, "sift"), key, kinds))
+        return self.choice(is_known, again, self.call(self.dot(holder, "held_of_kinds"), key, kinds))
 
-    def handy(self, *path: str) -> Expr:
+    def hoisted(self, *path: str) -> Expr:
         self.at_hand[path[-1]] = path
         return self.name(path[-1])
 
     def write(self, cells: Expr, key: str, old: Expr, new: Expr) -> None:
         """As `World.put`. Three calls of `append` are quicker than one of `extend`."""
         for each in (cells, self.plain(key), old):
-            self.out.append(self.do(self.call(self.dot(self.handy("journal"), "append"), each)))
+            self.out.append(self.do(self.call(self.dot(self.hoisted("journal"), "append"), each)))
         self.out.append(self.put(cells, key, new))
         if key in self.facts.stat_inputs.readers:
             self.out.append(self.do(self.call(self.dot(self.machine("world"), "outdate"), self.plain(key))))
@@ -183,11 +183,11 @@ class Emitter(Nodes, ABC):
     def bounded(self, built: Expr, type_: Type | None) -> Expr:
         return self.call(self.machine("bounded"), built) if is_nested(type_) else built
 
-    def labour(self, atom: Expr, *, is_sized: bool) -> None:
+    def charge_for(self, atom: Expr, *, is_sized: bool) -> None:
         known = self.value_of(atom)
         if known is not UNKNOWN_VALUE and not is_long(known):
             return
-        pay = self.do(self.call(self.machine("labour"), atom))
+        pay = self.do(self.call(self.machine("charge_for"), atom))
         is_needed = self.compare(self.call("len", atom), ">=", self.plain(ITEMS_TO_A_STEP))
         self.out.append(self.when(is_needed, [pay]) if is_sized else pay)
 

@@ -2,14 +2,14 @@
 
 import ast
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain, Routine
-from dweomer.checker.program import Kind
-from dweomer.checker.types import INT, RANGE, TEXT, EntityType, ListOf
 from dweomer.compiler.builtins import in_range, lower_builtin
 from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter
 from dweomer.compiler.nodes import Expr
 from dweomer.compiler.places import read_field, read_variable
+from dweomer.ir import core
+from dweomer.ir.callables import Chain, Routine
+from dweomer.ir.program import Kind
+from dweomer.ir.types import INT, RANGE, TEXT, EntityType, ListOf
 from dweomer.runtime.limits import LETTERS_TO_A_STEP
 
 _FEW_BODIES = 2
@@ -36,14 +36,14 @@ class ExpressionEmitter(Emitter):
     def _running_total(self, items: core.Comprehension, clause: core.Clause) -> Expr:
         """Makes no list, but pays as if it had: that would be as long as the source."""
         with self.placed(items.span):
-            source, total = self.settled(self.just_to_read(self.value(clause.source))), self.temporary()
-            size = self.settled(self.call("len", source))
+            source, total = self.to_temporary(self.just_to_read(self.value(clause.source))), self.temporary()
+            size = self.to_temporary(self.call("len", source))
             self.step(size)
-            before, amount = self.apart(lambda: self.value(items.element))
+            before, amount = self.capture(lambda: self.value(items.element))
             add = self.let(total, self.arithmetic(self.name(total), "+", amount))
             self.out += [self.let(total, self.plain(0)), self.each(f"v{clause.slot}", source, [*before, add])]
             self.check_list_length(size)
-        self.labour(source, is_sized=True)
+        self.charge_for(source, is_sized=True)
         return in_range(self, self.name(total))
 
     def lower_literal(self, node: core.Literal) -> Expr:
@@ -65,8 +65,8 @@ class ExpressionEmitter(Emitter):
 
     def lower_conditional(self, node: core.Conditional) -> Expr:
         test = self.value(node.condition)
-        before_then, then = self.apart(lambda: self.value(node.then))
-        before_otherwise, otherwise = self.apart(lambda: self.value(node.otherwise))
+        before_then, then = self.capture(lambda: self.value(node.then))
+        before_otherwise, otherwise = self.capture(lambda: self.value(node.otherwise))
         if before_then or before_otherwise:
             name = self.temporary()
             ways = [*before_then, self.let(name, then)], [*before_otherwise, self.let(name, otherwise)]
@@ -77,7 +77,7 @@ class ExpressionEmitter(Emitter):
         return self.either(test, otherwise) if self.value_of(then) is True else self.choice(test, then, otherwise)
 
     def lower_comprehension(self, node: core.Comprehension) -> Expr:
-        items = self.settled(self.list_of([]))
+        items = self.to_temporary(self.list_of([]))
 
         def gather(clauses: tuple[core.Clause, ...]) -> None:
             if not clauses:
@@ -85,9 +85,9 @@ class ExpressionEmitter(Emitter):
                 return
             clause, source = clauses[0], self.value(clauses[0].source)
             if clause.slot is not None:
-                source = self.settled(self.just_to_read(source))
+                source = self.to_temporary(self.just_to_read(source))
                 self.step(self.call("length" if clause.source.type in (RANGE, None) else "len", source))
-            inner = self.apart(lambda: gather(clauses[1:]))[0]
+            inner = self.capture(lambda: gather(clauses[1:]))[0]
             self.out.append(
                 self.when(source, inner) if clause.slot is None else self.each(f"v{clause.slot}", source, inner)
             )
@@ -103,10 +103,10 @@ class ExpressionEmitter(Emitter):
             shown = self.call("str", value) if part.type is INT else self.ask_machine("show", value)
             pieces.append(value if is_text else shown)
         if len(pieces) > _FEW_HOLES:
-            text = self.settled(self.call("joined", self.list_of(pieces)))
+            text = self.to_temporary(self.call("joined", self.list_of(pieces)))
         else:
             holes: list[Expr] = [ast.FormattedValue(piece, -1, None, **self.at) for piece in pieces]
-            text = self.settled(ast.JoinedStr(holes, **self.at))
+            text = self.to_temporary(ast.JoinedStr(holes, **self.at))
         size = self.call("len", text)
         pay = self.call(self.machine("step"), self.arithmetic(size, "//", self.plain(LETTERS_TO_A_STEP)))
         checks = [self.do(self.call("check_length", size, self.plain("text"))), self.do(pay)]
@@ -136,7 +136,7 @@ class ExpressionEmitter(Emitter):
         called = self._dispatch(node.key, self.facts.method(type_.category.family, node.key), owner, arguments)
         if not (results := self.facts.fixed_results(type_.category.family, node.key)):
             return called
-        first, again = self.twice(self.index(self.known(results), self.kind_of(owner)))
+        first, again = self.reusable(self.index(self.known(results), self.kind_of(owner)))
         return self.choice(self.compare(first, "is not", self.plain(None)), again, called)
 
     def _dispatch(self, key: str, bodies: dict[Chain, frozenset[Kind]], owner: Expr, arguments: list[Expr]) -> Expr:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain, Function
-from dweomer.checker.program import Kind, Program, Sort
-from dweomer.checker.types import Category
+from dweomer.ir import core
+from dweomer.ir.callables import Chain, Function
+from dweomer.ir.program import Kind, Program, Sort
+from dweomer.ir.types import Category
 from dweomer.runtime.world import StatInputs
 
 

@@ -7,18 +7,18 @@ from array import array
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
-from dweomer.checker.callables import Chain, Event, Function
-from dweomer.checker.program import Kind, Program, Sort, Timer
-from dweomer.checker.types import Category
 from dweomer.compiler.facts import Facts
-from dweomer.compiler.inputs import stat_inputs
-from dweomer.compiler.rounds import Marks, Round, marks_of, modified_stats
+from dweomer.compiler.fused import FusedEmitter, Marks, marks_of, modified_stats
+from dweomer.compiler.stat_dependencies import stat_inputs
 from dweomer.compiler.statements import FunctionEmitter, TooIntricate
+from dweomer.ir.callables import Chain, Event, Function
+from dweomer.ir.program import Kind, Program, Sort, Timer
+from dweomer.ir.types import Category
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.limits import Limits
 from dweomer.runtime.linking import Link, Module
-from dweomer.syntax.process import collector_paused
+from dweomer.support.system import collector_paused
 from dweomer.syntax.source import Span
 
 _WHILE_LOADING = Limits(steps=500_000, seconds=1)
@@ -60,7 +60,7 @@ class ModuleBuilder:
         program, ticks = self.facts.program, dict[object, list[tuple[Kind, Timer, Marks]]]()
         for (family, key), field, own, lent in modified_stats(program):
             name = self.rounds[family, key] = f"stat{len(self.rounds)}"
-            yield Round(self, ()).stat(name, key, field, own, lent)
+            yield FusedEmitter(self, ()).stat(name, key, field, own, lent)
         for kind, timer in ((each, one) for each in (*program.kinds, program.placeholder) for one in each.timers):
             if (marks := marks_of(program, kind, timer)) is not None:
                 code = timer.key, timer.conditions, tuple(rule.function for rule in timer.rules), marks
@@ -68,7 +68,7 @@ class ModuleBuilder:
         for number, alike in enumerate(ticks.values()):
             name, kinds, (_, timer, marks) = f"tick{number}", [kind for kind, _, _ in alike], alike[0]
             self.rounds.update({(kind, f"timer {timer.key}"): name for kind in kinds})
-            yield Round(self, ()).tick(name, timer, marks, kinds)
+            yield FusedEmitter(self, ()).tick(name, timer, marks, kinds)
 
     def entry(self, chain: Chain) -> str:
         """The name of the function that runs a chain."""

@@ -1,12 +1,12 @@
 """Reading and assigning fields and variables."""
 
-from dweomer.checker import core
-from dweomer.checker.program import STORED, Kind, Sort
-from dweomer.checker.types import INT, EntityType, KindOf, ListOf, MapOf, Type, required
 from dweomer.compiler.builtins import SIGNS, in_range, operation
 from dweomer.compiler.emitter import Emitter
 from dweomer.compiler.facts import FieldFacts
 from dweomer.compiler.nodes import Expr
+from dweomer.ir import core
+from dweomer.ir.program import STORED, Kind, Sort
+from dweomer.ir.types import INT, EntityType, KindOf, ListOf, MapOf, Type, required
 from dweomer.runtime.operations import BULK
 from dweomer.runtime.values import HOLDER
 
@@ -21,15 +21,15 @@ def read_field(e: Emitter, node: core.Get) -> Expr:
     if facts.sorts <= set(STORED) and not facts.is_modified:
         if facts.is_everywhere:
             return _load(e, e.dot(owner, "cells"), key, node)
-        owner = e.settled(owner)
-        cells, cells_again = e.twice(e.dot(owner, "cells"))
+        owner = e.to_temporary(owner)
+        cells, cells_again = e.reusable(e.dot(owner, "cells"))
         slowly = e.ask_machine("read", owner, e.plain(key), e.plain(node.borrowed))
         return e.choice(e.compare(e.plain(key), "in", cells), _load(e, cells_again, key, node), slowly)
     if facts.is_everywhere and len(facts.chains) == 1:
         return e.call_chain(next(iter(facts.chains)), owner)
     if facts.is_everywhere and facts.sorts == {Sort.STAT} and (stat := _round(e, node)):
         return e.enter(e.name(stat), owner)
-    first, later = e.twice(owner)
+    first, later = e.reusable(owner)
     return e.enter(e.index(e.linked("readers", key), e.kind_of(first)), later)
 
 
@@ -56,11 +56,11 @@ def _read_constant(e: Emitter, node: core.Get, owner: Expr, facts: FieldFacts | 
     key = node.key
     if facts and facts.is_everywhere:
         return e.index(e.dot(e.kind_of(owner), "constants"), key)
-    owner = e.settled(owner)
+    owner = e.to_temporary(owner)
     slowly = e.ask_machine("read", owner, e.plain(key), e.plain(node.borrowed))
     if facts is None and not isinstance(node.owner.type, KindOf):
         return slowly
-    constants, again = e.twice(e.dot(e.kind_of(owner) if facts else owner, "constants"))
+    constants, again = e.reusable(e.dot(e.kind_of(owner) if facts else owner, "constants"))
     return e.choice(e.compare(e.plain(key), "in", constants), e.index(again, key), slowly)
 
 
@@ -92,11 +92,11 @@ def assign(e: Emitter, node: core.Assign) -> None:
     if not is_simple:
         e.out.append(slowly)
         return
-    cells = e.settled(cells)
+    cells = e.to_temporary(cells)
 
     def store() -> None:
-        old = e.settled(e.index(cells, key))
-        new = e.settled(in_range(e, e.arithmetic(old, SIGNS[operator], value))) if operator else value
+        old = e.to_temporary(e.index(cells, key))
+        new = e.to_temporary(in_range(e, e.arithmetic(old, SIGNS[operator], value))) if operator else value
         e.write(cells, key, old, new)
         if facts and Sort.TIMER in facts.sorts:
             was_set, is_set = (e.compare(count, ">", e.plain(0)) for count in (old, new))
@@ -106,7 +106,7 @@ def assign(e: Emitter, node: core.Assign) -> None:
     if facts and facts.is_everywhere and facts.sorts <= set(STORED):
         store()
     else:
-        e.out.append(e.when(e.compare(e.plain(key), "in", cells), e.apart(store)[0], [slowly]))
+        e.out.append(e.when(e.compare(e.plain(key), "in", cells), e.capture(store)[0], [slowly]))
 
 
 def _assign_local(e: Emitter, node: core.Assign, place: core.Local) -> None:
@@ -115,9 +115,9 @@ def _assign_local(e: Emitter, node: core.Assign, place: core.Local) -> None:
     if operator in SIGNS and place.type is node.value.type is INT:
         value = operation(e, operator, [e.name(local), value], [INT, INT])
     elif operator or path:
-        *path, value = (e.settled(each) for each in (*path, value))
+        *path, value = (e.to_temporary(each) for each in (*path, value))
         if path or operator in BULK:
-            e.labour(e.name(local), is_sized=False)
-            e.labour(value, is_sized=False)
+            e.charge_for(e.name(local), is_sized=False)
+            e.charge_for(value, is_sized=False)
         value = e.bounded(e.call("changed", e.name(local), e.tuple_of(path), e.plain(operator), value), place.type)
     e.out.append(e.let(local, value))

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from dweomer.checker import core
-from dweomer.checker.types import RANGE, ListOf
-from dweomer.compiler.emitter import MACHINE, ROOM, UNKNOWN_VALUE
+from dweomer.compiler.emitter import DEPTH_LEFT, MACHINE, UNKNOWN_VALUE
 from dweomer.compiler.expressions import ExpressionEmitter
 from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.places import assign
+from dweomer.ir import core
+from dweomer.ir.types import RANGE, ListOf
 from dweomer.runtime.dice import arms
 from dweomer.runtime.faults import Fault
 
@@ -44,16 +44,20 @@ class FunctionEmitter(ExpressionEmitter):
         return ast.Try(self.filled(body), [handler], [], [], **self.at)
 
     def define(self, name: str, arguments: list[str], body: list[Stmt]) -> Stmt:
-        names = [ast.arg(each, **self.at) for each in (MACHINE, ROOM, *arguments)]
+        names = [ast.arg(each, **self.at) for each in (MACHINE, DEPTH_LEFT, *arguments)]
         fetches = [
             self.let(part, reduce(self.dot, rest, self.machine(first))) for part, (first, *rest) in self.at_hand.items()
         ]
         return ast.FunctionDef(name, ast.arguments([], names, None, [], [], None, []), fetches + body, [], **self.at)
 
     def _count_call(self) -> None:
-        self.out.append(self.let(ROOM, self.arithmetic(self.name(ROOM), "-", self.plain(1))))
-        is_unusual = self.either(self.steps_run_low(self.plain(1)), self.compare(self.name(ROOM), "<", self.plain(0)))
-        self.out.append(self.when(is_unusual, [self.do(self.call(self.machine("enter_slowly"), self.name(ROOM)))]))
+        self.out.append(self.let(DEPTH_LEFT, self.arithmetic(self.name(DEPTH_LEFT), "-", self.plain(1))))
+        is_unusual = self.either(
+            self.steps_run_low(self.plain(1)), self.compare(self.name(DEPTH_LEFT), "<", self.plain(0))
+        )
+        self.out.append(
+            self.when(is_unusual, [self.do(self.call(self.machine("enter_slowly"), self.name(DEPTH_LEFT)))])
+        )
 
     def _leaving(self, result: Expr) -> Stmt:
         read_back = self.chain[0].read_back
@@ -84,7 +88,7 @@ class FunctionEmitter(ExpressionEmitter):
         self._cascade(node, lambda _, branch: self.value(branch.test))
 
     def lower_choose(self, node: core.Choose) -> None:
-        way = self.settled(
+        way = self.to_temporary(
             self._draw_arm(self.values([branch.test for branch in node.branches]), node.otherwise is not None)
         )
         self._cascade(node, lambda number, _: self.compare(way, "==", self.plain(number)))
@@ -117,10 +121,10 @@ class FunctionEmitter(ExpressionEmitter):
             self.step(self.plain(1))
             self.out += self.block(node.body)
 
-        self.out.append(ast.While(self.plain(True), self.apart(one_pass)[0], [], **self.at))
+        self.out.append(ast.While(self.plain(True), self.capture(one_pass)[0], [], **self.at))
 
     def lower_for(self, node: core.For) -> None:
-        source, type_ = self.settled(self.just_to_read(self.value(node.source))), node.source.type
+        source, type_ = self.to_temporary(self.just_to_read(self.value(node.source))), node.source.type
         is_range = self.compare(self.call("type", source), "is", self.name("range"))
         per_pass: Expr | None = self.plain(1)
         if isinstance(type_, ListOf):
@@ -129,7 +133,7 @@ class FunctionEmitter(ExpressionEmitter):
         elif type_ is not RANGE:
             self.step(self.choice(is_range, self.plain(0), self.call("len", source)))
             per_pass = is_range
-        head = self.apart(partial(self.step, per_pass))[0] if per_pass else []
+        head = self.capture(partial(self.step, per_pass))[0] if per_pass else []
         self.out.append(self.each(f"v{node.slot}", source, head + self.block(node.body)))
 
     def lower_return(self, node: core.Return) -> None:

@@ -11,8 +11,8 @@ from dweomer.checker.scope import Findings, Typed
 from dweomer.checker.signatures import PLAIN_TYPES, resolve_signature
 from dweomer.checker.statements import BodyChecker
 from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Shape, Symbol, Symbols, member_key
-from dweomer.checker.types import UNKNOWN, Category, EntityType, EnumType, KindOf, RecordType, Type, TypeName, required
 from dweomer.editing.summaries import doc_of, heading_of, word_for
+from dweomer.ir.types import UNKNOWN, Category, EntityType, EnumType, KindOf, RecordType, Type, TypeName, required
 from dweomer.syntax import ast
 from dweomer.syntax.keywords import RESERVED, SOFT
 from dweomer.syntax.parser import parse

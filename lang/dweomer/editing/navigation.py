@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from dweomer.checker.check import Checked
 from dweomer.checker.loader import File
-from dweomer.checker.program import Kind
 from dweomer.checker.scope import Local
 from dweomer.checker.symbols import Member, Shape, Symbol, ValueSymbol
-from dweomer.checker.types import RANGE, DiceOf
 from dweomer.editing.summaries import doc_of, heading_of
-from dweomer.runtime.dice import Combined, Dice, Pool, Uniform
+from dweomer.ir.program import Kind
+from dweomer.ir.types import RANGE, DiceOf
+from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.limits import Limits
@@ -100,7 +100,7 @@ def _written_dice(node: ast.Expr) -> Dice | None:
     with suppress(Fault):
         match node:
             case ast.Dice(count=count, sides=sides):
-                return Pool(count, sides)
+                return DiceSum(count, sides)
             case ast.Binary(operator="..", left=ast.Literal(value=int(low)), right=ast.Literal(value=int(high))):
                 return Uniform(range(low, high + 1))
             case ast.Binary(operator="+" | "-", right=ast.Literal(value=int(number))) if left := _written_dice(

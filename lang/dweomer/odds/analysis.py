@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from dweomer.checker import core
 from dweomer.checker.check import examine
 from dweomer.checker.loader import Package
-from dweomer.checker.program import Program, Scenario
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
+from dweomer.ir import core
+from dweomer.ir.program import Program, Scenario
 from dweomer.odds.budget import TooMany
 from dweomer.odds.coverage import Coverage
 from dweomer.odds.exact import solve

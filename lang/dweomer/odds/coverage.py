@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from dweomer.checker import core
-from dweomer.checker.program import Program
+from dweomer.ir import core
+from dweomer.ir.program import Program
 from dweomer.runtime.interpreter import Exit, Frame, Interpreter
 
 

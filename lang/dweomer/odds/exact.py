@@ -3,16 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
-from dweomer.checker.percentages import percentage
-from dweomer.checker.program import Program, Scenario
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.program import Program, Scenario
 from dweomer.odds.budget import Budget, TooMany
 from dweomer.odds.coverage import Coverage, Covering
-from dweomer.odds.explorer import Focus, Overlooked
-from dweomer.odds.flow import Failure, Flow, Outcome, Within, leaving
+from dweomer.odds.distribution import Distribution, Trail
+from dweomer.odds.explorer import NeedsTracking, Tracked
+from dweomer.odds.flow import Ending, Failure, Flow, Within, leaving
 from dweomer.odds.liveness import mask
-from dweomer.odds.mass import Mass, Trail
 from dweomer.odds.plans import Plans
 from dweomer.odds.results import Tally
 from dweomer.odds.solver import Solver
@@ -22,6 +21,7 @@ from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.scenarios import Case, positions_of, select_case
 from dweomer.runtime.trace import RollTracer
 from dweomer.runtime.values import Value
+from dweomer.support.wording import percentage
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 _SHOWN_ROLLS = 30
@@ -92,7 +92,7 @@ class _Search:
     def __init__(self, program: Program, plans: Plans, scenario: Scenario, case: Case, opening: Opening | None) -> None:
         self._program, self._scenario, self._case, self._opening = program, scenario, case, opening
         self._function = scenario.function
-        self._focus, self._plans = Focus(phrases=set(_phrases_in(self._function))), plans
+        self._tracked, self._plans = Tracked(phrases=set(_phrases_in(self._function))), plans
         self.tally = Tally()
         self.early_failure: Failure | None = None
         """A failure that was met before the search had to give up."""
@@ -100,10 +100,10 @@ class _Search:
     def diagnostic(self, failure: Failure, *notes: str) -> Diagnostic:
         return leaving(failure, self._function, "").fault().diagnostic(self._function.span, *notes)
 
-    def run(self, solver: type[Solver], coverage: Coverage | None = None) -> Mass:
+    def run(self, solver: type[Solver], coverage: Coverage | None = None) -> Distribution:
         budget = Budget()
         for _ in range(_MOST_ATTEMPTS):
-            machine = solver(self._program, self._focus, budget, self._plans)
+            machine = solver(self._program, self._tracked, budget, self._plans)
             if isinstance(machine, Covering) and coverage:
                 machine.coverage = coverage
             if isinstance(machine, RollTracer):
@@ -111,13 +111,15 @@ class _Search:
             select_case(machine, positions_of(self._case))
             try:
                 return self._attempt(machine)
-            except Overlooked:
+            except NeedsTracking:
                 budget.spent /= 2  # a fresh start is not free, but nor should a late one doom the search
             except Fault as fault:  # before any dice
-                return Mass({Outcome(Failure.of(fault), -1): machine.tape.trail if machine.follows_trails else 1}, 1)
+                return Distribution(
+                    {Ending(Failure.of(fault), -1): machine.tape.trail if machine.follows_trails else 1}, 1
+                )
         raise TooMany("too many different fields and messages matter")
 
-    def _attempt(self, machine: Solver) -> Mass:
+    def _attempt(self, machine: Solver) -> Distribution:
         function, live = self._function, self._plans.liveness(self._function)
         frame = Frame((function,), [*[None] * function.slots, function])
         rest = self._run_certain_part(machine, frame)
@@ -126,7 +128,7 @@ class _Search:
         flow, within = machine.flow(), Within((function,), live)
         done = function.body[: len(function.body) - len(rest)] if rest is not None else ()
         start = flow.states.capture((mask(frame.slots, live.after[done[-1]] if done else live.at_start),))
-        mass = Mass({Outcome(None, start): machine.tape.trail if machine.follows_trails else 1}, 1)
+        mass = Distribution({Ending(None, start): machine.tape.trail if machine.follows_trails else 1}, 1)
         try:
             if rest is None:
                 mass, rest = flow.step(mass, lambda _: _start(machine), live.at_start, within), function.body
@@ -163,7 +165,7 @@ class _Search:
         """What the scenario itself goes on to read will matter, and saying so now saves starting again for each."""
         nodes = list(core.walk(*statements))
         targets = {node.place for node in nodes if isinstance(node, core.Assign)}
-        self._focus.fields.update(node.key for node in nodes if isinstance(node, core.Get) and node not in targets)
+        self._tracked.fields.update(node.key for node in nodes if isinstance(node, core.Get) and node not in targets)
 
     def _reports_in(self, statements: core.Block) -> set[Hashable]:
         """The reports that these statements, or any function, may yet make."""
@@ -172,13 +174,13 @@ class _Search:
             n.name if isinstance(n, core.Observe) else n for n in nodes if isinstance(n, core.Observe | core.Measure)
         }
 
-    def _harvest(self, flow: Flow, mass: Mass, still_open: set[Hashable]) -> Mass:
+    def _harvest(self, flow: Flow, mass: Distribution, still_open: set[Hashable]) -> Distribution:
         """Tally the reports that are final and drop them, so that independent observations do not multiply."""
         machine = flow.machine
         tally = Tally(met_expect=machine.met_expect)
         reports = machine.world.reports
 
-        def without_reports(outcome: Outcome) -> Outcome:
+        def without_reports(outcome: Ending) -> Ending:
             if outcome.way is not None:
                 return outcome
             flow.states.restore(outcome.state)
@@ -187,7 +189,7 @@ class _Search:
                 tally.add(final, weight)
             for key in final:
                 machine.world.remove(reports, key)
-            return Outcome(None, flow.states.capture(flow.states.frames(outcome.state))) if final else outcome
+            return Ending(None, flow.states.capture(flow.states.frames(outcome.state))) if final else outcome
 
         harvested = mass.renamed(without_reports)
         self.tally.merge(tally, Fraction(1, mass.total))

@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 
 from attrs import define, field
 
-from dweomer.checker import core
-from dweomer.checker.program import Program
+from dweomer.ir import core
+from dweomer.ir.program import Program
 from dweomer.odds.budget import Budget, TooMany
-from dweomer.odds.mass import Mass, Trail, gather
+from dweomer.odds.distribution import Distribution, Trail, gather
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.runtime.arithmetic import ARITHMETIC
 from dweomer.runtime.dice import Combined, Dice, Uniform
@@ -25,12 +25,12 @@ _MOST_VERSIONS = 64
 """Of one message, to try in case a secret makes it fail."""
 
 
-class Overlooked(Exception):
+class NeedsTracking(Exception):
     """Something that was being forgotten has turned out to matter. It is now in the Focus."""
 
 
 @define
-class Focus:
+class Tracked:
     """What is known to matter. It outlives each attempt at a search."""
 
     fields: set[Hashable] = field(factory=lambda: {KIND, HOLDER, HELD, EXISTS, SELF, ANSWERS, ENTITIES_MADE, _HEARD})
@@ -39,9 +39,9 @@ class Focus:
     rolled: set[str] = field(factory=set)
     """The fields whose dice had to be rolled in the end."""
 
-    def overlooked(self, key: Hashable) -> Overlooked:
+    def overlooked(self, key: Hashable) -> NeedsTracking:
         self.fields.add(key)
-        return Overlooked()
+        return NeedsTracking()
 
 
 class Explorer(Interpreter):
@@ -49,9 +49,9 @@ class Explorer(Interpreter):
     knows_secrets = False
     """Whether they are those of its seed, as in a game that is under way."""
 
-    def __init__(self, program: Program, focus: Focus, budget: Budget) -> None:
+    def __init__(self, program: Program, tracked: Tracked, budget: Budget) -> None:
         super().__init__(program)
-        self.focus, self.budget = focus, budget
+        self.tracked, self.budget = tracked, budget
         self.tape = Tape()
         self.follows_trails = False
         """Whether weights are Trails, and not chances."""
@@ -74,7 +74,7 @@ class Explorer(Interpreter):
         finally:
             self.tape = outer
 
-    def explore(self, run: Callable[[], Hashable], width_limit: int | None = None) -> Mass:
+    def explore(self, run: Callable[[], Hashable], width_limit: int | None = None) -> Distribution:
         """The weight of each result that `run` can give from the world as it is. Leaves the world as it is."""
         world, budget = self.world, self.budget
         mark, steps_left, spent_before = world.mark(), self.steps_left, budget.spent
@@ -148,7 +148,7 @@ class Explorer(Interpreter):
             except Fault:
                 return None
 
-        if self.focus.phrases:
+        if self.tracked.phrases:
             return len(self.explore(effect).weights) > 1
         if (text, one_version) not in self._harmless:
             with suppress(TooWide):
@@ -161,7 +161,7 @@ class Explorer(Interpreter):
         return str(self.run(text, frame))
 
     def _phrases_in(self, message: str) -> frozenset[str]:
-        return frozenset(phrase for phrase in self.focus.phrases if phrase in message)
+        return frozenset(phrase for phrase in self.tracked.phrases if phrase in message)
 
     def say(self, message: str) -> None:
         heard = self.world.cells.get(_HEARD, frozenset())
@@ -169,9 +169,9 @@ class Explorer(Interpreter):
             self.world.put(self.world.cells, _HEARD, heard | found)
 
     def said(self, text: str) -> bool:
-        if text not in self.focus.phrases:
-            self.focus.phrases.add(text)
-            raise Overlooked
+        if text not in self.tracked.phrases:
+            self.tracked.phrases.add(text)
+            raise NeedsTracking
         return text in self.world.cells.get(_HEARD, ())
 
     # Secrets

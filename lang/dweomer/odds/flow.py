@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain, Function
-from dweomer.odds.blurring import Blurrer
+from dweomer.ir import core
+from dweomer.ir.callables import Chain, Function
+from dweomer.odds.abstraction import AbstractingExplorer
 from dweomer.odds.budget import MAX_LOOP_STATES, Pace, TooMany
-from dweomer.odds.chains import absorb
+from dweomer.odds.distribution import Distribution, Trail, push, together
 from dweomer.odds.liveness import Liveness, Slots, mask
-from dweomer.odds.mass import Mass, Trail, push, together
+from dweomer.odds.markov import absorb
 from dweomer.odds.plans import Plans
 from dweomer.odds.states import States
 from dweomer.odds.tape import TooWide
@@ -56,7 +56,7 @@ class Failure:
         return fault
 
 
-class Outcome(NamedTuple):
+class Ending(NamedTuple):
     way: Any
     """None to go on. Else an Exit, HALTED, a Failure, or what a test decided."""
     state: int
@@ -74,18 +74,18 @@ Step = Callable[[Frame], Any]
 
 
 class Flow:
-    def __init__(self, machine: Blurrer, plans: Plans, reached: Callable[[core.Statement], None]) -> None:
+    def __init__(self, machine: AbstractingExplorer, plans: Plans, reached: Callable[[core.Statement], None]) -> None:
         self.machine, self.states = machine, States(machine)
         self.first_failure: Failure | None = None
         self._plans, self._reached = plans, reached
-        self._rows: dict[tuple[core.Loop, int, bool], Mass] = {}
-        self._tests: dict[tuple[core.Loop, int, bool], Mass] = {}
+        self._rows: dict[tuple[core.Loop, int, bool], Distribution] = {}
+        self._tests: dict[tuple[core.Loop, int, bool], Distribution] = {}
         self._looping = 0
 
-    def certain(self, state: int, way: Any = None) -> Mass:
-        return Mass({Outcome(way, state): Trail() if self.machine.follows_trails else 1}, 1)
+    def certain(self, state: int, way: Any = None) -> Distribution:
+        return Distribution({Ending(way, state): Trail() if self.machine.follows_trails else 1}, 1)
 
-    def block(self, statements: core.Block, mass: Mass, within: Within) -> Mass:
+    def block(self, statements: core.Block, mass: Distribution, within: Within) -> Distribution:
         for piece in self._plans.pieces(statements):
             going = mass.where(lambda outcome: outcome.way is None)
             if not going.weights:
@@ -93,7 +93,7 @@ class Flow:
             mass = together(mass.where(lambda outcome: outcome.way is not None), self.piece(piece, going, within))
         return mass
 
-    def piece(self, piece: core.Block, mass: Mass, within: Within) -> Mass:
+    def piece(self, piece: core.Block, mass: Distribution, within: Within) -> Distribution:
         first = piece[0]
         with self._blaming(first):
             if not self._plans.is_followed(first):
@@ -118,16 +118,18 @@ class Flow:
 
     # Running code from each state
 
-    def step(self, mass: Mass, step: Step, live: Slots | Callable[[Any], Slots], within: Within) -> Mass:
+    def step(
+        self, mass: Distribution, step: Step, live: Slots | Callable[[Any], Slots], within: Within
+    ) -> Distribution:
         self.machine.budget.foresee(len(mass.weights))
         return self._push(mass, lambda state: self._explore(state, step, live, within))
 
-    def _push(self, mass: Mass, row_of: Callable[[int], Mass], *, again: bool = False) -> Mass:
+    def _push(self, mass: Distribution, row_of: Callable[[int], Distribution], *, again: bool = False) -> Distribution:
         """With `again`, each state that this leads to will need a row in its turn."""
         rows, budget = [], self.machine.budget
         pace, spent = Pace(budget, again=again), budget.spent
         for each in mass.weights:
-            rows.append(row_of(each.state) if each.way is None else Mass({each: 1}, 1))
+            rows.append(row_of(each.state) if each.way is None else Distribution({each: 1}, 1))
             if budget.spent != spent:
                 pace.note(rows[-1].weights, len(rows), len(mass.weights) - len(rows))
                 spent = budget.spent
@@ -136,26 +138,26 @@ class Flow:
 
     def _explore(
         self, state: int, step: Step, live: Slots | Callable[[Any], Slots], within: Within, width: int | None = None
-    ) -> Mass:
+    ) -> Distribution:
         """Each way that the step can go. `live` gives the locals to keep if it goes on in the ordinary way."""
         machine, world = self.machine, self.machine.world
         *callers, slots = self.states.restore(state)
         mark, made = world.mark(), world.cells[ENTITIES_MADE]
 
-        def run() -> Outcome:
+        def run() -> Ending:
             frame = Frame(within.chain, list(slots))
             try:
                 way = step(frame)
             except Halt:
                 way = HALTED
             except Fault as fault:
-                return Outcome(self._failure(fault), -1)
+                return Ending(self._failure(fault), -1)
             if self._looping:
                 machine.blur_since(mark, made)
             kept = _kept(way, within) if way is HALTED or isinstance(way, Exit) else live
             own = mask(frame.slots, kept(way) if callable(kept) else kept)
             extra = [(frame.result,)] if frame.result is not None or way is Exit.RETURN else []
-            return Outcome(way, self.states.capture((*callers, own, *extra)))
+            return Ending(way, self.states.capture((*callers, own, *extra)))
 
         return machine.explore(run, width)
 
@@ -170,7 +172,7 @@ class Flow:
         *callers, slots = self.states.frames(state)
         return self.states.with_frames(state, (*callers, mask(slots, live)))
 
-    def _evaluate(self, mass: Mass, nodes: tuple[core.Expr, ...], live: Slots, within: Within) -> Mass:
+    def _evaluate(self, mass: Distribution, nodes: tuple[core.Expr, ...], live: Slots, within: Within) -> Distribution:
         """Leaves each state with one more frame, which holds the nodes and their values."""
 
         def step(frame: Frame) -> None:
@@ -180,7 +182,7 @@ class Flow:
 
     # Statements that are followed into
 
-    def _branches(self, node: core.If | core.Choose, mass: Mass, within: Within) -> Mass:
+    def _branches(self, node: core.If | core.Choose, mass: Distribution, within: Within) -> Distribution:
         def live(way: int) -> Slots:
             return within.live.entering[node.branches[way - 1] if way <= len(node.branches) else node]
 
@@ -192,13 +194,13 @@ class Flow:
         decided = self.step(mass, decide, live, within)
         results = [decided.where(lambda outcome: type(outcome.way) is not int)]
         for way, body in enumerate([*(branch.body for branch in node.branches), node.otherwise or ()], 1):
-            entering = Mass(
-                {Outcome(None, o.state): w for o, w in decided.weights.items() if o.way == way}, decided.total
+            entering = Distribution(
+                {Ending(None, o.state): w for o, w in decided.weights.items() if o.way == way}, decided.total
             )
             results.append(self.block(body, entering, within))
         return together(*results)
 
-    def _call(self, statement: core.Statement, call: core.Call, mass: Mass, within: Within) -> Mass:
+    def _call(self, statement: core.Statement, call: core.Call, mass: Distribution, within: Within) -> Distribution:
         """Followed, not solved for each state apart, so that all of the states share the rows of its loops."""
         machine, routine = self.machine, call.routine
         function = routine.chain[0]
@@ -206,16 +208,16 @@ class Flow:
         called = self._evaluate(mass, call.arguments, within.live.after[statement], within)
         catches_halt = routine.is_action and not machine.in_action
 
-        def enter(outcome: Outcome) -> Outcome:
+        def enter(outcome: Ending) -> Ending:
             *callers, ((_, arguments),) = self.states.frames(outcome.state)
             slots = self._plans.first_slots(function, arguments)
-            return Outcome(None, self.states.with_frames(outcome.state, (*callers, slots)))
+            return Ending(None, self.states.with_frames(outcome.state, (*callers, slots)))
 
-        def come_back(outcome: Outcome) -> Outcome:
+        def come_back(outcome: Ending) -> Ending:
             if isinstance(outcome.way, Failure):
-                return Outcome(evolve(leaving(outcome.way, function, ""), span=call.span), -1)
+                return Ending(evolve(leaving(outcome.way, function, ""), span=call.span), -1)
             state = self.states.with_frames(outcome.state, self.states.frames(outcome.state)[:depth])
-            return Outcome(HALTED if outcome.way is HALTED and not catches_halt else None, state)
+            return Ending(HALTED if outcome.way is HALTED and not catches_halt else None, state)
 
         was_in_action, machine.in_action = machine.in_action, machine.in_action or routine.is_action
         try:
@@ -224,7 +226,7 @@ class Flow:
             machine.in_action = was_in_action
         return together(called.where(lambda outcome: outcome.way is not None), result.renamed(come_back))
 
-    def body(self, chain: Chain, mass: Mass) -> Mass:
+    def body(self, chain: Chain, mass: Distribution) -> Distribution:
         machine = self.machine
         machine.depth += 1
         try:
@@ -236,7 +238,7 @@ class Flow:
 
     # Loops
 
-    def _row(self, loop: core.Loop, state: int, within: Within) -> Mass:
+    def _row(self, loop: core.Loop, state: int, within: Within) -> Distribution:
         """One pass through the body from this state, and then the condition of a `while`."""
         key = loop, state, self.machine.in_action
         row = self._rows.get(key)
@@ -248,16 +250,16 @@ class Flow:
                 self._looping -= 1
         return row
 
-    def _one_pass(self, loop: core.Loop, state: int, within: Within) -> Mass:
+    def _one_pass(self, loop: core.Loop, state: int, within: Within) -> Distribution:
         is_while = isinstance(loop, core.While)
 
         def whole(frame: Frame) -> Exit | None:
             exit_ = self.machine.block(loop.body, frame)
             return self._test(loop, frame) if exit_ is None or exit_ is Exit.CONTINUE else exit_
 
-        def at_head(outcome: Outcome) -> Outcome:
+        def at_head(outcome: Ending) -> Ending:
             goes_on = outcome.way is None or outcome.way is Exit.CONTINUE
-            return Outcome(None, self._keeping(outcome.state, within.live.at_head[loop])) if goes_on else outcome
+            return Ending(None, self._keeping(outcome.state, within.live.at_head[loop])) if goes_on else outcome
 
         try:
             live = within.live.entering[loop] if is_while else within.live.at_head[loop]
@@ -269,8 +271,8 @@ class Flow:
     def _test(self, loop: core.Loop, frame: Frame) -> Exit | None:
         return Exit.BREAK if isinstance(loop, core.While) and not self.machine.run(loop.condition, frame) else None
 
-    def _tested(self, loop: core.Loop, mass: Mass, within: Within) -> Mass:
-        def row_of(state: int) -> Mass:
+    def _tested(self, loop: core.Loop, mass: Distribution, within: Within) -> Distribution:
+        def row_of(state: int) -> Distribution:
             key = loop, state, self.machine.in_action
             if key not in self._tests:
                 self._tests[key] = self._explore(state, partial(self._test, loop), within.live.entering[loop], within)
@@ -278,10 +280,12 @@ class Flow:
 
         return self._push(mass, row_of)
 
-    def solve_while(self, loop: core.While, mass: Mass, within: Within, most_states: int = MAX_LOOP_STATES) -> Mass:
+    def solve_while(
+        self, loop: core.While, mass: Distribution, within: Within, most_states: int = MAX_LOOP_STATES
+    ) -> Distribution:
         """The states of the chain lie just past the condition, where a roll that it has rejected is forgotten."""
         start = self._tested(loop, mass, within)
-        rows: dict[Hashable, Mass] = {}
+        rows: dict[Hashable, Distribution] = {}
         found = dict.fromkeys(start.weights)
         pending = [outcome for outcome in found if outcome.way is None]
         with self._naming_culprit(lambda: [outcome.state for outcome in pending], within):
@@ -292,37 +296,39 @@ class Flow:
                 if len(pending) > most_states:
                     raise TooMany
             hint = "make sure that its condition can always turn false"
-            endless = Outcome(Failure("endless", "this loop can never end", hint, "", (), loop.condition.span), -1)
+            endless = Ending(Failure("endless", "this loop can never end", hint, "", (), loop.condition.span), -1)
             return absorb(start, rows, endless, self.machine.budget.fractions).renamed(_after_loop)
 
-    def _for(self, loop: core.For, mass: Mass, within: Within) -> Mass:
+    def _for(self, loop: core.For, mass: Distribution, within: Within) -> Distribution:
         """Entities born since the base may be renumbered, so a list of them rides along as the outermost frame."""
         states = self.states
         evaluated = self._evaluate(mass, (loop.source,), within.live.at_head[loop], within)
         results = [evaluated.where(lambda outcome: outcome.way is not None)]
-        groups: dict[tuple[Sequence[Value], bool], dict[Outcome, Any]] = {}
+        groups: dict[tuple[Sequence[Value], bool], dict[Ending, Any]] = {}
         for outcome, weight in evaluated.weights.items():
             if outcome.way is None:
                 *frames, ((_, (source,)),) = states.frames(outcome.state)
                 if rides := states.has_newborn(source):
                     frames, source = [(loop, source), *frames], range(len(source))
-                start = Outcome(None, states.with_frames(outcome.state, tuple(frames)))
+                start = Ending(None, states.with_frames(outcome.state, tuple(frames)))
                 groups.setdefault((source, rides), {})[start] = weight
         # The longest goes first, as the one that is likeliest to be out of reach.
         for (source, rides), weights in sorted(groups.items(), key=lambda group: -length(group[0][0])):
-            ended = self._iterate(loop, source, rides, Mass(weights, evaluated.total), within)
+            ended = self._iterate(loop, source, rides, Distribution(weights, evaluated.total), within)
             results.append(ended.renamed(self._without_rider) if rides else ended)
         return together(*results)
 
-    def _without_rider(self, outcome: Outcome) -> Outcome:
+    def _without_rider(self, outcome: Ending) -> Ending:
         if isinstance(outcome.way, Failure):
             return outcome
-        return Outcome(outcome.way, self.states.with_frames(outcome.state, self.states.frames(outcome.state)[1:]))
+        return Ending(outcome.way, self.states.with_frames(outcome.state, self.states.frames(outcome.state)[1:]))
 
-    def _iterate(self, loop: core.For, source: Sequence[Value], rides: bool, mass: Mass, within: Within) -> Mass:
+    def _iterate(
+        self, loop: core.For, source: Sequence[Value], rides: bool, mass: Distribution, within: Within
+    ) -> Distribution:
         """When the list rides along, `source` holds positions in it."""
 
-        def row_of(item: Value, state: int) -> Mass:
+        def row_of(item: Value, state: int) -> Distribution:
             if loop.slot in within.live.entering[loop]:
                 *callers, slots = self.states.frames(state)
                 slots = (*slots[: loop.slot], callers[0][1][item] if rides else item, *slots[loop.slot + 1 :])
@@ -366,5 +372,5 @@ def _kept(way: Exit | str, within: Within) -> Slots:
     return within.live.at_head[within.loop] if within.loop and way is Exit.CONTINUE else within.live.at_exit
 
 
-def _after_loop(outcome: Outcome) -> Outcome:
-    return Outcome(None, outcome.state) if outcome.way is Exit.BREAK else outcome
+def _after_loop(outcome: Ending) -> Ending:
+    return Ending(None, outcome.state) if outcome.way is Exit.BREAK else outcome

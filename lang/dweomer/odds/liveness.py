@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
+from dweomer.ir import core
+from dweomer.ir.callables import Function
 
 Slots = frozenset[int]
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cache
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
+from dweomer.ir import core
+from dweomer.ir.callables import Function
 from dweomer.odds.liveness import DEAD, Liveness, mask
 
 _MANY_ROLLS = 4

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from attrs import define, field, frozen
 
-from dweomer.checker import core
-from dweomer.checker.types import EnumMember
+from dweomer.ir import core
+from dweomer.ir.types import EnumMember
 from dweomer.runtime.values import Cells, Value, as_json, describe
 from dweomer.syntax.diagnostics import Diagnostic
 

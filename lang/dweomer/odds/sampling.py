@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from dweomer.checker.program import Program, Scenario
-from dweomer.compiler.build import Build
+from dweomer.driver.build import Build
+from dweomer.ir.program import Program, Scenario
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.exact import trail_notes
 from dweomer.odds.results import Tally

@@ -1,14 +1,14 @@
 """An explorer for which a call of a function with a loop is one big die, whose faces are the ways that it can end."""
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain
-from dweomer.checker.program import Program
+from dweomer.ir import core
+from dweomer.ir.callables import Chain
+from dweomer.ir.program import Program
 from dweomer.odds.budget import Budget, TooMany
-from dweomer.odds.deferring import Deferrer
-from dweomer.odds.explorer import Focus
-from dweomer.odds.flow import HALTED, Failure, Flow, Outcome, Within, leaving
+from dweomer.odds.distribution import Trail
+from dweomer.odds.explorer import Tracked
+from dweomer.odds.flow import HALTED, Ending, Failure, Flow, Within, leaving
+from dweomer.odds.lazy_dice import LazyDiceExplorer
 from dweomer.odds.liveness import mask
-from dweomer.odds.mass import Trail
 from dweomer.odds.plans import Plans
 from dweomer.odds.states import States
 from dweomer.odds.tape import Fork, Tape, TooWide
@@ -19,9 +19,9 @@ from dweomer.runtime.values import Value
 _FIRST_PROBE, _PROBE_STATES = 1024, 200
 
 
-class Solver(Deferrer):
-    def __init__(self, program: Program, focus: Focus, budget: Budget, plans: Plans) -> None:
-        super().__init__(program, focus, budget)
+class Solver(LazyDiceExplorer):
+    def __init__(self, program: Program, tracked: Tracked, budget: Budget, plans: Plans) -> None:
+        super().__init__(program, tracked, budget)
         self.plans = plans
 
     def reach(self, statement: core.Statement, way: int = 0) -> None:
@@ -83,11 +83,11 @@ class Solver(Deferrer):
         states, at_exit = flow.states, self.plans.liveness(function).at_exit
         subject = str(arguments[0]) if function.is_member else ""
 
-        def ending(outcome: Outcome) -> tuple[States, Outcome]:
+        def ending(outcome: Ending) -> tuple[States, Ending]:
             if isinstance(outcome.way, Failure):
-                return states, Outcome(leaving(outcome.way, function, subject), -1)
+                return states, Ending(leaving(outcome.way, function, subject), -1)
             slots, *result = states.frames(outcome.state)
-            return states, Outcome(outcome.way, states.with_frames(outcome.state, (mask(slots, at_exit), *result)))
+            return states, Ending(outcome.way, states.with_frames(outcome.state, (mask(slots, at_exit), *result)))
 
         start = states.capture((self.plans.first_slots(function, arguments),))
         try:
@@ -96,7 +96,7 @@ class Solver(Deferrer):
             states.leave()
         return Fork(list(endings.weights.items()), endings.total, call)
 
-    def _land(self, chain: Chain, arguments: list[Value], states: States, outcome: Outcome) -> Value:
+    def _land(self, chain: Chain, arguments: list[Value], states: States, outcome: Ending) -> Value:
         if isinstance(outcome.way, Failure):
             raise outcome.way.fault()
         states.rebase()

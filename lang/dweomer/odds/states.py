@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from dweomer.checker.program import plain_name
-from dweomer.odds.deferring import Unrolled
+from dweomer.ir.program import plain_name
 from dweomer.odds.explorer import Explorer
+from dweomer.odds.lazy_dice import Unrolled
 from dweomer.runtime.dice import Uniform, Weighted
 from dweomer.runtime.values import HOLDER, KIND, Entity, Map, Record, Value, parts_of
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE, changes_in

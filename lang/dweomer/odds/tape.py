@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dweomer.odds.mass import Trail, Weight
+from dweomer.odds.distribution import Trail, Weight
 from dweomer.runtime.values import Value
 
 

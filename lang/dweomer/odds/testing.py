@@ -6,8 +6,8 @@ from math import sqrt
 
 from attrs import frozen
 
-from dweomer.checker import core
-from dweomer.checker.program import Scenario
+from dweomer.ir import core
+from dweomer.ir.program import Scenario
 from dweomer.odds.analysis import Analysis, Measured, Method, in_case
 from dweomer.odds.coverage import Coverage
 from dweomer.odds.exact import approximately

@@ -7,8 +7,8 @@ from attrs import frozen
 
 from dweomer.checker.check import Checked
 from dweomer.checker.overlays import replaces, wraps
-from dweomer.checker.program import Kind, Sort
 from dweomer.checker.symbols import EnumMemberSymbol, EnumSymbol, Layer, Part, Shape, Symbol, ValueSymbol
+from dweomer.ir.program import Kind, Sort
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.values import Value

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from dweomer.checker.percentages import percentage
-from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.symbols import Shape, ValueSymbol
 from dweomer.reference.definitions import Catalogue, Definition, Piece, origin, source_of
 from dweomer.runtime.dice import Dice
 from dweomer.runtime.values import Record, describe
+from dweomer.support.wording import did_you_mean, percentage
 from dweomer.syntax import ast
 
 _INDENT = "    "

@@ -6,11 +6,11 @@ from textwrap import dedent
 
 import dweomer
 from dweomer import Game, Prompt, Result, ScriptError
-from dweomer.checker.suggest import did_you_mean
 from dweomer.console.printing import complain, show, show_problems
 from dweomer.repl.display import change_lines, shown, spelt
 from dweomer.repl.export import Entry, as_expression, scenario_of
 from dweomer.repl.reading import answer_from, is_numbered
+from dweomer.support.wording import did_you_mean
 
 COMMAND_PREFIX = "command_"
 _MOST_LISTED = 30

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
-from dweomer.checker.program import Program, Scenario
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.program import Program, Scenario
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.scenarios import Case, Setting, unsteady

@@ -9,9 +9,9 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, Self
 
-from dweomer.checker.callables import Chain, Event, Routine
-from dweomer.checker.program import Kind, Program
-from dweomer.checker.types import Category
+from dweomer.ir.callables import Chain, Event, Routine
+from dweomer.ir.program import Kind, Program
+from dweomer.ir.types import Category
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Halt
 from dweomer.runtime.limits import ITEMS_TO_A_STEP, Limits
@@ -39,38 +39,38 @@ class Compiled(Machine):
     def __init__(self, image: Image, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(image.program, seed, limits)
         self.image = image
-        self.room = self.limits.depth
+        self.depth_left = self.limits.depth
         self.world.stat_readers = image.stat_inputs.readers
 
-    def at(self, room: int) -> Self:
+    def at(self, depth_left: int) -> Self:
         """Compiled code passes its depth from call to call, and leaves it here before it calls the machine."""
-        self.room = room
+        self.depth_left = depth_left
         return self
 
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
-        room = self.room
+        depth_left = self.depth_left
         try:
-            result = self.image.entries[chain](self, room, *arguments)
+            result = self.image.entries[chain](self, depth_left, *arguments)
         finally:
-            self.room = room
+            self.depth_left = depth_left
         if not chain[0].read_back or result is PREVENTED:
             return result
         arguments[: len(result)] = result
         return None
 
     def call_for_host(self, routine: Routine, arguments: list[Value]) -> Value:
-        self.in_action, depth = routine.is_action, self.room
+        self.in_action, depth = routine.is_action, self.depth_left
         try:
             return self.image.entries[routine.chain](self, depth, *arguments)
         except Halt:
             return self.at(depth).default(routine.default)
         finally:
-            self.in_action, self.room = False, depth
+            self.in_action, self.depth_left = False, depth
 
-    def enter_slowly(self, room: int) -> None:
+    def enter_slowly(self, depth_left: int) -> None:
         if self.steps_left < self.next_check:
             self.check_limits()
-        if room < 0:
+        if depth_left < 0:
             raise self.too_deep()
 
     def work_out(self, chain: Chain, kind: Kind | None) -> Value:
@@ -80,23 +80,25 @@ class Compiled(Machine):
         self.image.ready_to_interpret()
         self.world.totals.clear()  # a total that is under way would count these steps at every later read
         helper = Interpreter(self.program, limits=self.limits)
-        helper.steps_left, helper.next_check, helper.depth = self.steps_left, 0, self.limits.depth - self.room
+        helper.steps_left, helper.next_check, helper.depth = self.steps_left, 0, self.limits.depth - self.depth_left
         try:
             return helper.work_out(chain, kind)
         finally:
             self.steps_left = helper.steps_left
 
     def deliver(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
-        room, delivery = self.room, self.image.deliveries.get(event)
+        depth_left, delivery = self.depth_left, self.image.deliveries.get(event)
         try:
             return (
-                delivery(self, room, receiver, *arguments) if delivery else super().deliver(receiver, event, arguments)
+                delivery(self, depth_left, receiver, *arguments)
+                if delivery
+                else super().deliver(receiver, event, arguments)
             )
         finally:
-            self.room = room
+            self.depth_left = depth_left
 
     def advance(self) -> None:
-        world, room, ticks_of = self.world, self.room, self.image.ticks
+        world, depth_left, ticks_of = self.world, self.depth_left, self.image.ticks
         world.put(self.cells, TURN, self.cells[TURN] + 1)
         entities = sorted(world.ticking, key=_number)
         if len(entities) >= ITEMS_TO_A_STEP:
@@ -113,9 +115,9 @@ class Compiled(Machine):
                         due.append((tick, (entity,)))
         try:
             for tick, some in due:
-                tick(self, room, some)
+                tick(self, depth_left, some)
         finally:
-            self.room = room
+            self.depth_left = depth_left
 
     def _find_ticks(self, kind: Kind) -> list[tuple[str, Code]]:
         keys, rounds = [timer.key for timer in kind.timers], self.image.rounds
@@ -124,9 +126,9 @@ class Compiled(Machine):
 
 
 def _slow_tick(key: str) -> Code:
-    def tick(machine: Compiled, room: int, entities: Sequence[Entity]) -> None:
+    def tick(machine: Compiled, depth_left: int, entities: Sequence[Entity]) -> None:
         for entity in entities:
-            machine.at(room).tick_if_set(entity, key)
+            machine.at(depth_left).tick_if_set(entity, key)
 
     return tick
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
 
-from dweomer.checker.percentages import percentage, range_complaint, total_complaint
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import IN_FORCE, MAX_OUTCOMES
 from dweomer.runtime.values import Value, describe, length
-from dweomer.syntax.plain import Plain
+from dweomer.support.plain import Plain
+from dweomer.support.wording import percentage, range_complaint, total_complaint
 
 Below = Callable[[int], int]
 _MOST_PARTS = 200
@@ -60,7 +60,7 @@ class Dice(Plain, ABC):
         return checked(Fraction(sum(value * weight for value, weight in weights.items()), sum(weights.values())))
 
 
-class Pool(Dice):
+class DiceSum(Dice):
     """`2d6`"""
 
     __match_args__ = ("count", "sides")

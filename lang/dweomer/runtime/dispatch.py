@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from dweomer.checker.callables import Event
-from dweomer.checker.program import Kind, Sort
+from dweomer.ir.callables import Event
+from dweomer.ir.program import Kind, Sort
 from dweomer.runtime.compiled import Code, Compiled, Image
 from dweomer.runtime.values import Entity, Value
 
@@ -20,17 +20,17 @@ class ByKind(dict[Kind, Any]):
 def keeping_totals(image: Image, stat: str, work_out: Code) -> Code:
     """A kept total costs the same steps as a fresh one. Near a limit it is not used, so that errors stay the same."""
 
-    def read(machine: Compiled, room: int, entity: Entity) -> Value:
+    def read(machine: Compiled, depth_left: int, entity: Entity) -> Value:
         totals = machine.world.totals[stat]
         if entity in totals:
             total, steps = totals[entity]
             if not steps:
                 return total
-            if steps <= room and machine.steps_left - steps >= machine.next_check:
+            if steps <= depth_left and machine.steps_left - steps >= machine.next_check:
                 machine.steps_left -= steps
                 return total
         before = machine.steps_left
-        total = work_out(machine, room, entity)
+        total = work_out(machine, depth_left, entity)
         totals[entity] = total, before - machine.steps_left
         return total
 
@@ -38,8 +38,8 @@ def keeping_totals(image: Image, stat: str, work_out: Code) -> Code:
 
 
 def readers(image: Image, key: str) -> ByKind:
-    def slowly(machine: Compiled, room: int, entity: Entity) -> Value:
-        return machine.at(room).read(entity, key)
+    def slowly(machine: Compiled, depth_left: int, entity: Entity) -> Value:
+        return machine.at(depth_left).read(entity, key)
 
     def learn(kind: Kind) -> Code:
         field = kind.fields.get(key)
@@ -47,7 +47,7 @@ def readers(image: Image, key: str) -> ByKind:
             return image.entries[field.chain]
         if key in kind.constants:
             constant = kind.constants[key]
-            return lambda machine, room, entity: constant
+            return lambda machine, depth_left, entity: constant
         if field and field.sort is Sort.STAT:
             return image.rounds.get((field.family, key)) or keeping_totals(image, key, slowly)
         return slowly
@@ -56,7 +56,7 @@ def readers(image: Image, key: str) -> ByKind:
 
 
 def methods(image: Image, key: str) -> ByKind:
-    def lacking(machine: Compiled, room: int, *arguments: Value) -> Value:
+    def lacking(machine: Compiled, depth_left: int, *arguments: Value) -> Value:
         return machine.invoke(key, list(arguments))
 
     return ByKind(lambda kind: image.entries[kind.methods[key]] if key in kind.methods else lacking)
@@ -73,26 +73,30 @@ def sender(image: Image, event: Event) -> Code:
         )
 
         def has_reactor(receiver: Entity) -> bool:
-            held = receiver.sifted.get(lodgers)
-            return bool(receiver.sift(lodgers, lodgers) if held is None else held) or receiver.kind in itself
+            held = receiver.held_by_kinds.get(lodgers)
+            return bool(receiver.held_of_kinds(lodgers, lodgers) if held is None else held) or receiver.kind in itself
 
         return has_reactor if itself or lodgers else None
 
     before, after, receivers = reactor_test("before"), reactor_test("after"), event.receiver.descendants
     handlers = ByKind(lambda kind: image.entries[kind.handlers[event]] if kind.handlers.get(event) else None)
 
-    def send(machine: Compiled, room: int, receiver: Entity, *arguments: Value) -> Value:
+    def send(machine: Compiled, depth_left: int, receiver: Entity, *arguments: Value) -> Value:
         if not machine.in_action or receiver.kind not in receivers:
-            return machine.at(room).send(receiver, event, list(arguments))
+            return machine.at(depth_left).send(receiver, event, list(arguments))
         if before and before(receiver):
             changeable = list(arguments)
-            if not machine.at(room).react("before", receiver, event, changeable):
+            if not machine.at(depth_left).react("before", receiver, event, changeable):
                 return machine.default(event.default)
             arguments = tuple(changeable)
         handler = handlers[receiver.kind]
-        result = handler(machine, room, receiver, *arguments) if handler else machine.at(room).default(event.default)
+        result = (
+            handler(machine, depth_left, receiver, *arguments)
+            if handler
+            else machine.at(depth_left).default(event.default)
+        )
         if after and after(receiver):
-            machine.at(room).react("after", receiver, event, list(arguments))
+            machine.at(depth_left).react("after", receiver, event, list(arguments))
         return result
 
     return send

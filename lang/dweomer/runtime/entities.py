@@ -4,13 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
 
-from dweomer.checker.callables import Chain, Event, Routine
-from dweomer.checker.program import STORED, Field, Kind, Program, Sort, Timer, TimerRule, plain_name
-from dweomer.checker.types import EnumMember
+from dweomer.ir.callables import Chain, Event, Routine
+from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Timer, TimerRule, plain_name
+from dweomer.ir.types import EnumMember
+from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.operations import BULK, OPERATIONS, changed, changed_entry, joined
-from dweomer.runtime.outside import Outside
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Map, Value, describe
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN, World, shared
@@ -28,13 +28,13 @@ class EntityRules(ABC):
         self.program = program
         self.world = World()
         self.cells, self.journal = self.world.cells, self.world.journal
-        self.outside = Outside()
+        self.environment = Environment()
         self.in_action = False
         self.may_forget = False
         """Whether nothing is ever undone once its action has ended."""
 
     @abstractmethod
-    def labour(self, value: Value) -> None:
+    def charge_for(self, value: Value) -> None:
         """Pay in steps for going through a list, map or text."""
 
     @abstractmethod
@@ -133,7 +133,7 @@ class EntityRules(ABC):
 
     def load(self, cells: Cells, key: str, borrowed: bool = False) -> Value:
         if key not in cells and HOST in cells:
-            self.outside.fetch(cells, key)
+            self.environment.fetch(cells, key)
         if key not in cells:
             raise Fault("no-field", f"`{plain_name(key)}` is read before it has been given a value")
         return cells[key] if borrowed else shared(cells, key)
@@ -141,8 +141,8 @@ class EntityRules(ABC):
     def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
         old = self.load(cells, key, borrowed=bool(path)) if path or operation or HOST in cells else None
         if operation in BULK and not path:
-            self.labour(old)
-            self.labour(value)
+            self.charge_for(old)
+            self.charge_for(value)
         if path and type(old) in (tuple, list, Map, dict):
             if type(old) in (tuple, Map):  # it is about to be copied
                 self.check_meter()
@@ -165,7 +165,7 @@ class EntityRules(ABC):
         total, factor, rounds = self.load(entity.cells, key), 1, False
         removals = []
         if key in self.program.modified:
-            self.labour(entity.cells[HELD])
+            self.charge_for(entity.cells[HELD])
         for subject, source in self.sources(entity):
             for modifier in source.kind.modifiers.get((subject, field.family, key), ()):
                 amount = self.call((modifier.function,), [source, entity])
@@ -201,7 +201,7 @@ class EntityRules(ABC):
     def _born(self, kind: Kind, cells: Cells) -> Entity:
         entity = self.new_entity()
         entity.fill({**cells, KIND: kind, SELF: entity, HOLDER: None, HELD: (), EXISTS: True})
-        self.outside.meet(entity)
+        self.environment.meet(entity)
         return entity
 
     def create(self, kind: Kind, given: dict[str, Value], unset: Container[str] = ()) -> Entity:
@@ -270,11 +270,11 @@ class EntityRules(ABC):
                 if above is entity:
                     raise Fault("holding", f"{entity} would end up inside itself")
                 above = above.cells[HOLDER]
-            self.labour(holder.cells[HELD])
+            self.charge_for(holder.cells[HELD])
             put(holder.cells, HELD, (*holder.cells[HELD], entity))
         if previous is not None:
             held = previous.cells[HELD]
-            self.labour(held)
+            self.charge_for(held)
             place = held.index(entity)
             put(previous.cells, HELD, held[:place] + held[place + 1 :])
         put(entity.cells, HOLDER, holder)
@@ -310,7 +310,7 @@ class EntityRules(ABC):
             for subject, source in ([("self", receiver)] if is_leaving else self.sources(receiver))
             for reaction in source.kind.reactions.get((phase, subject, event), ())
         ]
-        self.labour(waiting)
+        self.charge_for(waiting)
         for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
             # An earlier reaction may have destroyed, taken or transformed this one's source.
             subject = "self" if source is receiver else "holder"
@@ -330,7 +330,7 @@ class EntityRules(ABC):
         """One turn. The timers that are above 0 now each get a tick, oldest entity first."""
         self.store(self.world.cells, TURN, (), "add", 1)
         entities = sorted(self.world.ticking, key=lambda entity: entity.number)
-        self.labour(entities)
+        self.charge_for(entities)
         due = [(each, timer) for each in entities for timer in each.kind.timers if _is_set(each, timer)]
         for entity, listed in due:
             self.tick_if_set(entity, listed.key)
@@ -373,7 +373,7 @@ class EntityRules(ABC):
         if isinstance(value, Kind):  # a computed name needs an entity, so the one below it stands in
             return str(self.constant(tuple(each for each in value.fields["name"].chain if each.is_value), value))
         if type(value) is tuple:
-            self.labour(value)
+            self.charge_for(value)
             return joined([self.show(item) for item in value], ", ")
         if isinstance(value, EnumMember):
             return value.name.replace("_", " ")

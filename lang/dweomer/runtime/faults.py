@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from dweomer.checker.callables import Function
+from dweomer.ir.callables import Function
 from dweomer.syntax.diagnostics import Diagnostic
 from dweomer.syntax.source import Span
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain
-from dweomer.checker.program import Program
+from dweomer.ir import core
+from dweomer.ir.callables import Chain
+from dweomer.ir.program import Program
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
@@ -120,11 +120,11 @@ class Interpreter(Machine):
             return GAME_OPERATIONS[name](self, *arguments)
         if name in BULK:
             for argument in arguments:
-                self.labour(argument)
+                self.charge_for(argument)
         elif name == "is_in" and not isinstance(arguments[1], dict | range):
-            self.labour(arguments[1])
+            self.charge_for(arguments[1])
         elif name == "held":
-            self.labour(arguments[0].cells[HELD])
+            self.charge_for(arguments[0].cells[HELD])
         if name in BUILDING and is_nested(node.type):
             return self.bounded(OPERATIONS[name](*arguments))
         if name in SEARCHING and (isinstance(arguments[0], tuple | dict) or isinstance(arguments[1], tuple)):
@@ -194,8 +194,8 @@ class Interpreter(Machine):
         path, value = self.each(node.path, frame), self.run(node.value, frame)
         if isinstance(place, core.Local):
             if path or node.operator in BULK:
-                self.labour(frame.slots[place.slot])
-                self.labour(value)
+                self.charge_for(frame.slots[place.slot])
+                self.charge_for(value)
             frame.slots[place.slot] = changed(frame.slots[place.slot], path, node.operator, value)
             if (path or node.operator in BULK) and is_nested(place.type):
                 self.bounded(frame.slots[place.slot])

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from dweomer.runtime.faults import Fault
+from dweomer.support.system import cpu_seconds, resident_bytes
 
 MIN_INT, MAX_INT = -(2**63), 2**63 - 1
 MAX_OUTCOMES = 1_000_000
@@ -14,6 +15,7 @@ ITEMS_TO_A_STEP = 16
 LETTERS_TO_A_STEP = 128
 """In filling in a template."""
 _BETWEEN_READINGS = 0.02
+"""Seconds from one reading of time and memory to the next."""
 
 
 class Limits(NamedTuple):
@@ -45,23 +47,24 @@ IN_FORCE = ContextVar("limits", default=DEFAULT_LIMITS)
 
 
 class Meter:
-    """What one action has used. A reading is dear, so none is taken of a short action, and few of a long one."""
+    """The time and memory that one action has used. A reading is slow, so a short action takes none."""
 
     def __init__(self) -> None:
         self._due = time.perf_counter() + _BETWEEN_READINGS
-        self._first: tuple[float, int] | None = None
+        self._first: tuple[float, int | None] | None = None
 
     def check(self, seconds: float, megabytes: int) -> None:
         if time.perf_counter() < self._due:
             return
-        import psutil
-
-        used, size = time.thread_time(), psutil.Process().memory_info().rss
-        self._first, self._due = self._first or (used, size), time.perf_counter() + _BETWEEN_READINGS
-        if used - self._first[0] > seconds:
+        used = cpu_seconds()
+        size = resident_bytes()
+        self._due = time.perf_counter() + _BETWEEN_READINGS
+        self._first = self._first or (used, size)
+        used_at_first, size_at_first = self._first
+        if used - used_at_first > seconds:
             message = f"this is still running after {seconds:g} seconds, and may never end"
             raise Fault("too-long", message, "look for a loop that does much work in each pass")
-        if size - self._first[1] > megabytes * 2**20:
+        if size and size_at_first and size - size_at_first > megabytes * 2**20:
             raise Fault("limit", f"this has taken more than {megabytes:,} MB of memory", "is a loop keeping too much?")
 
 

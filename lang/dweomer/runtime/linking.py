@@ -5,8 +5,8 @@ from array import array
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dweomer.checker.callables import Chain, Event, Function
-from dweomer.checker.types import Category
+from dweomer.ir.callables import Chain, Event, Function
+from dweomer.ir.types import Category
 from dweomer.runtime import dispatch
 from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.compiled import Code, Compiled, Image

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from dweomer.checker.callables import Routine, Variable
-from dweomer.checker.program import Program
-from dweomer.checker.types import Type
+from dweomer.ir.callables import Routine, Variable
+from dweomer.ir.program import Program
+from dweomer.ir.types import Type
 from dweomer.runtime.arithmetic import Number
 from dweomer.runtime.dice import Dice, Uniform, arms, coin
 from dweomer.runtime.entities import EntityRules
@@ -55,7 +55,12 @@ class Machine(EntityRules):
 
     def join(self, other: "Machine") -> None:
         """Play in another machine's game."""
-        self.world, self.cells, self.journal, self.outside = other.world, other.cells, other.journal, other.outside
+        self.world, self.cells, self.journal, self.environment = (
+            other.world,
+            other.cells,
+            other.journal,
+            other.environment,
+        )
         self.seed, self.dice, self.started = other.seed, other.dice, True
 
     def start(self) -> None:
@@ -105,7 +110,7 @@ class Machine(EntityRules):
         hint = "make one link of the cycle stop, with a condition"
         return Fault("too-deep", f"calls and reactions are nested more than {self.limits.depth} deep", hint)
 
-    def labour(self, value: Value) -> None:
+    def charge_for(self, value: Value) -> None:
         if isinstance(value, _SIZED) and length(value) >= ITEMS_TO_A_STEP:
             self.step(min(length(value), self.limits.length) // ITEMS_TO_A_STEP)
 
@@ -171,12 +176,12 @@ class Machine(EntityRules):
     def say(self, message: str) -> None:
         if self.cells[MESSAGE_COUNT] - self.at_start[2] >= self.limits.messages:
             raise too_many("messages", self.limits.messages)
-        self.labour(message)
+        self.charge_for(message)
         self.world.say(message)
-        self.outside.hear(message)
+        self.environment.hear(message)
 
     def said(self, text: str) -> bool:
-        self.labour(self.world.messages)
+        self.charge_for(self.world.messages)
         self.check_meter()
         return any(text in message for message in self.world.messages)
 
@@ -184,7 +189,7 @@ class Machine(EntityRules):
         # Each is kept with its type so that queues holding `1` and `true` are not equal.
         queue = (*self.world.cells[ANSWERS], *((answer, type(answer)) for answer in answers))
         check_length(len(queue), "queue of answers")
-        self.labour(queue)
+        self.charge_for(queue)
         self.world.put(self.world.cells, ANSWERS, queue)
 
     def ask(self, prompt: Prompt) -> Value:
@@ -192,7 +197,7 @@ class Machine(EntityRules):
             raise Fault("no-answer", f"{describe(prompt.question)} has no options, and cannot be cancelled")
         queue = self.world.cells[ANSWERS]
         if not queue:
-            return self.outside.answer(prompt)
+            return self.environment.answer(prompt)
         self.world.put(self.world.cells, ANSWERS, queue[1:])
         return prompt.accept(queue[0][0])
 
@@ -207,7 +212,7 @@ class Machine(EntityRules):
         self.world.put(self.world.reports, name, (value, type(value) is bool))  # keeps `true` apart from 1
 
     def measure(self, line: object, *reading: Value) -> None:
-        self.labour(self.world.reports.get(line))
+        self.charge_for(self.world.reports.get(line))
         self.world.put(self.world.reports, line, (*self.world.reports.get(line, ()), reading))
 
 
@@ -245,9 +250,9 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "advance": lambda machine: machine.act(machine.advance, None),
     "kinds": lambda machine, type_: tuple([kind for kind in machine.program.kinds if is_a(kind, type_)]),
     "base": Machine.read_base,
-    "extern": lambda machine, name, *arguments: machine.outside.question(name, arguments),
-    "emit": lambda machine, name, *arguments: machine.outside.emit(name, arguments),
-    "is_bound": lambda machine, name: machine.outside.is_bound(name),
+    "extern": lambda machine, name, *arguments: machine.environment.question(name, arguments),
+    "emit": lambda machine, name, *arguments: machine.environment.emit(name, arguments),
+    "is_bound": lambda machine, name: machine.environment.is_bound(name),
     **{measure: _surveyor(measure) for measure in ("mean", "min_roll", "max_roll")},
     "copy": lambda machine, entity: machine.copy(entity),
     "destroy": lambda machine, entity: machine.destroy(entity),

@@ -1,6 +1,6 @@
 """Values inside values. Since parts are shared, a few steps could build one that no comparison would get through."""
 
-from dweomer.checker.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, required
+from dweomer.ir.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, required
 from dweomer.runtime.dice import Dice
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import check_length

@@ -5,8 +5,8 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from dweomer.checker.program import Kind
-from dweomer.checker.types import EntityType, Type
+from dweomer.ir.program import Kind
+from dweomer.ir.types import EntityType, Type
 from dweomer.runtime import dice
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
@@ -168,7 +168,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "replace": _replace,
     "identifier": lambda named: named.name,
     # Dice
-    "dice": dice.Pool,
+    "dice": dice.DiceSum,
     "range_dice": dice.Uniform,
     "chance_dice": dice.from_chances,
     "weighted": lambda weights: dice.from_weights(weights.items()),

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dweomer.checker.suggest import listing
-from dweomer.checker.types import BOOL, EnumType, Type
+from dweomer.ir.types import BOOL, EnumType, Type
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import Record, Value, conforms, describe
+from dweomer.support.wording import listing
 
 
 class Prompt(NamedTuple):

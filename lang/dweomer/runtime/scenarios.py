@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dweomer.checker.program import Scenario
+from dweomer.ir.program import Scenario
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Value, describe, length

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Container, Sequence
 
-from dweomer.checker import core
-from dweomer.checker.callables import Chain, Event, Routine, Variable
-from dweomer.checker.program import Kind, Sort, plain_name
+from dweomer.ir import core
+from dweomer.ir.callables import Chain, Event, Routine, Variable
+from dweomer.ir.program import Kind, Sort, plain_name
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.values import EXISTS, HOLDER, Cells, Entity, Value, describe

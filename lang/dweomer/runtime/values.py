@@ -8,9 +8,9 @@ from collections.abc import Container, Hashable, Iterable, Sized
 from fractions import Fraction
 from typing import Any, Self
 
-from dweomer.checker import types
-from dweomer.checker.program import Kind
-from dweomer.checker.types import Category, EnumMember, RecordType, Type
+from dweomer.ir import types
+from dweomer.ir.program import Kind
+from dweomer.ir.types import Category, EnumMember, RecordType, Type
 
 Value = Any
 """The checker has already proved which."""
@@ -21,11 +21,11 @@ Cells = dict[Any, Value]
 KIND, HOLDER, HELD, EXISTS, SELF = "#kind", "holder", "#held", "#exists", "#self"
 HOST = "#host"
 """Only in an entity that stands for one of a host's objects."""
-_NOTHING_SIFTED: dict[Hashable, tuple["Entity", ...]] = {}
+_NOTHING_CACHED: dict[Hashable, tuple["Entity", ...]] = {}
 
 
 class Entity:
-    __slots__ = ("cells", "kind", "number", "sifted")
+    __slots__ = ("cells", "held_by_kinds", "kind", "number")
     kind: Kind
     """A copy of its KIND cell, which is quicker to read."""
 
@@ -33,26 +33,26 @@ class Entity:
         self.number = number
         """Counts up from 1 in each game, so it also gives the order of creation."""
         self.cells: Cells = {}
-        self.sifted = _NOTHING_SIFTED
-        """The answers of `sift`, kept until what it holds changes."""
+        self.held_by_kinds = _NOTHING_CACHED
+        """The answers of `held_of_kinds`, kept until what it holds changes."""
 
     def fill(self, cells: Cells) -> None:
         """Replaces all its cells, unknown to the journal: so this is only for one that nothing holds yet."""
         self.cells.clear()
         self.cells.update(cells)
-        self.kind, self.sifted = cells[KIND], _NOTHING_SIFTED
+        self.kind, self.held_by_kinds = cells[KIND], _NOTHING_CACHED
 
     def reshaped(self) -> None:
         """Its KIND or HELD cell has changed."""
-        self.kind, self.sifted = self.cells[KIND], _NOTHING_SIFTED
+        self.kind, self.held_by_kinds = self.cells[KIND], _NOTHING_CACHED
         if holder := self.cells[HOLDER]:
-            holder.sifted = _NOTHING_SIFTED
+            holder.held_by_kinds = _NOTHING_CACHED
 
-    def sift(self, key: Hashable, kinds: Container[Category]) -> tuple["Entity", ...]:
+    def held_of_kinds(self, key: Hashable, kinds: Container[Category]) -> tuple["Entity", ...]:
         """What it holds that is of these kinds."""
-        if self.sifted is _NOTHING_SIFTED:
-            self.sifted = {}
-        found = self.sifted[key] = tuple([each for each in self.cells[HELD] if each.kind in kinds])
+        if self.held_by_kinds is _NOTHING_CACHED:
+            self.held_by_kinds = {}
+        found = self.held_by_kinds[key] = tuple([each for each in self.cells[HELD] if each.kind in kinds])
         return found
 
     def __repr__(self) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import TypeVar
 
-from dweomer.checker import types
-from dweomer.checker.program import Kind, plain_name
-from dweomer.checker.types import Declared, EnumMember, EnumType, RecordType, Type
+from dweomer.ir import types
+from dweomer.ir.program import Kind, plain_name
+from dweomer.ir.types import Declared, EnumMember, EnumType, RecordType, Type
 from dweomer.runtime.arithmetic import checked
-from dweomer.runtime.dice import Combined, Dice, Pool, Uniform, Weighted
+from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform, Weighted
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Entity, Map, Record, Value, conforms, describe
@@ -49,7 +49,7 @@ def encode(value: Value, meet: Callable[[Entity], None], depth: int = 0) -> Json
             return {"ratio": [value.numerator, value.denominator]}
         case range():
             return {"range": [value.start, value.stop - 1]}
-        case Pool(count, sides):
+        case DiceSum(count, sides):
             return {"dice": [count, sides]}
         case Uniform(items):
             return {"any_of": encode(items, meet, depth + 1)}
@@ -128,7 +128,7 @@ class Decoder:
             case {"range": [int(low), int(high)]}:
                 return range(int(checked(low)), int(checked(high)) + 1)
             case {"dice": [int(count), int(sides)]}:
-                return Pool(count, sides)
+                return DiceSum(count, sides)
             case {"any_of": items} if type(choices := self.value(items)) in (tuple, range):
                 return Uniform(choices)
             case {"weights": list(entries)} if entries and all(

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dweomer.syntax.files import write_whole
+from dweomer.support.system import write_whole
 
 FORMAT, VERSION = "dweomer-save", 1
 MAX_NESTING = 200

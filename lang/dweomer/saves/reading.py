@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from dweomer.checker.program import Kind, plain_name
-from dweomer.checker.suggest import listing
-from dweomer.checker.types import ListOf, MapOf, Type
+from dweomer.ir.program import Kind, plain_name
+from dweomer.ir.types import ListOf, MapOf, Type
 from dweomer.runtime.limits import MAX_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Cells, Entity, Map, Value
@@ -14,6 +13,7 @@ from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
 from dweomer.saves.codec import STANDS_FOR, Decoder, Missing, bare_name, encode
 from dweomer.saves.files import Damaged, Json, part
 from dweomer.saves.writing import ASIDE, Aside
+from dweomer.support.wording import listing
 
 
 class _Slot(NamedTuple):

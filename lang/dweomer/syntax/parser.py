@@ -14,11 +14,11 @@ from lark import Lark, Token, UnexpectedToken
 from lark.lexer import BasicLexer, LexerThread
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
+from dweomer.support.system import cache_folder
 from dweomer.syntax import ast
 from dweomer.syntax.builder import Builder, Context, context
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.explain import explain_empty_block, explain_indented, explain_stray, explain_unexpected, token_span
-from dweomer.syntax.files import cache_folder
 from dweomer.syntax.keywords import LONE, settle_keywords
 from dweomer.syntax.layout import Line, outline
 from dweomer.syntax.source import Source, Span

@@ -5,11 +5,11 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from dweomer.checker.callables import Chain, Event, Function, Routine, Signature, Variable
-from dweomer.checker.types import Category, Declared, RecordType, Type
+from dweomer.ir.callables import Chain, Event, Function, Routine, Signature, Variable
+from dweomer.ir.types import Category, Declared, RecordType, Type
 
 if TYPE_CHECKING:
-    from dweomer.checker.core import Measure, Observe
+    from dweomer.ir.core import Measure, Observe
 
 
 class Sort(Enum):

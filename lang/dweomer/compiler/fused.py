@@ -7,13 +7,13 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
-from dweomer.checker.program import Field, Kind, Modifier, Program, Sort, Timer
-from dweomer.checker.types import INT, Category, ListOf
 from dweomer.compiler.builtins import SIGNS, in_range
 from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.statements import FunctionEmitter
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Timer
+from dweomer.ir.types import INT, Category, ListOf
 from dweomer.runtime.values import EXISTS, HELD
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _kinds_in(groups: Groups) -> frozenset[Kind]:
     return frozenset(kind for kinds in groups.values() for kind in kinds)
 
 
-class Round(FunctionEmitter):
+class FusedEmitter(FunctionEmitter):
     def _run(self, function: Function, kinds: Sequence[Kind]) -> list[Stmt]:
         """Leaves its result in `r`. The entity is of one of these kinds."""
         if not (function.is_leaf and function.default is None and _returns_last(function.body)):
@@ -72,27 +72,27 @@ class Round(FunctionEmitter):
             self.let("cells", self.dot(self.name("v1"), "cells")),
             self.let("total", loaded if is_list else stored),
         ]
-        self.labour(self.index(cells, HELD), is_sized=True)
+        self.charge_for(self.index(cells, HELD), is_sized=True)
         self.out.append(self.when(self.negated(self.index(cells, EXISTS)), [ast.Return(total, **self.at)]))
         self.out += [self.let("removed", self.tuple_of([]))] if is_list else []
-        self.out += [self.let("v0", self.name("v1")), *self._modify(own, is_sifted=False)] if own else []
+        self.out += [self.let("v0", self.name("v1")), *self._modify(own, is_in_a_group=False)] if own else []
         if lent:
             lenders = self.known(_kinds_in(lent))
-            held = self.sifted(self.name("v1"), lenders, lenders)
-            self.out.append(self.each("v0", held, self._modify(lent, is_sifted=True)))
+            held = self.held_of_kinds(self.name("v1"), lenders, lenders)
+            self.out.append(self.each("v0", held, self._modify(lent, is_in_a_group=True)))
         removed = self.name("removed")
         result = self.choice(removed, self.call("without", total, removed), total) if is_list else total
         return self.define(name, ["v1"], [*self.out, ast.Return(result, **self.at)])
 
-    def _modify(self, groups: Groups, *, is_sifted: bool) -> list[Stmt]:
-        """With `is_sifted`, the entity is known to be in some group."""
+    def _modify(self, groups: Groups, *, is_in_a_group: bool) -> list[Stmt]:
+        """With `is_in_a_group`, the entity is known to be in some group."""
         kind, forks = self.kind_of(self.name("v0")), list[Stmt]()
-        is_in_one = is_sifted or len(groups) > 2
+        is_in_one = is_in_a_group or len(groups) > 2
         for modifiers, kinds in sorted(groups.items(), key=lambda group: len(group[1])):
             body = [line for m in modifiers for line in (*self._run(m.function, kinds), self._apply(m.operator))]
             is_its = self.compare(kind, "in", self.known(frozenset(kinds)))
             forks = body if is_in_one and not forks else [self.when(is_its, body, forks)]
-        if is_in_one and not is_sifted:
+        if is_in_one and not is_in_a_group:
             return [self.when(self.compare(kind, "in", self.known(_kinds_in(groups))), forks)]
         return forks
 
@@ -103,7 +103,7 @@ class Round(FunctionEmitter):
         elif operator in SIGNS:
             change = self.let("total", in_range(self, self.arithmetic(total, SIGNS[operator], amount)))
         else:
-            check = self.apart(lambda: self.check_list_length(self.call("len", total)))[0]
+            check = self.capture(lambda: self.check_list_length(self.call("len", total)))[0]
             return self.when(amount, [self.let("total", self.arithmetic(total, "+", amount)), *check])
         return self.when(amount, [change])
 

@@ -11,10 +11,10 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from dweomer.checker.callables import Function, Routine
-from dweomer.checker.program import Kind
-from dweomer.checker.types import Category, EnumType, RecordType
-from dweomer.syntax.process import collector_paused
+from dweomer.ir.callables import Function, Routine
+from dweomer.ir.program import Kind
+from dweomer.ir.types import Category, EnumType, RecordType
+from dweomer.support.system import collector_paused
 
 
 class Packer:

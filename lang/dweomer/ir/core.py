@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from attrs import define, field
 
-from dweomer.checker.callables import Event, Routine, Variable
-from dweomer.checker.types import RecordType, Type
+from dweomer.ir.callables import Event, Routine, Variable
+from dweomer.ir.types import RecordType, Type
 from dweomer.syntax.source import Span
 
 

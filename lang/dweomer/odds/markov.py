@@ -3,12 +3,14 @@
 from collections.abc import Callable, Hashable
 from fractions import Fraction
 
-from dweomer.odds.mass import Mass, Trail, Weight, gather
+from dweomer.odds.distribution import Distribution, Trail, Weight, gather
 
 _START = object()
 
 
-def absorb(start: Mass, rows: dict[Hashable, Mass], endless: Hashable, spend: Callable[[int, int], None]) -> Mass:
+def absorb(
+    start: Distribution, rows: dict[Hashable, Distribution], endless: Hashable, spend: Callable[[int, int], None]
+) -> Distribution:
     """The weight that reaches each outcome with no row. What can never get out goes to `endless`.
 
     `spend` is told how many operations were done, and on how many bits.
@@ -40,11 +42,11 @@ def absorb(start: Mass, rows: dict[Hashable, Mass], endless: Hashable, spend: Ca
     return gather((end, w, 1) if isinstance(w, Trail) else (end, w.numerator, w.denominator) for end, w in ends)
 
 
-def _as_chances(row: Mass) -> dict[Hashable, Weight]:
+def _as_chances(row: Distribution) -> dict[Hashable, Weight]:
     return {key: w if isinstance(w, Trail) else Fraction(w, row.total) for key, w in row.weights.items()}
 
 
-def _upstream_first(start: Mass, rows: dict[Hashable, Mass]) -> list[Hashable]:
+def _upstream_first(start: Distribution, rows: dict[Hashable, Distribution]) -> list[Hashable]:
     """Reverse post-order. Where there are no cycles, each state then has only the start before it."""
     finished: list[Hashable] = []
     seen: set[Hashable] = set()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dweomer.syntax.plain import Plain
+from dweomer.support.plain import Plain
 
 
 class Type:

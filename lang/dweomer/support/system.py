@@ -1,14 +1,52 @@
-"""Where Dweomer keeps things, and writing a file all or not at all."""
+"""All that Dweomer asks of the platform: settings of the Python process, the clock, memory, and files."""
 
+import gc
 import os
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
+_STACK = 50_000
+
+
+def make_room_on_the_stack() -> None:
+    """For the deepest script that the limits allow. Python-to-Python calls do not use the C stack."""
+    if sys.getrecursionlimit() < _STACK:
+        sys.setrecursionlimit(_STACK)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Loading makes many objects and frees few, so searching them for garbage would take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def cpu_seconds() -> float:
+    """Of this thread. Pyodide has no clock for a thread, but it has only one thread."""
+    return getattr(time, "thread_time", time.process_time)()
+
+
+def resident_bytes() -> int | None:
+    """The size of this process in memory. None without psutil, which Pyodide lacks."""
+    try:
+        import psutil
+    except ImportError:
+        return None
+    return psutil.Process().memory_info().rss
 
 
 def cache_folder() -> Path | None:
     """Loading from a cache runs code, so there is none unless the folder is this user's alone to write to."""
+    from platformdirs import user_cache_path
+
     with suppress(OSError):
         folder = user_cache_path("dweomer")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -39,34 +39,34 @@ class Trail:
                 pending += reversed(part._parts)
 
 
-class Mass(NamedTuple):
+class Distribution(NamedTuple):
     """The weights may come to less than the total, when this is one share of a larger whole."""
 
     weights: dict[Any, Weight]
     total: int
 
-    def where(self, keep: Callable[[Any], bool]) -> "Mass":
-        return Mass({key: weight for key, weight in self.weights.items() if keep(key)}, self.total)
+    def where(self, keep: Callable[[Any], bool]) -> "Distribution":
+        return Distribution({key: weight for key, weight in self.weights.items() if keep(key)}, self.total)
 
-    def renamed(self, rename: Callable[[Any], Hashable]) -> "Mass":
+    def renamed(self, rename: Callable[[Any], Hashable]) -> "Distribution":
         return gather((rename(key), weight, self.total) for key, weight in self.weights.items())
 
 
-def gather(shares: Iterable[tuple[Hashable, Weight, int]]) -> Mass:
+def gather(shares: Iterable[tuple[Hashable, Weight, int]]) -> Distribution:
     """Add up outcomes, each with a weight and that weight's own denominator."""
     listed = list(shares)
     total = lcm(*{denominator for _, _, denominator in listed})
     weights: dict[Hashable, Weight] = {}
     for key, weight, denominator in listed:
         weights[key] = weights.get(key, 0) + (weight if denominator == total else weight * (total // denominator))
-    return Mass(weights, total)
+    return Distribution(weights, total)
 
 
-def together(*masses: Mass) -> Mass:
+def together(*masses: Distribution) -> Distribution:
     return gather((key, weight, mass.total) for mass in masses for key, weight in mass.weights.items())
 
 
-def push(mass: Mass, rows: list[Mass]) -> Mass:
+def push(mass: Distribution, rows: list[Distribution]) -> Distribution:
     """Follow each outcome, in order, by its row."""
     scale = lcm(*{row.total for row in rows})
     weights: dict[Hashable, Weight] = {}
@@ -76,5 +76,5 @@ def push(mass: Mass, rows: list[Mass]) -> Mass:
             weights[key] = weights.get(key, 0) + share * onward
     total = mass.total * scale
     if weights and type(next(iter(weights.values()))) is int and (common := gcd(total, *weights.values())) > 1:
-        return Mass({key: weight // common for key, weight in weights.items()}, total // common)
-    return Mass(weights, total)
+        return Distribution({key: weight // common for key, weight in weights.items()}, total // common)
+    return Distribution(weights, total)

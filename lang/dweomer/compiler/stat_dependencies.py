@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
-from dweomer.checker.program import Program, Sort
-from dweomer.checker.types import INT, TEXT
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.program import Program, Sort
+from dweomer.ir.types import INT, TEXT
 from dweomer.runtime.machine import GAME_OPERATIONS
 from dweomer.runtime.world import TURN, StatInputs
 

@@ -9,11 +9,11 @@ from math import gcd
 
 from attrs import frozen
 
-from dweomer.checker import core
-from dweomer.checker.program import STORED, Sort, Timer
-from dweomer.odds.blurring import Blurrer
+from dweomer.ir import core
+from dweomer.ir.program import STORED, Sort, Timer
+from dweomer.odds.abstraction import AbstractingExplorer
 from dweomer.odds.explorer import can_fail
-from dweomer.runtime.dice import Combined, Dice, Pool, Uniform, Weighted
+from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform, Weighted
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.values import HOLDER, Cells, Entity, Value
@@ -30,7 +30,7 @@ class Unrolled:
         return True
 
 
-class Deferrer(Blurrer):
+class LazyDiceExplorer(AbstractingExplorer):
     def run_assign(self, node: core.Assign, frame: Frame) -> None:
         place = node.place
         if isinstance(place, core.Local) or node.operator or node.path or not node.may_roll:
@@ -45,7 +45,9 @@ class Deferrer(Blurrer):
 
     def _for_field(self, key: str, node: core.Expr, frame: Frame) -> Value:
         """The value of `roll(dice)` or `roll(dice) + n`, with the dice unrolled. Of anything else, its plain value."""
-        if key == HOLDER or (self.follows_trails and key in self.focus.rolled):  # a trail shows each roll in its place
+        if key == HOLDER or (
+            self.follows_trails and key in self.tracked.rolled
+        ):  # a trail shows each roll in its place
             return self.run(node, frame)
         match node:
             case core.Builtin(name="roll", arguments=(dice,)):
@@ -55,7 +57,7 @@ class Deferrer(Blurrer):
         return self.run(node, frame)
 
     def _deferred(self, dice: Dice) -> Value:
-        if isinstance(dice, Pool) and dice.count == 1:
+        if isinstance(dice, DiceSum) and dice.count == 1:
             return Unrolled(Uniform(range(1, dice.sides + 1)))
         cannot_wait = isinstance(dice, Combined) and can_fail(dice)
         return self.draw(dice) if cannot_wait or dice.work() == 1 else Unrolled(dice)
@@ -69,7 +71,7 @@ class Deferrer(Blurrer):
     def _rolled(self, key: str, value: Value) -> Value:
         if type(value) is not Unrolled:
             return value
-        self.focus.rolled.add(key)
+        self.tracked.rolled.add(key)
         return self.draw(value.dice)
 
     def _listed(self, dice: Dice) -> dict[Value, int]:
@@ -87,7 +89,7 @@ class Deferrer(Blurrer):
         return value
 
     def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        if operation and type(cells.get(key)) is Unrolled and key not in self.focus.fields:
+        if operation and type(cells.get(key)) is Unrolled and key not in self.tracked.fields:
             self.world.remove(cells, key)  # nothing is known to read the sum, so blur it rather than roll
         super().store(cells, key, path, operation, value)
 
@@ -121,7 +123,7 @@ class Deferrer(Blurrer):
         if others := {value + shift: weight for value, weight in weights.items() if value not in exactly}:
             ways[_unrolled(others)] = sum(others.values())
         if len(ways) > 1:
-            self.focus.rolled.add(key)
+            self.tracked.rolled.add(key)
         return self.draw(Weighted(tuple(ways), tuple(ways.values())))
 
 

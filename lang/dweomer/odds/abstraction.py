@@ -2,17 +2,17 @@
 
 Real worlds are never equal: the turn and a dozen counters keep them apart. So a field that changes in a loop is
 *blurred*, by taking it out of its entity, unless something is known to read it. Adding to a blurred field leaves it
-blurred. Reading one raises `Overlooked`, and the whole search starts again with that field kept sharp. The result is
+blurred. Reading one raises `NeedsTracking`, and the whole search starts again with that field kept sharp. The result is
 therefore exact: nothing that was forgotten was ever looked at.
 """
 
 from collections.abc import Hashable, Sequence
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
-from dweomer.checker.program import STORED, Program, Timer
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.program import STORED, Program, Timer
 from dweomer.odds.budget import Budget
-from dweomer.odds.explorer import Explorer, Focus
+from dweomer.odds.explorer import Explorer, Tracked
 from dweomer.odds.liveness import DEAD, only_accumulates
 from dweomer.odds.tape import Tape, TooWide
 from dweomer.runtime.faults import Fault, Halt
@@ -25,9 +25,9 @@ _Change = tuple[Cells, Hashable, Value]
 """A cell, and what is left of it if it is blurred."""
 
 
-class Blurrer(Explorer):
-    def __init__(self, program: Program, focus: Focus, budget: Budget) -> None:
-        super().__init__(program, focus, budget)
+class AbstractingExplorer(Explorer):
+    def __init__(self, program: Program, tracked: Tracked, budget: Budget) -> None:
+        super().__init__(program, tracked, budget)
         self.is_guessing = False
         """Whether the code now running may not really run."""
         self._maybe_due: set[tuple[Entity, str]] = set()
@@ -42,12 +42,16 @@ class Blurrer(Explorer):
     def _changes_since(self, mark: int) -> list[_Change]:
         earliest = {(id(entry[0]), entry[1]): entry for entry in reversed([*changes_in(self.journal[mark:])])}
         return [
-            (cells, key, _outline(old, cells.get(key)) if type(old) is Map and key not in self.focus.fields else ABSENT)
+            (
+                cells,
+                key,
+                _outline(old, cells.get(key)) if type(old) is Map and key not in self.tracked.fields else ABSENT,
+            )
             for cells, key, old in earliest.values()
         ]
 
     def _may_blur(self, cells: Cells, key: Hashable) -> bool:
-        return key not in self.focus.fields and type(key) is str and cells is not self.world.reports
+        return key not in self.tracked.fields and type(key) is str and cells is not self.world.reports
 
     def _blur(self, cells: Cells, key: Hashable, remains: Value) -> None:
         if remains is ABSENT:
@@ -65,15 +69,15 @@ class Blurrer(Explorer):
         value = cells.get(key, ABSENT)
         if not _is_blurred(value):
             return value
-        if key in self.focus.fields:
+        if key in self.tracked.fields:
             return super().load(cells, key)
-        raise self.focus.overlooked(key)
+        raise self.tracked.overlooked(key)
 
     def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
         # Collections are never changed in place here, so that any value can be part of a state's key.
         if path or operation:
             old = cells.get(key, ABSENT)
-            if _is_blurred(old) and key not in self.focus.fields and _cannot_fail(old, path, operation):
+            if _is_blurred(old) and key not in self.tracked.fields and _cannot_fail(old, path, operation):
                 return
             value = changed(self.load(cells, key), path, operation, value)
         self.world.put(cells, key, value)
@@ -86,7 +90,7 @@ class Blurrer(Explorer):
 
     def message(self, text: core.Template, frame: Frame) -> str:
         """While nothing listens, a message is worked out only in case that fails. Just showing a field cannot."""
-        if self.focus.phrases:
+        if self.tracked.phrases:
             return super().message(text, frame)
         known = (part for part in text.parts if not self._is_unknown_field(part, frame))
         return "".join(self.show(self.run(part, frame)) for part in known)
@@ -122,7 +126,7 @@ class Blurrer(Explorer):
         for rule in timer.rules:
             changes = self._guess(timer, rule.function, entity)
             if changes is None or not all(self._may_blur(cells, key) for cells, key, _ in changes):
-                raise self.focus.overlooked(timer.key)
+                raise self.tracked.overlooked(timer.key)
             for change in changes:
                 self._blur(*change)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from dweomer.checker import core
-from dweomer.checker.callables import Function
 from dweomer.checker.symbols import Problems, Symbols
-from dweomer.checker.types import Category
+from dweomer.ir import core
+from dweomer.ir.callables import Function
+from dweomer.ir.types import Category
 
 
 def report_lost_writes(function: Function, problems: Problems) -> None:

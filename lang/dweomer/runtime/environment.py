@@ -7,7 +7,7 @@ from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.values import Cells, Entity, Value, describe
 
 
-class Outside:
+class Environment:
     def answer(self, prompt: Prompt) -> Value:
         """Asked when no answer is queued."""
         hint = f"queue one first with `answer`; it allows {prompt.describe_allowed()}"

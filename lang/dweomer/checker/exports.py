@@ -1,9 +1,9 @@
 """The names that outlive the check: what a host can call, and what a saved game can mention."""
 
 from dweomer.checker.loader import File
-from dweomer.checker.program import Names, Verb
-from dweomer.checker.suggest import did_you_mean
 from dweomer.checker.symbols import EnumSymbol, FunctionSymbol, RecordSymbol, Shape, Symbol, Symbols
+from dweomer.ir.program import Names, Verb
+from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 
 

@@ -4,16 +4,15 @@ import hashlib
 import marshal
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dweomer.checker.disk import Answers, Disk, still_hold
-from dweomer.compiler.build import Build
-from dweomer.syntax.files import cache_folder, write_whole
-from dweomer.syntax.process import collector_paused
+from dweomer.driver.build import Build
+from dweomer.support.system import cache_folder, collector_paused, write_whole
 
 if TYPE_CHECKING:
     from dweomer.checker.loader import Loader, Package
@@ -68,11 +67,18 @@ def _build(
 def _version() -> tuple[object, ...]:
     """Of Python, and of each of Dweomer's own files, which tells one checkout's edits apart too."""
     package = Path(__file__).parent.parent
-    stages = [package / stage for stage in ("syntax", "checker", "runtime", "compiler")]
-    files = sorted(
-        (each for stage in stages for each in os.scandir(stage) if each.is_file()), key=lambda each: each.path
-    )
-    return sys.version, str(package), *((each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files)
+    return sys.version, str(package), *sorted(_source_files(str(package)))
+
+
+def _source_files(folder: str) -> Iterator[tuple[str, int, int]]:
+    """The path, size and time of each. Bundled scripts are left out, since a build checks those that it has read."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_file():
+                status = entry.stat()
+                yield entry.path, status.st_size, status.st_mtime_ns
+            elif entry.is_dir() and entry.name not in ("__pycache__", "_bundled"):
+                yield from _source_files(entry.path)
 
 
 def _digest(data: bytes) -> bytes:

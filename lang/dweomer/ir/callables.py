@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from dweomer.checker.types import UNKNOWN, Category, Type
+from dweomer.ir.types import UNKNOWN, Category, Type
 from dweomer.syntax.source import Span
 
 if TYPE_CHECKING:
-    from dweomer.checker.core import Block
+    from dweomer.ir.core import Block
 
 
 class Function:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from dweomer.api.bridge import Bridge
 from dweomer.api.requests import arguments_for, parse_code
-from dweomer.checker.callables import Routine
-from dweomer.checker.program import Scenario
-from dweomer.compiler.cache import scenario_build
+from dweomer.driver.cache import scenario_build
+from dweomer.ir.callables import Routine
+from dweomer.ir.program import Scenario
 from dweomer.odds.analysis import DEFAULT_SAMPLES, Analysis, Method, blame, observed_in
 from dweomer.odds.budget import TooMany
 from dweomer.odds.exact import solve
@@ -63,7 +63,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
         code = _observing(code)
     prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
     program, scenario, why_sampled = machine.program, Scenario("", prepared.snippet.function), None
-    session.fix_latest()
+    session.freeze_last_result()
     session.is_busy, dice = True, machine.dice
     try:
         machine.renew_limits()
@@ -96,7 +96,7 @@ def call_as_code(
     """The call, and a value for each of its parameters."""
     target, signature, _ = session.machine.program.names.verbs[verb][0]
     is_function, names = isinstance(target, Routine), [parameter.name for parameter in signature.parameters]
-    values = session.look(lambda _: arguments_for(session.bridge, verb, signature, given[not is_function :], named))
+    values = session.read(lambda _: arguments_for(session.bridge, verb, signature, given[not is_function :], named))
     call = f"{verb}({', '.join(names)})"
     if is_function:
         return call, dict(zip(names, values, strict=True))

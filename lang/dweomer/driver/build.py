@@ -6,15 +6,15 @@ import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dweomer.checker.callables import Function
-from dweomer.checker.program import Program
-from dweomer.compiler.packing import Packer, Unpacker
+from dweomer.driver.packing import Packer, Unpacker
+from dweomer.ir.callables import Function
+from dweomer.ir.program import Program
 from dweomer.runtime.compiled import Code, Compiled, Image
 from dweomer.runtime.limits import Limits
 from dweomer.runtime.linking import Module, link
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import Case
-from dweomer.syntax.process import make_room_on_the_stack
+from dweomer.support.system import make_room_on_the_stack
 
 if TYPE_CHECKING:
     from dweomer.checker.check import Checked
