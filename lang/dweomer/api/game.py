@@ -15,6 +15,7 @@ from dweomer.api.values import Entity
 from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
+from dweomer.runtime.stats import contributions
 from dweomer.runtime.values import HOST, Value
 from dweomer.saves.files import write_save
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
@@ -218,10 +219,9 @@ class Game:
 
         def shares(machine: Machine) -> Value:
             found = [("=", machine.read_base(owner, stat), owner, "")]
-            for subject, source in machine.sources(owner):
-                for modifier in source.kind.modifiers.get((subject, field.family, stat), ()):
-                    if (amount := machine.call((modifier.function,), [source, owner])) not in (None, ()):
-                        found.append((_SIGNS[modifier.operator], amount, source, str(modifier.function.span)))
+            for modifier, amount, source in contributions(machine, owner, stat):
+                if amount != ():
+                    found.append((_SIGNS[modifier.operator], amount, source, str(modifier.function.span)))
             return found
 
         return [Share(*share) for share in self._session.read(shares)]

@@ -235,7 +235,7 @@ class Bodies:
             layer.file, f"modifier of {stat.name}", node.span, _subjects(shape, node.subject, stat), write
         )
         self.functions.append(function)
-        return Modifier(operations[-1], function, rounds=stat_type is INT)
+        return Modifier(operations[-1], function, rounds_down=stat_type is INT)
 
     def timer_condition(self, shape: Shape, layer: Layer, node: ast.Expr) -> Function:
         if isinstance(node, ast.Name) and node.text in self.symbols.member_names(shape.category):

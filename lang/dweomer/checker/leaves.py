@@ -1,20 +1,46 @@
 """Finding the functions that can call nothing and cannot loop. Their time is bounded, so a call of one is no step."""
 
 from dweomer.ir import core
+from dweomer.ir.builtins import CALLING
 from dweomer.ir.program import Program, Sort
 
-_CALLING = (
-    core.Become,
-    core.Call,
-    core.Comprehension,
-    core.Inherited,
-    core.Invoke,
-    core.Loop,
-    core.New,
-    core.Send,
-    core.Template,
-)
-_CALLING_BUILTINS = ("advance", "ask", "base", "destroy", "extern", "insist")
+CALLS_OR_LOOPS: dict[type[core.Node], bool] = {
+    core.Assign: False,
+    core.Become: True,
+    core.Bind: False,
+    core.Branch: False,
+    core.Builtin: False,
+    core.Call: True,
+    core.Choose: False,
+    core.Clause: False,
+    core.Comprehension: True,
+    core.Conditional: False,
+    core.Constant: False,
+    core.Evaluate: False,
+    core.Expect: False,
+    core.For: True,
+    core.Get: False,
+    core.Global: False,
+    core.If: False,
+    core.Inherited: True,
+    core.Invoke: True,
+    core.Jump: False,
+    core.Literal: False,
+    core.Local: False,
+    core.Measure: False,
+    core.New: True,
+    core.Observe: False,
+    core.Return: False,
+    core.Say: False,
+    core.Send: True,
+    core.Template: True,
+    core.Vary: False,
+    core.While: True,
+}
+"""Whether a node can, apart from its children. `_may_call` adds the fields and builtins that run script code.
+
+Every node is listed, so that a new one cannot be taken for harmless by mistake.
+"""
 
 
 def mark_leaves(program: Program) -> None:
@@ -28,4 +54,6 @@ def mark_leaves(program: Program) -> None:
 def _may_call(node: core.Node, with_code: set[str]) -> bool:
     if isinstance(node, core.Get):
         return node.key in with_code
-    return node.name in _CALLING_BUILTINS if isinstance(node, core.Builtin) else isinstance(node, _CALLING)
+    if isinstance(node, core.Builtin):
+        return node.name in CALLING
+    return CALLS_OR_LOOPS[type(node)]

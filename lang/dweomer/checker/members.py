@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dweomer.checker.overlays import replaces, stack_layers
 from dweomer.checker.symbols import FunctionSymbol, Layer, Member, Part, Problems, Shape, Symbols, member_key
+from dweomer.ir.program import Subject
 from dweomer.ir.types import Category
 from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
@@ -117,7 +118,7 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
     if isinstance(node, ast.Reaction | ast.Modifier):
         member = _reached_member(symbols, shape, line, node)
         role = node.phase if isinstance(node, ast.Reaction) else "modifier"
-        return [Part(role, member, node.subject.text)] if member else []
+        return [Part(role, member, Subject(node.subject.text))] if member else []
     key = member_key(node.name.text, line.file)
     if isinstance(node, ast.Extern):
         hint = f"declare it first, as in `var {node.name.text} = 0`"
@@ -165,11 +166,11 @@ def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.React
     """The event or stat that a reaction or modifier names, on `self` or on whatever may hold it."""
     problems, name = symbols.problems, node.name
     key, noun = member_key(name.text, line.file), "event" if isinstance(node, ast.Reaction) else "stat"
-    if node.subject.text not in ("self", "holder"):
+    if node.subject.text not in list(Subject):
         message = f"only the {noun}s of `self` and `holder` are in reach here"
         problems.report("misplaced", message, node.subject.span, label=did_you_mean(node.subject.text, ["holder"]))
         return None
-    if node.subject.text == "self":
+    if node.subject.text == Subject.SELF:
         own = find_member(symbols, problems, shape.category, name, key, "event" if noun == "event" else "field")
         if own is None:
             return None

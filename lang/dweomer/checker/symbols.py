@@ -10,6 +10,7 @@ from attrs import define, field, frozen
 from dweomer.checker.loader import File, Package
 from dweomer.checker.use_hints import where_declared
 from dweomer.ir.callables import Event, Routine, Signature, Variable
+from dweomer.ir.program import Subject
 from dweomer.ir.types import Category, EnumMember, EnumType, RecordType, Type
 from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
@@ -101,7 +102,7 @@ class Part(NamedTuple):
     role: str
     """value, setter, method, handler, timer, modifier, before or after"""
     member: Member
-    subject: str = "self"
+    subject: Subject = Subject.SELF
 
 
 @define(eq=False, slots=False, repr=False)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dweomer.compiler.emitter import UNKNOWN_VALUE, Emitter, is_long
 from dweomer.compiler.nodes import Expr
 from dweomer.ir import core
+from dweomer.ir.builtins import BUILDING, BULK, FOLDABLE
 from dweomer.ir.program import Kind
 from dweomer.ir.types import (
     BOOL,
@@ -27,8 +28,8 @@ from dweomer.ir.types import (
 from dweomer.runtime.dice import DiceSum, Uniform, coin
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import FEW_DRAWS, GAME_OPERATIONS
-from dweomer.runtime.nesting import BUILDING, check_extent, searches_deep
-from dweomer.runtime.operations import BULK, OPERATIONS, is_a
+from dweomer.runtime.nesting import check_extent, searches_deep
+from dweomer.runtime.operations import OPERATIONS, is_a
 from dweomer.runtime.stream import SMALL_BOUND
 from dweomer.runtime.values import EXISTS, HELD, Value, length
 from dweomer.runtime.world import TURN
@@ -37,18 +38,13 @@ SMALL = 2**30 - 1
 """Python compares numbers within this much faster than it does the true limits of an Int."""
 SIGNS = {"add": "+", "subtract": "-", "multiply": "*"}
 _ORDERINGS = {"less": "<", "at_most": "<=", "greater": ">", "at_least": ">="}
-_NEVER_FOLDED = ("fail", "held", "exists", "kind_of")
 
 
 def lower_builtin(e: Emitter, node: core.Builtin) -> Expr:
     name, given = node.name, e.values(node.arguments)
     known = [e.value_of(each) for each in given]
-    is_fixed = all(each is not UNKNOWN_VALUE for each in known) and name not in _NEVER_FOLDED
-    if (
-        is_fixed
-        and name not in GAME_OPERATIONS
-        and not ((name in BULK or name == "is_in") and any(map(is_long, known)))
-    ):
+    is_charged = (name in BULK or name == "is_in") and any(map(is_long, known))  # folding would skip its steps
+    if name in FOLDABLE and all(each is not UNKNOWN_VALUE for each in known) and not is_charged:
         try:
             folded = OPERATIONS[name](*known)
             if name in BUILDING:

@@ -12,13 +12,16 @@ from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.statements import FunctionEmitter
 from dweomer.ir import core
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Timer
+from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Subject, Timer
 from dweomer.ir.types import INT, Category, ListOf
 from dweomer.runtime.values import EXISTS, HELD
 
 if TYPE_CHECKING:
     from dweomer.compiler.modules import ModuleBuilder
 
+_FUSED_SUBJECTS = frozenset({Subject.SELF, Subject.HOLDER})
+_FUSED_INT_OPERATORS = frozenset({"add", "subtract"})
+_FUSED_LIST_OPERATORS = frozenset({"concatenate", "remove"})
 _MOST_GROUPS = 100
 Groups = dict[tuple[Modifier, ...], list[Kind]]
 Marks = tuple[object, ...]
@@ -134,21 +137,29 @@ class FusedEmitter(FunctionEmitter):
 
 
 def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, Groups, Groups]]:
-    """Each Int that is only added to, and each list, with the kinds that modify it in themselves and in a holder."""
+    """Each stat that can be fused, with the kinds that modify it in themselves and in a holder."""
     kinds = (*program.kinds, program.placeholder)
-    found: dict[tuple[Category, str], dict[str, Groups]] = {}
+    found: dict[tuple[Category, str], dict[Subject, Groups]] = {}
     for kind in kinds:
         for (subject, family, key), modifiers in kind.modifiers.items():
-            groups = found.setdefault((family, key), {"self": {}, "holder": {}})[subject]
+            groups = found.setdefault((family, key), {}).setdefault(subject, {})
             groups.setdefault(tuple(modifiers), []).append(kind)
     for (family, key), by_subject in found.items():
         fields = (kind.fields[key] for kind in kinds if family in kind.ancestors and key in kind.fields)
         field = next((each for each in fields if each.sort is Sort.STAT), None)
-        groups_met = [modifiers for groups in by_subject.values() for modifiers in groups]
-        is_summed = all(each.operator in ("add", "subtract") for modifiers in groups_met for each in modifiers)
-        is_plain = field and (isinstance(field.type, ListOf) or (field.type is INT and is_summed))
-        if field and is_plain and len(groups_met) <= _MOST_GROUPS:
-            yield (family, key), field, by_subject["self"], by_subject["holder"]
+        if field and _can_fuse(field, by_subject):
+            yield (family, key), field, by_subject.get(Subject.SELF, {}), by_subject.get(Subject.HOLDER, {})
+
+
+def _can_fuse(field: Field, by_subject: dict[Subject, Groups]) -> bool:
+    """Any other stat is left to runtime/stats.py."""
+    groups = [modifiers for groups in by_subject.values() for modifiers in groups]
+    operators = {modifier.operator for modifiers in groups for modifier in modifiers}
+    if isinstance(field.type, ListOf):
+        has_known_operators = operators <= _FUSED_LIST_OPERATORS
+    else:
+        has_known_operators = field.type is INT and operators <= _FUSED_INT_OPERATORS
+    return has_known_operators and by_subject.keys() <= _FUSED_SUBJECTS and len(groups) <= _MOST_GROUPS
 
 
 def marks_of(program: Program, kind: Kind, timer: Timer) -> Marks | None:

@@ -5,9 +5,9 @@ from dweomer.compiler.emitter import Emitter
 from dweomer.compiler.facts import FieldFacts
 from dweomer.compiler.nodes import Expr
 from dweomer.ir import core
+from dweomer.ir.builtins import BULK
 from dweomer.ir.program import STORED, Kind, Sort
 from dweomer.ir.types import INT, EntityType, KindOf, ListOf, MapOf, Type, required
-from dweomer.runtime.operations import BULK
 from dweomer.runtime.values import HOLDER
 
 

@@ -1,79 +1,132 @@
-"""The cells that each modified stat can depend on, so that its total can be kept until one of them changes."""
+"""The cells that each modified stat can depend on, so that its total can be cached until one of them changes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dweomer.ir import core
+from dweomer.ir.builtins import TRAITS, State
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Program, Sort
+from dweomer.ir.program import Program, Sort, Subject
 from dweomer.ir.types import INT, TEXT
-from dweomer.runtime.machine import GAME_OPERATIONS
 from dweomer.runtime.world import TURN, StatInputs
 
 _MOST_INPUTS = 500
-_FIXED_BUILTINS = ("kinds", "max_roll", "mean", "min_roll")
+"""A stat that depends on more than this is not cached, which bounds the time that the search takes."""
+_TRACKED_SUBJECTS = frozenset({Subject.SELF, Subject.HOLDER})
+"""Which entities these stand for changes only with the world's structure, and such a change drops every total."""
 
 
 class _Input(NamedTuple):
+    """A cell or a method, by its key."""
+
     sort: str
     key: str = ""
 
 
-_UNWATCHABLE = _Input("unwatchable")
+_Dependency = Function | _Input
+_UNTRACKABLE = _Input("untrackable")
 """Something that can change without the journal's knowledge, such as a host's object."""
 
 
 def stat_inputs(program: Program) -> StatInputs:
     """Cells go by key alone, whoever owns them: so this may name too many, but never too few."""
-    behind: dict[_Input, set[Function | _Input]] = defaultdict(set)
-    for kind in (*program.kinds, program.placeholder):
-        for key, field in kind.fields.items():
-            if field.sort is Sort.COMPUTED:
-                behind[_Input("cell", key)].update(field.chain)
-        for key in kind.externs:
-            behind[_Input("cell", key)].add(_UNWATCHABLE)
-        for (_, _, key), modifiers in kind.modifiers.items():
-            behind[_Input("cell", key)].update(modifier.function for modifier in modifiers)
-        for key, chain in kind.methods.items():
-            behind[_Input("method", key)].update(chain)
+    declared = _declared_dependencies(program)
 
     @cache
-    def inputs_of(reader: Function | _Input) -> set[Function | _Input]:
-        return behind[reader] if isinstance(reader, _Input) else set(_read_by(reader))
+    def dependencies_of(reader: _Dependency) -> set[_Dependency]:
+        if isinstance(reader, _Input):
+            return declared[reader]
+        return {each for node in core.walk(*reader.body) for each in READ_BY[type(node)](node)}
 
-    kept, readers = [], defaultdict[str, list[str]](list)
+    cached = []
+    readers = defaultdict[str, list[str]](list)
     for stat in sorted(program.modified):
-        found: set[Function | _Input] = {_Input("cell", stat)}
+        found: set[_Dependency] = {_Input("cell", stat)}
         pending = list(found)
         while pending and len(found) <= _MOST_INPUTS:
-            pending += (new := inputs_of(pending.pop()) - found)
+            new = dependencies_of(pending.pop()) - found
+            pending += new
             found |= new
-        if not pending and _UNWATCHABLE not in found:
-            kept.append(stat)
+        if not pending and _UNTRACKABLE not in found:
+            cached.append(stat)
             for each in found:
                 if isinstance(each, _Input) and each.sort == "cell":
                     readers[each.key].append(stat)
-    return StatInputs(frozenset(kept), dict(readers))
+    return StatInputs(frozenset(cached), dict(readers))
 
 
-def _read_by(function: Function) -> Iterator[Function | _Input]:
-    for node in core.walk(*function.body):
-        match node:
-            case core.Get(key=key) | core.Builtin(name="base", arguments=(_, core.Literal(value=str(key)))):
-                yield _Input("cell", key)
-            case core.Global(variable=variable):
-                yield _Input("cell", variable.key)
-            case core.Call(routine=routine):
-                yield from routine.chain
-            case core.Invoke(key=key):
-                yield _Input("method", key)
-            case core.Template(parts=parts) if any(part.type not in (INT, TEXT) for part in parts):
-                yield _Input("cell", "name")
-            case core.Builtin(name="turn"):
-                yield _Input("cell", TURN)
-            case core.Builtin(name=name) if name in GAME_OPERATIONS and name not in _FIXED_BUILTINS:
-                yield _UNWATCHABLE
-            case core.Send() | core.New():
-                yield _UNWATCHABLE
+def _declared_dependencies(program: Program) -> dict[_Input, set[_Dependency]]:
+    """The code that can run when each field is read or each method is called."""
+    declared: dict[_Input, set[_Dependency]] = defaultdict(set)
+    for kind in (*program.kinds, program.placeholder):
+        for key, field in kind.fields.items():
+            if field.sort is Sort.COMPUTED:
+                declared[_Input("cell", key)].update(field.chain)
+        for key in kind.externs:
+            declared[_Input("cell", key)].add(_UNTRACKABLE)
+        for (subject, _, key), modifiers in kind.modifiers.items():
+            declared[_Input("cell", key)].update(modifier.function for modifier in modifiers)
+            if subject not in _TRACKED_SUBJECTS:
+                declared[_Input("cell", key)].add(_UNTRACKABLE)
+        for key, chain in kind.methods.items():
+            declared[_Input("method", key)].update(chain)
+    return declared
+
+
+def _read_by_builtin(node: core.Builtin) -> Iterable[_Dependency]:
+    match node:
+        case core.Builtin(name="base", arguments=(_, core.Literal(value=str(key)))):
+            return [_Input("cell", key)]
+        case core.Builtin(name="turn"):
+            return [_Input("cell", TURN)]
+    return [_UNTRACKABLE] if TRAITS[node.name].state is State.ANY else []
+
+
+def _read_by_template(node: core.Template) -> Iterable[_Dependency]:
+    may_show_an_entity = any(part.type not in (INT, TEXT) for part in node.parts)
+    return [_Input("cell", "name")] if may_show_an_entity else []
+
+
+def _nothing(node: core.Node) -> Iterable[_Dependency]:
+    return []
+
+
+READ_BY: dict[type[core.Node], Callable[[Any], Iterable[_Dependency]]] = {
+    core.Assign: _nothing,
+    core.Become: _nothing,
+    core.Bind: _nothing,
+    core.Branch: _nothing,
+    core.Builtin: _read_by_builtin,
+    core.Call: lambda node: node.routine.chain,
+    core.Choose: _nothing,
+    core.Clause: _nothing,
+    core.Comprehension: _nothing,
+    core.Conditional: _nothing,
+    core.Constant: _nothing,
+    core.Evaluate: _nothing,
+    core.Expect: _nothing,
+    core.For: _nothing,
+    core.Get: lambda node: [_Input("cell", node.key)],
+    core.Global: lambda node: [_Input("cell", node.variable.key)],
+    core.If: _nothing,
+    core.Inherited: _nothing,  # whatever led to this function led to the rest of its chain too
+    core.Invoke: lambda node: [_Input("method", node.key)],
+    core.Jump: _nothing,
+    core.Literal: _nothing,
+    core.Local: _nothing,
+    core.Measure: _nothing,
+    core.New: lambda node: [_UNTRACKABLE],
+    core.Observe: _nothing,
+    core.Return: _nothing,
+    core.Say: _nothing,
+    core.Send: lambda node: [_UNTRACKABLE],
+    core.Template: _read_by_template,
+    core.Vary: _nothing,
+    core.While: _nothing,
+}
+"""What a node reads, apart from its children. The checker has made sure that a modifier neither writes nor rolls.
+
+Every node is listed, so that a new one cannot leave a total stale by mistake.
+"""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from dweomer.ir.callables import Chain, Event, Function, Routine, Signature, Variable
@@ -21,6 +21,13 @@ class Sort(Enum):
 
 
 STORED = (Sort.VAR, Sort.STAT, Sort.TIMER)
+
+
+class Subject(StrEnum):
+    """Whose stat a modifier changes, or whose event a reaction answers, as seen from the entity that declares it."""
+
+    SELF = "self"
+    HOLDER = "holder"
 
 
 class Field(NamedTuple):
@@ -44,7 +51,7 @@ class Modifier(NamedTuple):
     operator: str
     function: Function
     """Takes `self` and the stat's owner. Gives the amount, or none while its condition fails."""
-    rounds: bool
+    rounds_down: bool
     """Whether the stat is an Int, so that the total is rounded down."""
 
 
@@ -61,7 +68,7 @@ class Timer(NamedTuple):
 
 
 class Kind(Category):
-    """One thing that can exist. A subject, below, is "self" or "holder"."""
+    """One thing that can exist."""
 
     def __init__(self, name: str, key: str) -> None:
         super().__init__(name, key)
@@ -70,9 +77,9 @@ class Kind(Category):
         """The keys of the fields that each entity has its own value for."""
         self.methods: dict[str, Chain] = {}
         self.handlers: dict[Event, Chain] = {}
-        self.reactions: dict[tuple[str, str, Event], list[Reaction]] = {}
+        self.reactions: dict[tuple[str, Subject, Event], list[Reaction]] = {}
         """By phase, subject and event."""
-        self.modifiers: dict[tuple[str, Category, str], list[Modifier]] = {}
+        self.modifiers: dict[tuple[Subject, Category, str], list[Modifier]] = {}
         """By subject, and the stat's family and key."""
         self.timers: list[Timer] = []
         self.externs: dict[str, bool] = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dweomer.ir.callables import Event
-from dweomer.ir.program import Kind, Sort
+from dweomer.ir.program import Kind, Sort, Subject
 from dweomer.runtime.compiled import Code, Compiled, Image
 from dweomer.runtime.values import Entity, Value
 
@@ -69,7 +69,7 @@ def sender(image: Image, event: Event) -> Code:
     def reactor_test(phase: str) -> Callable[[Entity], bool] | None:
         itself, lodgers = (
             frozenset([kind for kind in kinds if kind.reactions.get((phase, subject, event))])
-            for subject in ("self", "holder")
+            for subject in (Subject.SELF, Subject.HOLDER)
         )
 
         def has_reactor(receiver: Entity) -> bool:

@@ -1,16 +1,17 @@
 """The rules of entities: fields, stats, holding, events and timers. A back end supplies `call`."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
 
+from dweomer.ir.builtins import BULK
 from dweomer.ir.callables import Chain, Event, Routine
-from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Timer, TimerRule, plain_name
+from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Subject, Timer, TimerRule, plain_name
 from dweomer.ir.types import EnumMember
 from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.nesting import is_nested
-from dweomer.runtime.operations import BULK, OPERATIONS, changed, changed_entry, joined
+from dweomer.runtime.operations import changed, changed_entry, joined
+from dweomer.runtime.stats import combine, contributions, sources
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Map, Value, describe
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN, World, shared
@@ -106,7 +107,7 @@ class EntityRules(ABC):
         if field.sort is Sort.COMPUTED:
             return self.call(field.chain, [owner])
         if field.sort is Sort.STAT:
-            return self.stat(owner, key, field)
+            return self.stat(owner, key)
         return self.load(owner.cells, key, borrowed)
 
     def read_base(self, owner: Entity | Kind, key: str) -> Value:
@@ -160,36 +161,12 @@ class EntityRules(ABC):
         kind = owner.kind if isinstance(owner, Entity) else owner
         return Fault("no-field", f"{kind} has no {what}", "test what it is first, with `is`")
 
-    def stat(self, entity: Entity, key: str, field: Field) -> Value:
-        """The base, plus every sum, times every product: so the order of modifiers cannot matter."""
-        total, factor, rounds = self.load(entity.cells, key), 1, False
-        removals = []
-        if key in self.program.modified:
-            self.charge_for(entity.cells[HELD])
-        for subject, source in self.sources(entity):
-            for modifier in source.kind.modifiers.get((subject, field.family, key), ()):
-                amount = self.call((modifier.function,), [source, entity])
-                if amount is None:
-                    continue
-                rounds = modifier.rounds
-                if modifier.operator == "multiply":
-                    factor = OPERATIONS["multiply"](factor, amount)
-                elif modifier.operator == "remove":
-                    removals += amount
-                else:
-                    total = OPERATIONS[modifier.operator](total, amount)
-        if removals:
-            return tuple(each for each in total if each not in removals)
-        if factor == 1:
-            return total
-        total = OPERATIONS["multiply"](total, factor)
-        return math.floor(total) if rounds else total
-
-    def sources(self, entity: Entity) -> list[tuple[str, Entity]]:
-        """What can modify or react to an entity, and what each calls it."""
-        if not entity.cells[EXISTS]:
-            return []
-        return [("self", entity), *[("holder", held) for held in entity.cells[HELD]]]
+    def stat(self, entity: Entity, key: str) -> Value:
+        base = self.load(entity.cells, key)
+        if key not in self.program.modified:
+            return base
+        self.charge_for(entity.cells[HELD])
+        return combine(base, contributions(self, entity, key))
 
     # Coming and going
 
@@ -307,13 +284,13 @@ class EntityRules(ABC):
         is_leaving = event is self.program.moved and not receiver.cells[EXISTS]
         waiting = [
             (reaction, source)
-            for subject, source in ([("self", receiver)] if is_leaving else self.sources(receiver))
+            for subject, source in ([(Subject.SELF, receiver)] if is_leaving else sources(receiver))
             for reaction in source.kind.reactions.get((phase, subject, event), ())
         ]
         self.charge_for(waiting)
         for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
             # An earlier reaction may have destroyed, taken or transformed this one's source.
-            subject = "self" if source is receiver else "holder"
+            subject = Subject.SELF if source is receiver else Subject.HOLDER
             is_there = source.cells[EXISTS] and (source is receiver or source.cells[HOLDER] is receiver)
             if not (is_there or is_leaving) or reaction not in source.kind.reactions.get((phase, subject, event), ()):
                 continue

@@ -8,14 +8,15 @@ from enum import Enum
 from typing import Any
 
 from dweomer.ir import core
+from dweomer.ir.builtins import BUILDING, BULK, SEARCHING
 from dweomer.ir.callables import Chain
 from dweomer.ir.program import Program
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet
-from dweomer.runtime.nesting import BUILDING, SEARCHING, is_nested
-from dweomer.runtime.operations import BULK, OPERATIONS, changed, joined
+from dweomer.runtime.nesting import is_nested
+from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.values import HELD, Entity, Value, length
 
 
@@ -229,12 +230,18 @@ class Interpreter(Machine):
         return node.branches[way - 1].body if way <= len(node.branches) else node.otherwise or ()
 
     def run_while(self, node: core.While, frame: Frame) -> Exit | None:
+        passes = 0
         while self.run(node.condition, frame):
             self.step()
             exit_ = self.block(node.body, frame)
             if exit_ is not None and exit_ is not Exit.CONTINUE:
                 return None if exit_ is Exit.BREAK else exit_
+            passes += 1
+            self.after_pass(node, frame, passes)
         return None
+
+    def after_pass(self, node: core.While, frame: Frame, passes: int) -> None:
+        """Called before a `while` tests its condition again. The solver overrides it to look for endless loops."""
 
     def run_for(self, node: core.For, frame: Frame) -> Exit | None:
         source = self.run(node.source, frame)

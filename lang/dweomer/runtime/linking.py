@@ -15,6 +15,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, unmet
 from dweomer.runtime.operations import OPERATIONS, changed, joined
+from dweomer.runtime.stats import without
 from dweomer.runtime.values import Value, length
 from dweomer.runtime.world import StatInputs, shared
 from dweomer.syntax.source import Span
@@ -23,7 +24,7 @@ HELPERS: dict[str, object] = {
     **{each.__name__: each for each in (changed, check_length, checked, joined, length, shared, unmet, Fault)},
     **{each.__name__: each for each in (len, range, str, sum, tuple, type)},
     "PREVENTED": PREVENTED,
-    "without": lambda items, removed: tuple([each for each in items if each not in removed]),
+    "without": without,
 }
 """With the links, all that compiled code can name. It has none of Python's other builtins."""
 

@@ -1,5 +1,6 @@
 """Values inside values. Since parts are shared, a few steps could build one that no comparison would get through."""
 
+from dweomer.ir.builtins import SEARCHING
 from dweomer.ir.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, required
 from dweomer.runtime.dice import Dice
 from dweomer.runtime.faults import Fault
@@ -7,9 +8,6 @@ from dweomer.runtime.limits import check_length
 from dweomer.runtime.values import Value, parts_of
 
 MAX_DEPTH = 64
-BUILDING = frozenset(["concatenate", "make_list", "make_map", "make_record", "map_of_pairs", "merge"])
-SEARCHING = frozenset(["equal", "index_of", "is_in", "item", "lookup", "remove"])
-"""Each compares or hashes its second argument, or else its first."""
 _FEW_FIELDS = 32
 _WITH_PARTS = (str, tuple, list, dict, Dice)
 

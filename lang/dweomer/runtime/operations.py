@@ -185,30 +185,3 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "require": _require,
     "fail": _fail,
 }
-
-BULK = frozenset(
-    [
-        "all",
-        "any",
-        "chance_dice",
-        "concatenate",
-        "equal",
-        "index_of",
-        "keys",
-        "lower",
-        "map_of_pairs",
-        "max_item",
-        "merge",
-        "min_item",
-        "range_list",
-        "remove",
-        "replace",
-        "slice",
-        "sorted",
-        "sum",
-        "upper",
-        "values",
-        "weighted",
-    ]
-)
-"""Those whose work grows with the length of an argument."""

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Container, Sequence
 
 from dweomer.ir import core
+from dweomer.ir.builtins import DRAWING
 from dweomer.ir.callables import Chain, Event, Routine, Variable
 from dweomer.ir.program import Kind, Sort, plain_name
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.values import EXISTS, HOLDER, Cells, Entity, Value, describe
 from dweomer.runtime.world import ENTITIES_MADE, TURN
-
-_DRAWING = ("roll", "pick", "chance")
 
 
 class RollTracer(Interpreter):
@@ -24,7 +23,7 @@ class RollTracer(Interpreter):
 
     def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
         value = super().run_builtin(node, frame)
-        if node.name in _DRAWING:
+        if node.name in DRAWING:
             self._tell("roll", f"{' '.join(node.span.text.split())} -> {describe(value)}  ({node.span})")
         return value
 
