@@ -69,7 +69,7 @@ def _play(build: Build, case: Case, seed: int, options: argparse.Namespace) -> d
     machine, scenario = _machine(build, seed, options), build.program.scenario
     # With --json, messages still reach a person who may have to answer prompts.
     tell = show if not options.json else complain if _has_terminal() else lambda _: None
-    machine.environment, machine.may_forget = _Player(machine, tell), True
+    machine.environment, machine.discards_journal = _Player(machine, tell), True
     if case and not options.json:
         show(f"\n[{describe_case(case)}]")
     try:

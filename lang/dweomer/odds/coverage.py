@@ -76,6 +76,6 @@ class Covering(Interpreter):
                 return exit_
         return None
 
-    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
+    def enter_branch(self, node: core.If | core.Choose, way: int) -> core.Block:
         self.reach(node, way)
-        return super().taken(node, way)
+        return super().enter_branch(node, way)

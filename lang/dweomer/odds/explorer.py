@@ -45,7 +45,7 @@ class Tracked:
 
 
 class Explorer(Interpreter):
-    slowness = 12
+    time_factor = 12
     knows_secrets = False
     """Whether they are those of its seed, as in a game that is under way."""
 

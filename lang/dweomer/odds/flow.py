@@ -176,7 +176,7 @@ class Flow:
         """Leaves each state with one more frame, which holds the nodes and their values."""
 
         def step(frame: Frame) -> None:
-            frame.result = nodes, tuple(self.machine.each(nodes, frame))
+            frame.result = nodes, tuple(self.machine.run_all(nodes, frame))
 
         return self.step(mass, step, live, within)
 
@@ -187,8 +187,8 @@ class Flow:
             return within.live.entering[node.branches[way - 1] if way <= len(node.branches) else node]
 
         def decide(frame: Frame) -> int:
-            way = self.machine.decide(node, frame)
-            self.machine.taken(node, way)
+            way = self.machine.select_branch(node, frame)
+            self.machine.enter_branch(node, way)
             return way
 
         decided = self.step(mass, decide, live, within)

@@ -84,7 +84,7 @@ def _scenario(program: Program, job: Job) -> Scenario:
 
 def _play(machine: Machine, job: Job) -> None:
     select_case(machine, job.case)
-    machine.may_forget = True
+    machine.discards_journal = True
     machine.start()
     machine.call((_scenario(machine.program, job).function,), [])
 

@@ -31,7 +31,7 @@ class EntityRules(ABC):
         self.cells, self.journal = self.world.cells, self.world.journal
         self.environment = Environment()
         self.in_action = False
-        self.may_forget = False
+        self.discards_journal = False
         """Whether nothing is ever undone once its action has ended."""
 
     @abstractmethod
@@ -68,7 +68,7 @@ class EntityRules(ABC):
             raise
         finally:
             self.in_action = False
-        if self.may_forget:
+        if self.discards_journal:
             self.journal.clear()
         return result
 

@@ -39,7 +39,7 @@ class Frame:
 
 
 class Interpreter(Machine):
-    slowness = 4
+    time_factor = 4
 
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program, seed, limits)
@@ -87,7 +87,7 @@ class Interpreter(Machine):
                 return exit_
         return None
 
-    def each(self, nodes: Sequence[core.Expr], frame: Frame) -> list[Value]:
+    def run_all(self, nodes: Sequence[core.Expr], frame: Frame) -> list[Value]:
         values = []
         for node in nodes:  # most are locals, and the exact solver spends its time here
             values.append(frame.slots[node.slot] if type(node) is core.Local else self.run(node, frame))
@@ -115,7 +115,7 @@ class Interpreter(Machine):
         return self.read(self.run(node.owner, frame), node.key, node.borrowed)
 
     def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
-        arguments = self.each(node.arguments, frame)
+        arguments = self.run_all(node.arguments, frame)
         name = node.name
         if name in GAME_OPERATIONS:
             return GAME_OPERATIONS[name](self, *arguments)
@@ -154,15 +154,15 @@ class Interpreter(Machine):
             self._gather(items, element, clauses[1:], frame)
 
     def run_template(self, node: core.Template, frame: Frame) -> Value:
-        text = joined([self.show(value) for value in self.each(node.parts, frame)])
+        text = joined([self.show(value) for value in self.run_all(node.parts, frame)])
         self.step(len(text) // LETTERS_TO_A_STEP)
         return text
 
     def run_call(self, node: core.Call, frame: Frame) -> Value:
-        return self.call_routine(node.routine, self.each(node.arguments, frame))
+        return self.call_routine(node.routine, self.run_all(node.arguments, frame))
 
     def run_inherited(self, node: core.Inherited, frame: Frame) -> Value:
-        arguments, (current, *rest) = self.each(node.arguments, frame), frame.chain
+        arguments, (current, *rest) = self.run_all(node.arguments, frame), frame.chain
         if not rest:
             return self.default(current.default)  # a handler with none above it
         if current.is_value and not rest[0].is_value:
@@ -172,17 +172,17 @@ class Interpreter(Machine):
         return self.call(tuple(rest), arguments)
 
     def run_invoke(self, node: core.Invoke, frame: Frame) -> Value:
-        return self.invoke(node.key, self.each(node.arguments, frame))
+        return self.invoke(node.key, self.run_all(node.arguments, frame))
 
     def run_send(self, node: core.Send, frame: Frame) -> Value:
-        receiver, *arguments = self.each(node.arguments, frame)
+        receiver, *arguments = self.run_all(node.arguments, frame)
         return self.send(receiver, node.event, arguments)
 
     def run_new(self, node: core.New, frame: Frame) -> Value:
         return self.create(self.run(node.kind, frame), self.given_fields(node, frame))
 
     def given_fields(self, node: core.New, frame: Frame) -> dict[str, Value]:
-        return dict(zip(node.keys, self.each(node.values, frame), strict=True))
+        return dict(zip(node.keys, self.run_all(node.values, frame), strict=True))
 
     # Statements
 
@@ -192,7 +192,7 @@ class Interpreter(Machine):
     def run_assign(self, node: core.Assign, frame: Frame) -> None:
         place = node.place
         owner = self.run(place.owner, frame) if isinstance(place, core.Get) else None
-        path, value = self.each(node.path, frame), self.run(node.value, frame)
+        path, value = self.run_all(node.path, frame), self.run(node.value, frame)
         if isinstance(place, core.Local):
             if path or node.operator in BULK:
                 self.charge_for(frame.slots[place.slot])
@@ -212,12 +212,12 @@ class Interpreter(Machine):
         )
 
     def run_if(self, node: core.If, frame: Frame) -> Exit | None:
-        return self.block(self.taken(node, self.decide(node, frame)), frame)
+        return self.block(self.enter_branch(node, self.select_branch(node, frame)), frame)
 
     def run_choose(self, node: core.Choose, frame: Frame) -> Exit | None:
-        return self.block(self.taken(node, self.decide(node, frame)), frame)
+        return self.block(self.enter_branch(node, self.select_branch(node, frame)), frame)
 
-    def decide(self, node: core.If | core.Choose, frame: Frame) -> int:
+    def select_branch(self, node: core.If | core.Choose, frame: Frame) -> int:
         """Which way to go, counted from 1. One past the last branch is `else`."""
         if isinstance(node, core.If):
             for way, branch in enumerate(node.branches, 1):
@@ -226,7 +226,7 @@ class Interpreter(Machine):
             return len(node.branches) + 1
         return self.choose([self.run(branch.test, frame) for branch in node.branches], node.otherwise is not None)
 
-    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
+    def enter_branch(self, node: core.If | core.Choose, way: int) -> core.Block:
         return node.branches[way - 1].body if way <= len(node.branches) else node.otherwise or ()
 
     def run_while(self, node: core.While, frame: Frame) -> Exit | None:
@@ -281,7 +281,7 @@ class Interpreter(Machine):
             raise unmet(*((operand.span.text, self.run(operand, frame)) for operand in node.operands))
 
     def run_measure(self, node: core.Measure, frame: Frame) -> None:
-        self.measure(node, *self.each((node.value, node.target, node.tolerance), frame))
+        self.measure(node, *self.run_all((node.value, node.target, node.tolerance), frame))
 
 
 _NODES = [

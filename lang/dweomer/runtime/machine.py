@@ -35,7 +35,7 @@ _SIZED = (tuple, list, str, dict, range)
 class Machine(EntityRules):
     listener: Callable[[str], None] | None = None
     """Told what happens, if the machine is one that traces."""
-    slowness = 1
+    time_factor = 1
     """How many times the limit on seconds it is allowed."""
 
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
@@ -91,7 +91,7 @@ class Machine(EntityRules):
             message = f"this is still running after {self.limits.steps:,} steps, and may never end"
             raise Fault("too-long", message, "look for a loop whose condition never turns false")
         self.next_check = max(self.steps_left - _STEPS_BETWEEN_CHECKS, 0)
-        if self.may_forget and not self.in_action:
+        if self.discards_journal and not self.in_action:
             self.journal.clear()
         if len(self.journal) - self.at_start[0] > 3 * self.limits.changes:
             raise too_many("changes in one action", self.limits.changes)
@@ -99,7 +99,7 @@ class Machine(EntityRules):
 
     def check_meter(self) -> None:
         self._meter = self._meter or Meter()
-        self._meter.check(self.limits.seconds * self.slowness, self.limits.megabytes)
+        self._meter.check(self.limits.seconds * self.time_factor, self.limits.megabytes)
 
     def bounded(self, value: Value) -> Value:
         check_extent(value)

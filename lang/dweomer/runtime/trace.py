@@ -27,12 +27,12 @@ class RollTracer(Interpreter):
             self._tell("roll", f"{' '.join(node.span.text.split())} -> {describe(value)}  ({node.span})")
         return value
 
-    def taken(self, node: core.If | core.Choose, way: int) -> core.Block:
+    def enter_branch(self, node: core.If | core.Choose, way: int) -> core.Block:
         if isinstance(node, core.Choose):
             branch = node.branches[way - 1] if way <= len(node.branches) else None
             text = f"line {branch.span.line} ({branch.test.span.text})" if branch else "else"
             self._tell("roll", f"choose -> {text}  ({node.span})")
-        return super().taken(node, way)
+        return super().enter_branch(node, way)
 
     def ask(self, prompt: Prompt) -> Value:
         answer = super().ask(prompt)
@@ -43,7 +43,7 @@ class RollTracer(Interpreter):
 class Tracer(RollTracer):
     """Also tells each action, event and change."""
 
-    slowness = 12
+    time_factor = 12
 
     def _within(self, sort: str, text: str, run: Callable[[], Value]) -> Value:
         self._tell(sort, text)
