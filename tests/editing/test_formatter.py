@@ -57,3 +57,17 @@ def test_a_damaged_script_is_formatted_for_good_or_has_a_syntax_error(text):
     if not parse(Source("a.dw", text)).problems:
         once = fmt(text)
         assert fmt(once) == once
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_keeps_its_line_ending_and_encoding(write, cli, ending, encoding):
+    neat = 'const x = 1\nconst y = "é"\n'.replace("\n", ending)
+    assert cli("fmt", "--check", write("a.dw", neat.encode(encoding))).status == 0
+    assert cli("fmt", write("a.dw", neat.replace(" = ", "=").encode(encoding))).status == 0
+    assert Path("a.dw").read_bytes() == neat.encode(encoding)
+
+
+def test_mixed_line_endings_become_those_of_the_first_line(write, cli):
+    cli("fmt", write("a.dw", "const x = 1\r\nconst y = 2\n"))
+    assert Path("a.dw").read_bytes() == b"const x = 1\r\nconst y = 2\r\n"

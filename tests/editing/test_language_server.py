@@ -1,6 +1,8 @@
 """The real server, over standard input and output."""
 
 import asyncio
+import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -27,22 +29,29 @@ def zap(victim: Creature, power: Int) -> Int:
 
 
 class Editor:
-    def __init__(self):
-        self._loop, self.problems, self._texts = asyncio.new_event_loop(), {}, {}
-        self._run(self._start())
+    def __init__(self, capabilities):
+        self._loop = asyncio.new_event_loop()
+        self._texts = {}
+        self.problems = {}
+        self.registrations = []
+        self._run(self._start(capabilities))
 
     def _run(self, work):
         return self._loop.run_until_complete(asyncio.wait_for(work, 60))
 
-    async def _start(self):
+    async def _start(self, capabilities):
         self.client = LanguageClient("test", "1")
 
         @self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def note(params):
             self.problems[params.uri] = list(params.diagnostics)
 
+        @self.client.feature(types.CLIENT_REGISTER_CAPABILITY)
+        def register(params):
+            self.registrations += params.registrations
+
         await self.client.start_io(sys.executable, "-m", "dweomer", "lsp")
-        await self.client.initialize_async(types.InitializeParams(types.ClientCapabilities()))
+        await self.client.initialize_async(types.InitializeParams(capabilities))
         self.client.initialized(types.InitializedParams())
 
     def close(self):
@@ -54,7 +63,7 @@ class Editor:
         self._run(stop())
         self._loop.close()
 
-    def type(self, name, text, watch=None):
+    def type(self, name, text, watch=None, wait=True):
         """Gives the next diagnostics of the file that is watched, by default this one."""
         uri, watched = uri_of(name), uri_of(watch or name)
         self.problems.pop(watched, None)
@@ -68,11 +77,24 @@ class Editor:
                 item = types.TextDocumentItem(uri, "dweomer", 1, text)
                 self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
             self._texts[uri] = text
-            while watched not in self.problems:
+            while wait and watched not in self.problems:
                 await asyncio.sleep(0.01)
-            return self.problems[watched]
+            return self.problems.get(watched)
 
         return self._run(edit())
+
+    def save(self, name):
+        """Gives the next diagnostics of the file."""
+        uri = uri_of(name)
+        self.problems.pop(uri, None)
+
+        async def save():
+            self.client.text_document_did_save(types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(uri)))
+            while uri not in self.problems:
+                await asyncio.sleep(0.01)
+            return self.problems[uri]
+
+        return self._run(save())
 
     def ask(self, method, name, after=None, **more):
         """With the cursor just after a piece of text."""
@@ -90,7 +112,7 @@ class Editor:
 
 
 def uri_of(name):
-    return Path(name).resolve().as_uri()
+    return name if name.startswith(("git:", "untitled:")) else Path(name).resolve().as_uri()
 
 
 def end_of(text, piece):
@@ -100,7 +122,14 @@ def end_of(text, piece):
 
 @pytest.fixture(scope="module")
 def editor():
-    editor = Editor()
+    symbols = types.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True)
+    watching = types.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True)
+    editor = Editor(
+        types.ClientCapabilities(
+            text_document=types.TextDocumentClientCapabilities(document_symbol=symbols),
+            workspace=types.WorkspaceClientCapabilities(did_change_watched_files=watching),
+        )
+    )
     yield editor
     editor.close()
 
@@ -172,3 +201,73 @@ def test_symbols_and_formatting(editor, sword):
     assert [edit.new_text for edit in editor.ask("formatting", sword, options=options)] == [SWORD]
     editor.type(sword, "kind (")
     assert editor.ask("formatting", sword, options=options) is None
+
+
+def test_formatting_keeps_the_line_ending(editor, sword):
+    windows = SWORD.replace("\n", "\r\n")
+    editor.type(sword, windows.replace(" = ", "="))
+    (edit,) = editor.ask("formatting", sword, options=types.FormattingOptions(4, True))
+    assert edit.new_text == windows
+
+
+@pytest.mark.parametrize("name", ["my rules/new.dw", "my rules/new folder/new.dw", "my rules/NEW.DW"])
+def test_a_file_that_is_not_saved_yet_is_part_of_its_ruleset(editor, sword, name):
+    text = "const edge = sword.sparc"
+    (problem,) = editor.type(name, text)
+    assert "did you mean `spark`?" in problem.message
+    assert "spark" in {item.label for item in editor.ask("completion", name, after="sword.")}
+
+
+def test_an_untitled_document_is_checked_alone_even_beside_a_ruleset(editor):
+    (problem,) = editor.type("untitled:Untitled-1", "const x = rol(1d6)")
+    assert "`rol`" in problem.message
+
+
+def test_saving_reads_the_disk_again(editor, sword, write):
+    write("my rules/zap.dw", ZAP.replace("zap", "shock"))
+    (problem,) = editor.save(sword)
+    assert "`zap`" in problem.message
+
+
+def test_an_editor_that_can_watch_files_is_asked_to(editor, sword):
+    assert [each.method for each in editor.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
+
+
+def test_an_old_version_in_a_diff_view_gets_no_errors(editor, sword):
+    old = f"git:{Path(sword).resolve().as_posix()}?ref=HEAD"
+    editor.type(old, SWORD, wait=False)
+    editor.save(sword)
+    assert editor.ask("hover", old, "self.spa") is None
+    assert old not in editor.problems
+
+
+def test_hover_far_along_a_line(editor, sword):
+    """The client gives up after a minute, and counting the columns one by one would take an hour."""
+    editor.type(sword, SWORD + f'        say "{"é🗡" * 100_000}" + "{{self.spark}} "\n')
+    assert "from 1 to 4" in editor.ask("hover", sword, '🗡" + "{self.spa').contents.value
+
+
+def test_a_simple_editor_gets_flat_symbols_and_plain_text(write):
+    hover = types.HoverClientCapabilities(content_format=[types.MarkupKind.PlainText])
+    editor = Editor(types.ClientCapabilities(text_document=types.TextDocumentClientCapabilities(hover=hover)))
+    try:
+        editor.type(write("pen.dw", ""), "kind pen:\n    var ink = 1\n")
+        symbols = editor.ask("documentSymbol", "pen.dw")
+        assert [(each.name, each.container_name) for each in symbols] == [("pen", None), ("ink", "pen")]
+        assert "```" not in editor.ask("hover", "pen.dw", "var in").contents.value
+        assert editor.registrations == []
+    finally:
+        editor.close()
+
+
+@pytest.mark.parametrize(("ending", "status"), [(["shutdown", "exit"], 0), (["exit"], 1), ([], 1)])
+def test_the_exit_status_is_the_one_that_the_protocol_asks_for(ending, status):
+    messages = {
+        "initialize": {"id": 1, "params": {"capabilities": {}}},
+        "shutdown": {"id": 2},
+        "exit": {},
+    }
+    bodies = [json.dumps({"jsonrpc": "2.0", "method": each, **messages[each]}) for each in ["initialize", *ending]]
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode()
+    done = subprocess.run([sys.executable, "-m", "dweomer", "lsp"], input=sent, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (status, b"")

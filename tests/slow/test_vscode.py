@@ -52,3 +52,37 @@ def test_the_package_holds_all_that_its_manifest_names():
         given = manifest["contributes"]
         for path in (manifest["main"], given["grammars"][0]["path"], given["languages"][0]["configuration"]):
             assert package.read(f"extension/{path.removeprefix('./')}")
+
+
+ACTIVATE = """
+const Module = require("node:module");
+const started = [];
+let grantTrust;
+const stand_ins = {
+  vscode: {
+    workspace: {
+      isTrusted: false,
+      onDidGrantWorkspaceTrust: (listener) => (grantTrust = listener),
+      getConfiguration: () => ({ get: (key) => ({ path: [], command: "dweomer" })[key] }),
+    },
+  },
+  "vscode-languageclient/node": {
+    LanguageClient: class {
+      constructor(id, name, server, options) { this.options = options; }
+      start() { started.push(this.options.documentSelector.map((each) => each.scheme)); }
+    },
+  },
+};
+const load = Module._load;
+Module._load = (name, ...rest) => stand_ins[name] ?? load(name, ...rest);
+require("./extension.js").activate({ subscriptions: [] });
+const before = [...started];
+grantTrust();
+console.log(JSON.stringify([before, started]));
+"""
+
+
+def test_restricted_mode_keeps_the_colours_and_the_server_waits_for_trust():
+    manifest = json.loads((EXTENSION / "package.json").read_text("utf-8"))
+    assert manifest["capabilities"]["untrustedWorkspaces"]["supported"] == "limited"
+    assert json.loads(run("node", "-e", ACTIVATE)) == [[], [["file", "untitled"]]]

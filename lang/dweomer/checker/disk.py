@@ -1,7 +1,11 @@
-"""Every question that loading asks of the file system. If all the answers still hold, so does a cached program."""
+"""Every question that loading asks of the file system.
+
+The answers are recorded. A cached program is up to date for as long as asking again gives the same answers.
+"""
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,13 +17,15 @@ Answers = dict[tuple[str, str], object]
 
 
 class Disk:
+    """`unsaved` has an editor's open files, by resolved path. They count as if they had been saved."""
+
     def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
         self.answers: Answers = {}
         self._unsaved = unsaved or {}
         self._memory: dict[tuple[str, str], Any] = {}
 
     def copy(self) -> "Disk":
-        """It gives the same answers, whatever has been edited since."""
+        """A disk that gives the answers that this one gave, even for files that have been edited since."""
         disk = Disk(self._unsaved)
         disk._memory = dict(self._memory)
         return disk
@@ -32,7 +38,7 @@ class Disk:
         return self._memory[key]
 
     def is_folder(self, path: Path) -> bool:
-        return bool(self._ask("sort", path) == "folder")
+        return self._ask("sort", path) == "folder" or bool(self._unsaved_in(path))
 
     def is_file(self, path: Path) -> bool:
         return path in self._unsaved or bool(self._ask("sort", path) == "file")
@@ -42,12 +48,29 @@ class Disk:
 
     def children(self, folder: Path) -> list[Path]:
         """Its scripts and folders, in order, but for hidden ones."""
-        return [folder / name for name in self._ask("children", folder)]
+        unsaved = self._unsaved_in(folder)
+        is_new = unsaved and self._ask("sort", folder) is None
+        saved = [] if is_new else self._ask("children", folder)
+        return [folder / name for name in sorted({*saved, *unsaved})]
+
+    def called(self, folder: Path, name: str) -> list[Path]:
+        """The folder `name` and the script `name.dw`, if this folder has them with the name in just that case."""
+        unsaved = [each for each in self._unsaved_in(folder) if _is_called(each, name)]
+        return [folder / each for each in sorted({*self._ask("called", folder / name), *unsaved})]
+
+    def _unsaved_in(self, folder: Path) -> set[str]:
+        """The names in this folder that are unsaved scripts, or that lead to one."""
+        if not self._unsaved:
+            return set()
+        folder = self.resolve(folder)
+        scripts = (script for script in self._unsaved if _is_script(script.name) and folder in script.parents)
+        names = (script.parts[len(folder.parts)] for script in scripts)
+        return {name for name in names if not _is_hidden(name)}
 
     def read(self, script: Path) -> bytes:
         """Stops just past MAX_FILE_BYTES."""
-        if script in self._unsaved:
-            return self._unsaved[script].encode(errors="replace")
+        if self._unsaved and self.resolve(script) in self._unsaved:
+            return self._unsaved[self.resolve(script)].encode(errors="replace")
         return bytes(self._ask("read", script))
 
     def installed(self, name: str) -> Path | None:
@@ -69,16 +92,41 @@ def _digest(answer: object) -> object:
 
 def _children(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
-        return sorted(
-            each.name for each in entries if not each.name.startswith((".", "__pycache__")) and _belongs(each)
-        )
+        return sorted(each.name for each in entries if not _is_hidden(each.name) and _belongs(each))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "__pycache__"))
+
+
+def _is_script(name: str) -> bool:
+    return name.lower().endswith(".dw")
 
 
 def _belongs(entry: os.DirEntry[str]) -> bool:
-    """A link counts only if it leads to a script, so that a mod can show no other file in its errors."""
-    if entry.is_symlink():
-        return entry.name.endswith(".dw") and os.path.realpath(entry).endswith(".dw") and not entry.is_dir()
-    return entry.is_dir() or (entry.name.endswith(".dw") and entry.is_file())
+    if not entry.is_symlink():
+        return entry.is_dir() or (_is_script(entry.name) and entry.is_file())
+    target = os.path.realpath(entry)
+    if os.path.isdir(target):
+        # A link to a folder around this one would bring in everything beside the ruleset.
+        return not Path(entry).parent.resolve().is_relative_to(target)
+    # A link to any other kind of file is left out, so that a mod cannot show that file in its errors.
+    return _is_script(entry.name) and _is_script(target)
+
+
+def _called(path: str) -> list[str]:
+    """This lists the folder, because Windows and macOS would open `Combat` when asked for `combat`."""
+    folder, name = os.path.split(path)
+    try:
+        entries = os.listdir(folder)
+    except OSError:  # a folder may let its files be opened, though it cannot be listed
+        entries = [each for each in (name, f"{name}.dw") if os.path.exists(os.path.join(folder, each))]
+    return sorted(each for each in entries if _is_called(each, name))
+
+
+def _is_called(entry: str, name: str) -> bool:
+    stem = entry[: -len(".dw")] if _is_script(entry) else entry
+    return unicodedata.normalize("NFC", stem) == unicodedata.normalize("NFC", name)  # macOS may split off accents
 
 
 def _read(script: str) -> bytes:
@@ -102,6 +150,7 @@ _QUESTIONS: dict[str, Callable[[str], object]] = {
     "sort": lambda path: "folder" if os.path.isdir(path) else "file" if os.path.isfile(path) else None,
     "resolve": os.path.realpath,
     "children": _children,
+    "called": _called,
     "read": _read,
     "installed": _installed,
 }

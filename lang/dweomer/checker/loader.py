@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import define, field
 
 from dweomer.checker.disk import MAX_FILE_BYTES, Disk
-from dweomer.support.system import collector_paused
+from dweomer.support.system import collector_paused, home_folder
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
@@ -78,26 +78,33 @@ class Loader:
 
     def units(self, path: Path) -> list[Package]:
         """Everything at a path that is checked by itself: rulesets, scenarios and test files."""
+        return self._units(path, set())
+
+    def _units(self, path: Path, seen: set[Path]) -> list[Package]:
         path = self.disk.resolve(path)
+        if path in seen:  # through a link
+            return []
+        seen.add(path)
         if not self.disk.is_folder(path):
             return [self.load(path if self._stands_alone(path) else self._library_around(path) or path)]
         if not self._is_ruleset(path):
-            return [unit for child in self.disk.children(path) for unit in self.units(child)]
+            return [unit for child in self.disk.children(path) for unit in self._units(child, seen)]
         return [self.load(path), *(self.load(script) for script in self.scripts(path) if self._stands_alone(script))]
 
     def containing(self, script: Path) -> Package:
         """The package that a file is part of: itself, or else the widest ruleset around it."""
         script = self.disk.resolve(script)
         folder = self._library_around(script) or self._widest_ruleset(script.parent)
-        is_part = not self._stands_alone(script) and self._is_ruleset(folder)
+        is_part = not self._stands_alone(script) and self._is_ruleset(folder) and script in self.scripts(folder)
         return self.load(folder if is_part else script)
 
     def _widest_ruleset(self, folder: Path) -> Path:
         """A stray script in a home or top-level folder does not make one ruleset of all that is below."""
         if not self._is_ruleset(folder):
             return folder
+        home = home_folder()
         for outer in folder.parents[:2]:  # a folder between them may hold only folders
-            if len(outer.parts) <= 2 or Path.home().is_relative_to(outer):
+            if len(outer.parts) <= 2 or (home and home.is_relative_to(outer)):
                 break
             if any(map(self.disk.is_file, self.disk.children(outer))):
                 return self._widest_ruleset(outer) if self._is_ruleset(outer) else folder
@@ -154,11 +161,11 @@ class Loader:
         return next((path for path in self._candidates(name, user) if path != user and self._is_library(path)), None)
 
     def _candidates(self, name: str, user: Path) -> Iterator[Path]:
-        yield from (user.parent / name, user.parent / f"{name}.dw")
+        yield from self.disk.called(user.parent, name)
         yield from (folder for folder in user.parents if folder.name == name)
-        yield from (folder / entry for folder in self._search_path for entry in (name, f"{name}.dw"))
+        yield from (path for folder in self._search_path for path in self.disk.called(folder, name))
         if folder := self.disk.installed(name):
-            yield from (folder / name, folder / f"{name}.dw", folder)
+            yield from (*self.disk.called(folder, name), folder)
 
     def locate(self, ruleset: str, user: Path | None = None, home: Path = _HERE) -> Path | None:
         """A ruleset that is given by name, as for `use`, or else by its path."""
@@ -167,8 +174,25 @@ class Loader:
         return named or (home / ruleset if is_there else None)
 
     def scripts(self, folder: Path) -> Iterator[Path]:
-        for child in self.disk.children(folder):
-            yield from self.scripts(child) if self.disk.is_folder(child) else [child]
+        """Those in a folder and its subfolders. Links are followed last, and no folder is read twice."""
+        seen: set[Path] = set()
+        starts = [folder]
+
+        def walk(folder: Path) -> Iterator[Path]:
+            real = self.disk.resolve(folder)
+            if real in seen:
+                return
+            seen.add(real)
+            for child in self.disk.children(folder):
+                if not self.disk.is_folder(child):
+                    yield child
+                elif self.disk.resolve(child) == real / child.name:
+                    yield from walk(child)
+                else:
+                    starts.append(child)
+
+        for start in starts:  # it grows
+            yield from walk(start)
 
     def _is_ruleset(self, folder: Path) -> bool:
         """Not so for a folder whose scripts `use` what lies beside them: each of those is a library of its own."""
@@ -219,10 +243,11 @@ class Loader:
         folders = [folder for folder in (user.parent, *self._search_path) if self.disk.is_folder(folder)]
         known = [entry.stem for folder in folders for entry in self.disk.children(folder)]
         hint = f"put `{name.text}.dw` or a folder `{name.text}` beside this script, or name its place with --path"
-        if self.disk.is_file(script := user.parent / f"{name.text}.dw"):
+        beside = self.disk.called(user.parent, name.text) if name.text.isidentifier() else []
+        if script := next(filter(self.disk.is_file, beside), None):
             hint = f"`{name.text}.dw` is a scenario or a test file; a library has declarations only"
             hint = why_left_out(module) if (module := self._read(script)[0].module).statements else hint
-        elif name.text.isidentifier() and (scenarios := self._scenarios_in(user.parent / name.text)):
+        elif beside and (scenarios := self._scenarios_in(beside[0])):
             hint = why_left_out(scenarios[0])
         elif self.disk.is_file(user / f"{name.text}.dw"):
             hint = "the files of one folder already share their names, so remove this line"

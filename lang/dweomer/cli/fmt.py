@@ -6,14 +6,14 @@ from pathlib import Path
 from dweomer.cli.loading import loader_for
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT, UsageError
 from dweomer.console.printing import counted, show, show_problems
-from dweomer.editing.formatter import formatted
+from dweomer.editing.formatter import formatted_file
 from dweomer.support.system import write_whole
 from dweomer.syntax.diagnostics import CheckError
-from dweomer.syntax.encoding import decode
 
 
 def command(options: argparse.Namespace) -> int:
-    loader, scripts = loader_for(options), list[Path]()
+    loader = loader_for(options)
+    scripts: list[Path] = []
     for path in options.paths:
         if not path.exists():
             raise UsageError(f"{path}: there is no such file or folder")
@@ -22,7 +22,7 @@ def command(options: argparse.Namespace) -> int:
     for script in scripts:
         before = script.read_bytes()
         try:
-            after = formatted(decode(str(script), before)).encode()
+            after = formatted_file(str(script), before)
         except CheckError as error:
             show_problems(error.diagnostics)
             broken += 1

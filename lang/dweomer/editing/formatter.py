@@ -1,5 +1,7 @@
 """One style for scripts. It works on tokens, so comments and the author's line breaks are kept."""
 
+import json
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -7,13 +9,15 @@ from typing import NamedTuple
 from lark import Token
 
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, width_of
+from dweomer.syntax.encoding import decode
 from dweomer.syntax.keywords import ends_operand
 from dweomer.syntax.layout import Line, outline
 from dweomer.syntax.parser import lex, parse
 from dweomer.syntax.source import Source, Span
 
 _INDENT = "    "
-_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_OPENERS = ("(", "[", "{")
+_CLOSERS = (")", "]", "}")
 _FIGURES = ("INTEGER", "PERCENT")
 
 
@@ -26,22 +30,35 @@ class _Row(NamedTuple):
     cells: list[tuple[str, bool]] | None = None
 
 
+def formatted_file(path: str, data: bytes) -> bytes:
+    """Format a file's contents, keeping its encoding and its line ending. Raises CheckError."""
+    text = formatted(decode(path, data))
+    encoding = json.detect_encoding(data)
+    before = data.decode(encoding)
+    after = text.replace("\n", line_ending(before))
+    return data if after == before else after.encode(encoding)
+
+
+def line_ending(text: str) -> str:
+    """That of the first line."""
+    first = re.search(r"\r\n?|\n", text)
+    return first[0] if first else "\n"
+
+
 def formatted(source: Source) -> str:
     """Raises CheckError for a script with a syntax error."""
-    parsed, whole = parse(source), Span(source, 0, len(source.text))
+    parsed = parse(source)
     if parsed.problems:
         raise CheckError(parsed.problems)
-    rows = list(_Layout(source, lex(whole)).rows())
+    rows = list(_Layout(source, lex(Span(source, 0, len(source.text)))).rows())
     lines = [
         line for is_table, group in groupby(rows, _in_table) for line in (_aligned if is_table else _plain)([*group])
     ]
     text = "\n".join(lines).strip("\n") + "\n" if any(lines) else ""
     again = parse(Source(source.path, text))
     if again.problems or again.module != parsed.module:
-        message, hint = (
-            "formatting would change what this file means",
-            "this is a bug in Dweomer; the file is unchanged",
-        )
+        message = "formatting would change what this file means"
+        hint = "this is a bug in Dweomer; the file is unchanged"
         raise CheckError([Diagnostic("format", message, Span(source, 0, 0), hint=hint)])
     return text
 
@@ -64,7 +81,9 @@ class _Layout:
             self._note_depths(line.children, depth + 1)
 
     def rows(self) -> Iterator[_Row]:
-        levels, last_line, opens_block = {"": 0}, 0, True
+        levels = {"": 0}
+        last_line = 0
+        opens_block = True
         for place, tokens in enumerate(self._physical):
             code = [token for token in tokens if token.type != "COMMENT"]
             comment = tokens[-1].value.rstrip() if tokens[-1].type == "COMMENT" else ""
@@ -77,7 +96,8 @@ class _Layout:
             if self._open:
                 depth = self._open[-1] + (not code or code[0].value not in _CLOSERS)
             elif tokens[0].start_pos in self._starts:
-                depth, self._earlier = self._starts[tokens[0].start_pos][0], []
+                depth = self._starts[tokens[0].start_pos][0]
+                self._earlier = []
                 levels = {**{known: level for known, level in levels.items() if level < depth}, indent: depth}
             else:  # a comment goes with the code below it, unless it is indented as the block above
                 depth = max(self._depth_after(place), levels.get(indent, 0))
@@ -140,7 +160,8 @@ def _is_spaced(earlier: list[Token], token: Token, in_brackets: bool) -> bool:
 
 def _reindented(docstring: str, old_indent: str, depth: int) -> str:
     first, *others = docstring.split("\n")
-    others, old_indent = [line.expandtabs() for line in others], old_indent.expandtabs()  # as the parser reads them
+    others = [line.expandtabs() for line in others]  # as the parser reads them
+    old_indent = old_indent.expandtabs()
     if not all(line.startswith(old_indent) for line in others if line.strip()):
         return docstring
     return "\n".join([first, *(_INDENT * depth + line[len(old_indent) :] if line.strip() else line for line in others)])

@@ -3,26 +3,34 @@
 import asyncio
 import gc
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
+from dweomer.checker.loader import File
 from dweomer.editing.completion import complete
-from dweomer.editing.formatter import formatted
-from dweomer.lsp.workspace import Unit, Workspace, path_of
+from dweomer.editing.formatter import formatted, line_ending
+from dweomer.editing.navigation import Navigator
+from dweomer.lsp.workspace import Workspace, path_of
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.parser import parse
 from dweomer.syntax.source import Source, Span
 
 _PAUSE = 0.02
-"""After an edit, so that a burst of keys is checked once."""
-_Item, _Symbol = types.CompletionItemKind, types.SymbolKind
+"""Seconds to wait after an edit, so that a burst of keys is checked once."""
+_CHECKED_SCHEMES = ("file:", "untitled:")
+"""Any other document, such as an old version in a diff view, has no ruleset around it to be checked with."""
+_Item = types.CompletionItemKind
+_Symbol = types.SymbolKind
 _ITEM_KINDS = {
     "argument": _Item.Property, "const": _Item.Constant, "def": _Item.Function, "enum": _Item.Enum,
     "event": _Item.Event, "field": _Item.Field, "keyword": _Item.Keyword, "kind": _Item.Class,
@@ -38,10 +46,31 @@ Place = types.HoverParams | types.DefinitionParams | types.ReferenceParams | typ
 
 class Handlers:
     def __init__(self, server: LanguageServer, search_path: Sequence[Path]) -> None:
-        self._server, self._workspace = server, Workspace(search_path)
+        self.was_shut_down = False
+        self._server = server
+        self._workspace = Workspace(search_path)
         self._uris: dict[Path, str] = {}
         self._published: set[Path] = set()
         self._checking: asyncio.Task[None] | None = None
+
+    # Starting and stopping
+
+    def initialized(self, params: types.InitializedParams) -> None:
+        """Ask the editor to tell us of scripts that change on disk, if it can."""
+        if self._supports("workspace.did_change_watched_files.dynamic_registration"):
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*.[dD][wW]")])
+            registration = types.Registration("scripts", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            self._server.client_register_capability(types.RegistrationParams([registration]))
+
+    def _supports(self, capability: str) -> Any:
+        """What the editor declared under this dotted name, or None."""
+        with suppress(AttributeError):
+            return attrgetter(capability)(self._server.client_capabilities)
+
+    def shut_down(self, params: None) -> None:
+        self.was_shut_down = True
+        if self._checking:
+            self._checking.cancel()
 
     # Places
 
@@ -52,14 +81,15 @@ class Handlers:
         return Source(str(self._path(uri)), self._server.workspace.get_text_document(uri).source)
 
     def _units(self, text: str) -> int:
-        return int(self._server.workspace.position_codec.client_num_units(text))
+        """The length of a text as the editor counts it, which is usually in UTF-16 code units."""
+        return len(text) if text.isascii() else int(self._server.workspace.position_codec.client_num_units(text))
 
     def _offset(self, source: Source, position: types.Position) -> int:
         lines = source.text.split("\n")
         if position.line >= len(lines):
             return len(source.text)
         line = lines[position.line]
-        column = next((at for at in range(len(line)) if self._units(line[:at]) >= position.character), len(line))
+        column = bisect_left(range(len(line)), position.character, key=lambda at: self._units(line[:at]))
         return sum(map(len, lines[: position.line])) + position.line + column
 
     def _range(self, span: Span) -> types.Range:
@@ -76,6 +106,8 @@ class Handlers:
 
     def edited(self, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
         uri = params.text_document.uri
+        if not uri.startswith(_CHECKED_SCHEMES):
+            return
         self._uris[self._path(uri)] = uri
         self._workspace.set_text(self._path(uri), self._source(uri).text)
         self._check_soon(self._path(uri))
@@ -144,11 +176,20 @@ class Handlers:
 
     # Questions about a place
 
-    def _at(self, params: Place) -> tuple[Unit, Path, int]:
+    def _at(self, params: Place) -> tuple[Navigator, File, int] | None:
+        """The file and offset that a request is about. None if the document is not one that could be checked."""
         uri = params.text_document.uri
-        return self._workspace.unit(self._path(uri)), self._path(uri), self._offset(self._source(uri), params.position)
+        if not uri.startswith(_CHECKED_SCHEMES):
+            return None
+        script = self._path(uri)
+        unit = self._workspace.unit(script)
+        if not unit.navigator or script not in unit.files:
+            return None
+        return unit.navigator, unit.files[script], self._offset(self._source(uri), params.position)
 
     def completion(self, params: types.CompletionParams) -> list[types.CompletionItem]:
+        if not params.text_document.uri.startswith(_CHECKED_SCHEMES):
+            return []
         source = self._source(params.text_document.uri)
         unit, file = self._workspace.recent(Path(source.path))
         if not (unit.checked and file):
@@ -166,33 +207,46 @@ class Handlers:
         ]
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:
-        unit, script, offset = self._at(params)
-        found = unit.navigator.hover(unit.files[script], offset) if unit.navigator and script in unit.files else None
+        if not (place := self._at(params)):
+            return None
+        navigator, file, offset = place
+        found = navigator.hover(file, offset)
         if found is None:
             return None
         span, heading, paragraphs = found
-        text = "\n\n".join([f"```dweomer\n{heading}\n```", *paragraphs])
-        return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), self._range(span))
+        markup = types.MarkupKind.PlainText
+        if types.MarkupKind.Markdown in (
+            self._supports("text_document.hover.content_format") or [types.MarkupKind.Markdown]
+        ):
+            markup = types.MarkupKind.Markdown
+            heading = f"```dweomer\n{heading}\n```"
+        return types.Hover(types.MarkupContent(markup, "\n\n".join([heading, *paragraphs])), self._range(span))
 
     def definition(self, params: types.DefinitionParams) -> types.Location | None:
-        unit, script, offset = self._at(params)
-        found = unit.navigator.named_at(unit.files[script], offset) if unit.navigator and script in unit.files else None
+        if not (place := self._at(params)):
+            return None
+        navigator, file, offset = place
+        found = navigator.named_at(file, offset)
         return found and self._location(found[1].span)
 
     def references(self, params: types.ReferenceParams) -> list[types.Location]:
-        unit, script, offset = self._at(params)
-        found = unit.navigator.named_at(unit.files[script], offset) if unit.navigator and script in unit.files else None
-        spans = unit.navigator.references(found[1]) if unit.navigator and found else []
-        return [
-            self._location(span)
-            for span in spans
-            if params.context.include_declaration or (found and span != found[1].span)
-        ]
+        if not (place := self._at(params)):
+            return []
+        navigator, file, offset = place
+        if not (found := navigator.named_at(file, offset)):
+            return []
+        _, named = found
+        spans = navigator.references(named)
+        return [self._location(span) for span in spans if params.context.include_declaration or span != named.span]
 
     # Questions about a file
 
-    def symbols(self, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-        return list(self._symbols(parse(self._source(params.text_document.uri)).module.declarations))
+    def symbols(self, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+        uri = params.text_document.uri
+        tree = list(self._symbols(parse(self._source(uri)).module.declarations))
+        if self._supports("text_document.document_symbol.hierarchical_document_symbol_support"):
+            return tree
+        return list(_flattened(uri, tree, None))
 
     def _symbols(self, nodes: Sequence[ast.Declaration]) -> Iterator[types.DocumentSymbol]:
         for written in nodes:
@@ -219,14 +273,29 @@ class Handlers:
             text = formatted(source)
         except CheckError:
             return None
-        return [] if text == source.text else [types.TextEdit(self._range(Span(source, 0, len(source.text))), text)]
+        if text == source.text:
+            return []
+        ending = line_ending(self._server.workspace.get_text_document(params.text_document.uri).source)
+        return [types.TextEdit(self._range(Span(source, 0, len(source.text))), text.replace("\n", ending))]
 
 
-def new_server(search_path: Sequence[Path]) -> LanguageServer:
+def _flattened(
+    uri: str, symbols: Sequence[types.DocumentSymbol], container: str | None
+) -> Iterator[types.SymbolInformation]:
+    for symbol in symbols:
+        location = types.Location(uri, symbol.range)
+        yield types.SymbolInformation(location, symbol.name, symbol.kind, container_name=container)
+        yield from _flattened(uri, symbol.children or (), symbol.name)
+
+
+def new_server(search_path: Sequence[Path]) -> tuple[LanguageServer, Handlers]:
     # Whole texts: the library would split lines at characters, such as a form feed, where editors do not.
     server = LanguageServer("dweomer", version("dweomer"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
     handlers = Handlers(server, search_path)
     features = {
+        types.INITIALIZED: (handlers.initialized, None),
+        types.SHUTDOWN: (handlers.shut_down, None),
+        types.TEXT_DOCUMENT_DID_SAVE: (handlers.files_changed, None),
         types.TEXT_DOCUMENT_DID_OPEN: (handlers.edited, None),
         types.TEXT_DOCUMENT_DID_CHANGE: (handlers.edited, None),
         types.TEXT_DOCUMENT_DID_CLOSE: (handlers.closed, None),
@@ -240,5 +309,6 @@ def new_server(search_path: Sequence[Path]) -> LanguageServer:
         types.TEXT_DOCUMENT_FORMATTING: (handlers.formatting, None),
     }
     for method, (handler, options) in features.items():
-        server.feature(method, options)(lambda params, handler=handler: handler(params))  # it marks what it is given
-    return server
+        # pygls sets attributes on the function that it is given, which a bound method does not allow.
+        server.feature(method, options)(lambda params, handler=handler: handler(params))
+    return server, handlers

@@ -65,7 +65,7 @@ class Section:
         """They differ in more than case, for the file systems that ignore it."""
         wanted: list[tuple[Shape | File, str]] = [
             *((shape, each.name if each.word == "kind" else f"type-{each.name}") for each, shape in self.shapes),
-            *((file, "file-" + file.name.removesuffix(".dw")) for file in self.files),
+            *((file, "file-" + re.sub(r"(?i)\.dw$", "", file.name)) for file in self.files),
         ]
         names = {}
         taken = {"index", "readme"}

@@ -7,8 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 _STACK = 50_000
+_REPLACE_TRIES = 20
+_REPLACE_PAUSE = 0.05
+"""Seconds between those tries."""
 
 
 def make_room_on_the_stack() -> None:
@@ -43,12 +47,33 @@ def resident_bytes() -> int | None:
     return psutil.Process().memory_info().rss
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    """Whether a person is at the other end. On Windows `isatty` is not enough, since it is also true of NUL."""
+    if stream is None or not stream.isatty():
+        return False
+    if sys.platform != "win32":
+        return True
+    buffer = getattr(stream, "buffer", None)
+    return type(getattr(buffer, "raw", buffer)).__name__ == "_WindowsConsoleIO"
+
+
+def home_folder() -> Path | None:
+    """None for a user who has no home, such as a bare uid in a container."""
+    try:
+        return Path.home()
+    except RuntimeError:
+        return None
+
+
 def cache_folder() -> Path | None:
     """Loading from a cache runs code, so there is none unless the folder is this user's alone to write to."""
     from platformdirs import user_cache_path
 
-    with suppress(OSError):
+    # With no home folder, platformdirs raises RuntimeError. Its older versions give a path that starts with `~`.
+    with suppress(OSError, RuntimeError):
         folder = user_cache_path("dweomer")
+        if not folder.is_absolute():
+            return None
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = folder.stat()
         if os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
@@ -57,9 +82,12 @@ def cache_folder() -> Path | None:
 
 
 def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """A reader sees the old file or the new one, whatever goes wrong. With `durable`, a power cut included."""
+    """Write a file so that a reader sees either the old contents or the new, whatever goes wrong.
+
+    A `durable` write also survives a power cut, and waits a little for a file that is in use.
+    """
     path = Path(os.path.realpath(path))
-    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
+    draft = path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
             file.write(data)
@@ -68,10 +96,22 @@ def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
                 os.fsync(file.fileno())
         with suppress(OSError):
             draft.chmod(path.stat().st_mode)
-        os.replace(draft, path)
+        _replace(draft, path, _REPLACE_TRIES if durable else 0)
     except BaseException as error:
+        with suppress(OSError):
+            draft.chmod(0o600)  # Windows does not delete a read-only file
         with suppress(OSError):
             draft.unlink()
         if isinstance(error, OSError) and error.errno:
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise
+
+
+def _replace(draft: Path, path: Path, retries: int) -> None:
+    """Windows refuses while another program has either file open, as virus scanners and cloud sync briefly do."""
+    for _ in range(retries):
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(_REPLACE_PAUSE)
+    return os.replace(draft, path)
