@@ -1,5 +1,6 @@
 """Collects the `test` blocks of `.dw` files, one pytest item each. Installing Dweomer turns it on."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from dweomer.odds.analysis import Analysis
     from dweomer.syntax.source import Span
 
-_HAS_TEST = re.compile(rb'^(\xef\xbb\xbf)?test\s*"', re.MULTILINE)
+_HAS_TEST = re.compile(r'(^|[\r\n])test\s*"')
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -20,9 +21,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix == ".dw" and (file_path.name.startswith("test_") or _HAS_TEST.search(file_path.read_bytes())):
+    if file_path.suffix.lower() == ".dw" and (file_path.name.startswith("test_") or _has_test(file_path.read_bytes())):
         return ScriptFile.from_parent(parent, path=file_path)
     return None
+
+
+def _has_test(data: bytes) -> bool:
+    return bool(_HAS_TEST.search(data.decode(json.detect_encoding(data), errors="replace")))
+
+
+def _item_name(title: str, taken: set[str]) -> str:
+    """A name by which pytest can select this test alone. It splits a node id at `::`, and prints one to a line."""
+    name = base = re.sub(r"\s", " ", re.sub(":{2,}", ":", title)).strip() or "test"
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{base} ({number})"
+    taken.add(name)
+    return name
 
 
 class ScriptFile(pytest.File):
@@ -38,8 +54,9 @@ class ScriptFile(pytest.File):
         tests = [node for module in own for node in module.declarations if isinstance(node, ast.Test)]
         if not tests and isinstance(self.checked, str):
             raise self.CollectError(self.checked)
+        taken: set[str] = set()
         for test in tests:
-            yield ScriptTest.from_parent(self, name=test.title, span=test.span)
+            yield ScriptTest.from_parent(self, name=_item_name(test.title, taken), span=test.span)
 
     @cached_property
     def checked(self) -> "Analysis | str":

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import glob
 import io
 import os
 import sys
@@ -11,17 +12,20 @@ from pathlib import Path
 
 from dweomer.cli.usage import CALL_AT_FAULT, SCRIPT_AT_FAULT, UsageError
 from dweomer.console.printing import complain, show_json, show_problems
+from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import ScriptError
 
-_INTERRUPTED, _BROKEN_PIPE = 130, 141
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
 _RULESET = "a name, as for `use`, or a path"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    options = _parser().parse_args([word for argument in arguments for word in _expanded(argument)])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(argv)
+            _set_encoding(stream, is_data=getattr(options, "csv", False))
     try:
         status = _dispatch(options)
         sys.stdout.flush()
@@ -37,8 +41,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def _set_encoding(stream: io.TextIOWrapper, *, is_data: bool) -> None:
+    """A pipe or file gets UTF-8, and not the locale's code page, which on Windows lacks most characters.
+
+    ASCII is only ever chosen on purpose, so it is kept for text that a person reads.
+    """
+    is_kept = is_terminal(stream) or (stream.encoding == "ascii" and not is_data)
+    stream.reconfigure(encoding=None if is_kept else "utf-8", errors="backslashreplace")
+
+
+def _expanded(argument: str) -> list[str]:
+    """Expand `~`, `*` and `?` as a Unix shell does, since the shells of Windows leave that to the program."""
+    if argument.startswith("-") or os.path.lexists(argument):
+        return [argument]
+    path = os.path.expanduser(argument)
+    if "*" not in path and "?" not in path:
+        return [path]
+    pattern = path.replace("[", "[[]")  # brackets are common in the names of folders
+    return sorted(glob.glob(pattern, recursive=True)) or [path]
+
+
 def script() -> int:
-    """As `main`, in a process of its own, which need not search its loaded scripts for garbage."""
+    """Run `main` as the whole process. Loaded scripts last until the end, so garbage collection is made rare."""
     gc.set_threshold(100_000)
     status = main()
     gc.freeze()

@@ -16,6 +16,7 @@ from dweomer.cli.usage import FINE, scenario_file
 from dweomer.console.printing import complain, show_json
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
+from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import render
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -78,7 +79,7 @@ def _pool(jobs: int | None) -> Iterator[Executor | None]:
 
 @contextmanager
 def _progress(cases: int) -> Iterator[Callable[[float], None]]:
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         yield lambda _: None
         return
     from rich.console import Console

@@ -12,6 +12,7 @@ from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT, search_path
 from dweomer.console.printing import show
 from dweomer.repl.reading import belongs_to, is_open, opens_block
 from dweomer.repl.shell import Shell
+from dweomer.support.system import is_terminal
 
 
 def command(options: argparse.Namespace) -> int:
@@ -19,7 +20,7 @@ def command(options: argparse.Namespace) -> int:
     for ruleset in options.rulesets:
         require_ruleset(loader, ruleset)
     rulesets = options.rulesets or [*(["rules"] if Path("rules").is_dir() else []), "sandbox"]
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         return _follow_pipe(rulesets, options)
     from dweomer.repl.terminal import converse, read_answer
 

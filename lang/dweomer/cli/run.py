@@ -15,6 +15,7 @@ from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.scenarios import Case, describe_case, observations, play
 from dweomer.runtime.stream import new_seed
 from dweomer.runtime.values import Entity, Value, as_json, describe
+from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import ScriptError
 
 
@@ -22,7 +23,9 @@ class _Player(Environment):
     """Shows each message as it comes, and takes unanswered prompts to the terminal."""
 
     def __init__(self, machine: Machine, tell: Callable[[str], None]) -> None:
-        self._machine, self._tell, self._is_present = machine, tell, _has_terminal()
+        self._machine = machine
+        self._tell = tell
+        self._is_present = is_terminal(sys.stdin)
         self._entities: list[Entity] = []
 
     def meet(self, entity: Entity) -> None:
@@ -53,10 +56,6 @@ def command(options: argparse.Namespace) -> int:
     return FINE
 
 
-def _has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
 def _machine(build: Build, seed: int, options: argparse.Namespace) -> Machine:
     if not options.trace:
         return build.machine(seed, interpret=options.interpret)
@@ -66,10 +65,12 @@ def _machine(build: Build, seed: int, options: argparse.Namespace) -> Machine:
 
 
 def _play(build: Build, case: Case, seed: int, options: argparse.Namespace) -> dict[str, object]:
-    machine, scenario = _machine(build, seed, options), build.program.scenario
+    machine = _machine(build, seed, options)
+    scenario = build.program.scenario
     # With --json, messages still reach a person who may have to answer prompts.
-    tell = show if not options.json else complain if _has_terminal() else lambda _: None
-    machine.environment, machine.discards_journal = _Player(machine, tell), True
+    tell = show if not options.json else complain if is_terminal(sys.stdin) else lambda _: None
+    machine.environment = _Player(machine, tell)
+    machine.discards_journal = True
     if case and not options.json:
         show(f"\n[{describe_case(case)}]")
     try:

@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-FINE, SCRIPT_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
+FINE = 0
+SCRIPT_AT_FAULT = 1
+CALL_AT_FAULT = 2
 
 
 class UsageError(Exception):

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from dweomer.odds.figures import Band, bands_of, chance_of, detail, mean_of, percent, settings_of
 from dweomer.odds.results import Odds
+from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import printable
 
 _BAR_WIDTH, _NARROW_BAR_WIDTH = 30, 10
@@ -27,9 +28,11 @@ class _Column(NamedTuple):
 
 
 def show_odds(before: list[Odds], after: list[Odds] | None, seed: int | None) -> None:
-    fancy = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    at_terminal = is_terminal(sys.stdout)
+    # A legacy Windows console would show the colour codes as text.
+    fancy = at_terminal and not os.environ.get("NO_COLOR") and not Console().legacy_windows
     console = Console(
-        color_system="auto" if fancy else None, width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False
+        color_system="auto" if fancy else None, width=None if at_terminal else _PIPED_WIDTH, highlight=False
     )
     blocks = fancy and console.encoding.startswith("utf")
     columns = list(_columns(before, after))

@@ -79,7 +79,7 @@ def _keys() -> KeyBindings:
 
 
 def _history() -> History:
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):
         file = user_state_path("dweomer", ensure_exists=True) / "history"
         file.touch()
         return FileHistory(file)
