@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from dweomer.api.game import Game as Game
     from dweomer.api.hosts import HostError as HostError
     from dweomer.api.odds import scenario_odds as scenario_odds
-    from dweomer.api.results import Effect as Effect
-    from dweomer.api.results import Prompt as Prompt
     from dweomer.api.results import Result as Result
     from dweomer.api.rules import Rules as Rules
     from dweomer.api.rules import load as load
     from dweomer.api.values import Dice as Dice
+    from dweomer.api.values import Effect as Effect
     from dweomer.api.values import Entity as Entity
     from dweomer.api.values import Name as Name
+    from dweomer.api.values import Prompt as Prompt
     from dweomer.api.values import Record as Record
     from dweomer.odds.results import Odds as Odds
     from dweomer.runtime.limits import Limits as Limits
@@ -29,9 +29,9 @@ _HOMES = {
     "api.odds": ["scenario_odds"],
     "api.game": ["Game"],
     "api.hosts": ["HostError"],
-    "api.results": ["Effect", "Prompt", "Result"],
+    "api.results": ["Result"],
     "api.rules": ["Rules", "load"],
-    "api.values": ["Dice", "Entity", "Name", "Record"],
+    "api.values": ["Dice", "Effect", "Entity", "Name", "Prompt", "Record"],
     "odds.results": ["Odds"],
     "runtime.limits": ["Limits"],
     "saves.files": ["SaveError"],

@@ -1,1 +1,7 @@
-"""The Python API. What is public is named in the package above."""
+"""The Python API: a host's calls and objects go in, and results come out. `dweomer/__init__.py` lists what is public.
+
+Start with `rules.py` and `game.py`, which hold the two classes that a host uses. Behind a game, `session.py` runs each
+action as a transaction, `bridge.py` converts values, and `host_objects.py` reads and writes the host's own objects.
+
+Pickles name these modules and their classes, so a class that can be pickled must stay importable from its module.
+"""

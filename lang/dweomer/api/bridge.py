@@ -1,4 +1,4 @@
-"""Values crossing between a host and its game, and the entities that stand for the host's objects."""
+"""Converts values between a host and its game, and keeps the handles that the host has to entities."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 from dweomer.api import values as public
-from dweomer.api.hosts import Binding, HostError, Hosts
-from dweomer.api.results import Effect
-from dweomer.api.values import BORN
+from dweomer.api.host_objects import HostObjects
+from dweomer.api.hosts import Bindings, HostError, Mismatch
+from dweomer.api.values import BORN, Effect, SessionView, from_numpy
 from dweomer.ir import types
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Kind
@@ -24,58 +24,59 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.operations import OPERATIONS
-from dweomer.runtime.values import EXISTS, HOST, KIND, Cells, Entity, Map, Record, Value, reachable
+from dweomer.runtime.values import EXISTS, HOST, Cells, Entity, Map, Record, Value, reachable
 
-if TYPE_CHECKING:
-    from dweomer.api.session import Session
-
-_AS_THEY_ARE = frozenset({int, bool, str, type(None), Fraction, range})
-
-
-class Mismatch(TypeError):
-    """A Python value is not of the type that a script wants."""
+_SAME_IN_PYTHON = frozenset({int, bool, str, type(None), Fraction, range})
 
 
 class Bridge(Environment):
-    """An object's extern fields are fetched when an action first needs them, and forgotten when it ends.
+    """The environment of a machine that a host drives. `is_eager` is for the solver: see `HostObjects`."""
 
-    With `is_eager` they are all copied when the object is met, as exact odds need.
-    """
-
-    def __init__(self, session: Session, machine: Machine, hosts: Hosts, *, is_eager: bool = False) -> None:
-        self.session, self.machine, self.hosts, self._is_eager = session, machine, hosts, is_eager
+    def __init__(self, session: SessionView, machine: Machine, bindings: Bindings, *, is_eager: bool = False) -> None:
+        self.session = session
+        self.machine = machine
+        self.bindings = bindings
+        self._is_eager = is_eager
+        self.objects = HostObjects(machine, bindings, self.to_script, self.to_python, is_eager=is_eager)
         self.handles = WeakValueDictionary[int, public.Entity]()
+        """By id, each handle that the host still holds."""
         self.pinned: dict[int, Entity] = {}
-        """Those that had a handle when the game was saved. The host may yet ask for them."""
-        self.objects: dict[int, object] = {}
-        self.fetched: list[tuple[Cells, str, Value]] = []
+        """The entities that had a handle when the game was saved. The host may yet ask for them by id."""
         self.effects: list[Effect] = []
+        """Those that the current action has emitted."""
         self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
         """Those that the host has called, with the types of their parameters."""
         machine.environment = self
 
-    # Outward
+    def attach_copy(self, solver: Machine) -> None:
+        """Lets a solver, which holds a copy of this game, ask the host's functions and read its objects."""
+        copy = Bridge(self.session, solver, self.bindings, is_eager=True)
+        copy.objects.known.update(self.objects.known)
 
-    def outward(self, value: Value) -> Any:
-        if type(value) in _AS_THEY_ARE:
+    # From the script to Python
+
+    def to_python(self, value: Value) -> Any:
+        if type(value) in _SAME_IN_PYTHON:
             return value
         match value:
             case Entity():
-                return self.objects.get(value.cells[HOST]) if HOST in value.cells else self.handle(value)
+                return self.objects.known.get(value.cells[HOST]) if HOST in value.cells else self.handle(value)
             case Kind():
                 return public.Name(value.name)
             case EnumMember():
                 return public.Name._of(value.enum.name, value.name)
             case Record():
-                return public.Record._of(value.type.name, value.type.fields, map(self.outward, value))
+                return public.Record._of(value.type.name, value.type.fields, map(self.to_python, value))
             case dict():
-                return {_hashable(self.outward(key)): self.outward(entry) for key, entry in value.items()}
+                return {_hashable(self.to_python(key)): self.to_python(entry) for key, entry in value.items()}
             case Dice():
                 with suppress(Fault, TypeError):
                     if all(type(end) is int for end in value.bounds()):
                         return public.Dice(str(value), *value.bounds(), Fraction(value.mean()))
                 return public.Dice(str(value))
-        return [self.outward(each) for each in value]
+        return [self.to_python(each) for each in value]
+
+    # Handles
 
     def handle(self, entity: Entity) -> public.Entity:
         handle = self.handles.get(entity.number)
@@ -95,27 +96,29 @@ class Bridge(Environment):
         raise KeyError(f"this game has no entity {number}")
 
     def adopt_handle(self, handle: public.Entity) -> Entity:
+        """The entity of a handle that this bridge did not make, such as a copied one."""
         entity = self.find(handle.id)
         self.handles.setdefault(handle.id, handle)
         return entity
 
-    def claimed(self) -> list[Entity]:
-        """The entities that the host may hold, though nothing in the game does."""
+    def held_by_host(self) -> list[Entity]:
+        """The entities that the host may still use, whether or not anything in the game refers to them."""
         held = [handle._entity() for handle in list(self.handles.values())]
         pinned = [entity for entity in self.pinned.values() if entity.cells[EXISTS]]
         return [entity for entity in dict.fromkeys(held + pinned) if BORN in entity.cells]
 
     def roots(self) -> list[Value]:
+        """The values from which every live entity can be reached."""
         named = (value for _, value in self.session.variables.values())
-        return [*self.machine.cells.values(), *self.machine.world.ticking, *self.claimed(), *named]
+        return [*self.machine.cells.values(), *self.machine.world.ticking, *self.held_by_host(), *named]
 
-    # Inward
+    # From Python to the script
 
-    def inward(self, given: Any, type_: Type) -> Value:
+    def to_script(self, given: Any, type_: Type) -> Value:
         """Raises Mismatch."""
         sort = type(given)
         if sort is public.Entity and type(type_) is types.EntityType:
-            entity = self.own(given)
+            entity = self.entity_of(given)
             if type_.category in entity.kind.ancestors:
                 return entity
         elif (sort is bool and type_ is types.BOOL) or (
@@ -126,47 +129,46 @@ class Bridge(Environment):
             given is None and (type_ is types.NONE or isinstance(type_, types.Optional))
         ):
             return value
-        is_unbound = type(type_) is types.EntityType and not self.hosts.binding_of(given)
-        advice = ", and `bind` gives its class no kind" if is_unbound and _is_hosts_own(given) else ""
+        is_unbound = type(type_) is types.EntityType and not self.bindings.of(given)
+        advice = ", and `bind` gives its class no kind" if is_unbound and _is_host_class(given) else ""
         raise Mismatch(f"{given!r} is not {type_}{advice}")
 
-    def own(self, handle: public.Entity) -> Entity:
+    def entity_of(self, handle: public.Entity) -> Entity:
+        """Raises Mismatch if the handle cannot be used in this game."""
         entity = handle._inner or handle._entity()
-        if handle._session is not self.session or BORN not in entity.cells:
-            why = "is of another game; find it in this one with `game.entity(id)`"
-            raise Mismatch(f"{handle!r} {'is gone: its making was undone' if handle._session is self.session else why}")
+        if handle._session is not self.session:
+            raise Mismatch(f"{handle!r} is of another game; find it in this one with `game.entity(id)`")
+        if BORN not in entity.cells:
+            raise Mismatch(f"{handle!r} is gone: its making was undone")
         return entity
 
     def _converted(self, given: Any, type_: Type) -> Value:
-        """None if it cannot be."""
-        if type(given).__module__ == "numpy" and given.shape == ():
-            given = given.item()
+        """None if the value cannot be converted."""
+        given = from_numpy(given)
         name = given.name if isinstance(given, Enum) else given if isinstance(given, str) else None
         match type_:
             case types.Optional(inner):
-                return None if given is None else self.inward(given, inner)
+                return None if given is None else self.to_script(given, inner)
             case types.EntityType(category):
-                entity = self.entity_for(given)
+                entity = self.objects.meet(given)
                 return entity if entity and category in entity.kind.ancestors else None
             case types.EnumType():
                 return name and (type_.members.get(name) or type_.members.get(name.lower()))
             case types.KindOf(types.EntityType(category)):
-                return next(
-                    (k for k in self.machine.program.kinds[::-1] if k.name == name and category in k.ancestors), None
-                )
+                kinds = reversed(self.machine.program.kinds)  # so that a mod's kind shadows its library's
+                return next((kind for kind in kinds if kind.name == name and category in kind.ancestors), None)
             case types.RecordType():
                 return self._record(given, type_)
             case types.ListOf(item) if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
                 if isinstance(given, set | frozenset):
                     raise Mismatch("a set has no order that a replay could rely on; give a list")
-                return tuple([self.inward(each, item) for each in given])
+                return tuple([self.to_script(each, item) for each in given])
             case types.MapOf(key, entry) if isinstance(given, Mapping):
-                return Map({self.inward(k, key): self.inward(v, entry) for k, v in given.items()})
+                return Map({self.to_script(k, key): self.to_script(v, entry) for k, v in given.items()})
             case types.DiceOf(outcome):
-                is_range = type(given) is range and outcome is types.INT and given
-                return (
-                    OPERATIONS["range_dice"](given) if is_range else OPERATIONS["certain"](self.inward(given, outcome))
-                )
+                if type(given) is range and outcome is types.INT and given:
+                    return OPERATIONS["range_dice"](given)
+                return OPERATIONS["certain"](self.to_script(given, outcome))
         return _plain(given, type_)
 
     def _record(self, given: Any, type_: types.RecordType) -> Record | None:
@@ -174,17 +176,16 @@ class Bridge(Environment):
             given = [given[name] for name in type_.fields]
         if not isinstance(given, tuple | list) or len(given) != len(type_.fields):
             return None
-        return Record.of(type_, *map(self.inward, given, type_.fields.values()))
+        return Record.of(type_, *map(self.to_script, given, type_.fields.values()))
 
     def type_of(self, given: Any) -> Type:
         """The type that a Python value has when no script says what it should be."""
-        if type(given).__module__ == "numpy" and given.shape == ():
-            given = given.item()
+        given = from_numpy(given)
         if isinstance(given, public.Name | public.Record):
             return self._named_type(given)
         if type(given) is public.Entity:
-            return types.EntityType(self.own(given).kind.family)
-        if binding := self.hosts.binding_of(given):
+            return types.EntityType(self.entity_of(given).kind.family)
+        if binding := self.bindings.of(given):
             return types.EntityType(binding.kind.family)
         if type(given) in _PLAIN_TYPES:
             return _PLAIN_TYPES[type(given)]
@@ -206,67 +207,30 @@ class Bridge(Environment):
                 return types.KindOf(types.EntityType(declared.family))
         raise Mismatch(f"these rules have no {given!r}")
 
-    # The host's objects
-
-    def entity_for(self, host: object) -> Entity | None:
-        """Made when the object is first met. None if its class is not bound."""
-        machine, key = self.machine, (HOST, id(host))
-        if key in machine.cells:
-            found: Entity = machine.cells[key]
-            return found
-        binding = self.hosts.binding_of(host)
-        if binding is None:
-            return None
-        entity = machine.create(binding.kind, {}, unset=binding.kind.externs)
-        entity.cells[HOST], self.objects[id(host)] = id(host), host
-        machine.world.put(machine.cells, key, entity)
-        for field in binding.kind.externs:  # so that a mismatch shows at once
-            self.fetch(entity.cells, field)
-        return entity
-
-    def binding(self, cells: Cells) -> tuple[Binding, object]:
-        host = self.objects[cells[HOST]]
-        binding = self.hosts.binding_of(host)
-        assert binding
-        return binding, host
-
-    def fetch(self, cells: Cells, key: str) -> None:
-        if key in cells[KIND].externs:
-            binding, host = self.binding(cells)
-            try:
-                cells[key] = self.inward(binding.get(host, key), cells[KIND].fields[key].type)
-            except Mismatch as error:
-                attribute = f"{type(host).__name__}.{binding.paths[key]}"
-                raise HostError(f"{attribute} does not suit {cells[KIND]}.{key}: {error}") from None
-            if not self._is_eager:
-                self.fetched.append((cells, key, cells[key]))
-
-    def forget_fetched(self) -> None:
-        for cells, key, _ in self.fetched:
-            cells.pop(key, None)
-        self.fetched.clear()
-
     # What the machine asks
 
     def meet(self, entity: Entity) -> None:
         if not self._is_eager:
             self.machine.world.put(entity.cells, BORN, True)
 
+    def fetch(self, cells: Cells, key: str) -> None:
+        self.objects.fetch(cells, key)
+
     def is_bound(self, name: str) -> bool:
-        return name in self.hosts.questions
+        return name in self.bindings.questions
 
     def question(self, name: str, arguments: Sequence[Value]) -> Value:
-        if name not in self.hosts.questions:
+        if name not in self.bindings.questions:
             return super().question(name, arguments)
-        answer = self.hosts.questions[name](*map(self.outward, arguments))
+        answer = self.bindings.questions[name](*map(self.to_python, arguments))
         try:
-            return self.inward(answer, self.machine.program.names.externs[name].result)
+            return self.to_script(answer, self.machine.program.names.externs[name].result)
         except Mismatch as error:
             raise HostError(f"the function for `{name}` gave a wrong answer: {error}") from None
 
     def emit(self, name: str, arguments: Sequence[Value]) -> None:
         self.machine.step(len(arguments))
-        self.effects.append(Effect(name, tuple(map(self.outward, arguments))))
+        self.effects.append(Effect(name, tuple(map(self.to_python, arguments))))
 
 
 _PLAIN_TYPES: dict[type, Type] = {
@@ -293,7 +257,7 @@ def _plain(given: Any, type_: Type) -> Value:
     return operator.index(given) if hasattr(given, "__index__") and MIN_INT <= given <= MAX_INT else None
 
 
-def _is_hosts_own(given: object) -> bool:
+def _is_host_class(given: object) -> bool:
     return type(given).__module__.partition(".")[0] not in ("builtins", "dweomer", "numpy")
 
 

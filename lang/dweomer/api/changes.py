@@ -1,15 +1,13 @@
 """From an action's journal to the changes that a host is told of."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from dweomer.api.bridge import Bridge
 from dweomer.api.values import BORN
 from dweomer.ir.program import plain_name
 from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Value
 from dweomer.runtime.world import ABSENT, TURN, Journal, OldEntry, changes_in
-
-if TYPE_CHECKING:
-    from dweomer.api.bridge import Bridge
 
 _INTERNAL = {KIND: "kind", EXISTS: "exists", BORN: "exists", TURN: "turn"}
 
@@ -26,8 +24,8 @@ class Change(NamedTuple):
     """Set if only this entry of a list or map changed."""
 
 
-def values_now(bridge: "Bridge", journal: Journal) -> list[Value]:
-    """One for each change. Of a list or map that was changed in place, only that entry is copied."""
+def values_now(bridge: Bridge, journal: Journal) -> list[Value]:
+    """The new value for each change in the journal. Where one entry changed, only that entry is copied."""
     if not bridge.machine.world.owns_some:
         return [*map(dict.get, journal[::3], journal[1::3])]
     return [
@@ -46,7 +44,7 @@ def _frozen(value: Value) -> Value:
     return value.copy() if type(value) in (list, dict) else value
 
 
-def net_changes(bridge: "Bridge", journal: Journal, now: Sequence[Value]) -> list[Change]:
+def net_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[Change]:
     """A new entity has one change, that it exists, and another if something holds it."""
     world = bridge.machine.cells
     variables = {variable.key: variable.name for variable in bridge.machine.program.variables}
@@ -55,7 +53,7 @@ def net_changes(bridge: "Bridge", journal: Journal, now: Sequence[Value]) -> lis
     for (cells, key, old), new in zip(changes_in(journal), now, strict=False):
         if cells is not world and (SELF not in cells or (id(cells) in newborn and key not in (BORN, EXISTS, "holder"))):
             continue
-        if key == BORN and HOST in cells:  # meeting one of the host's objects is no news to the host
+        if key == BORN and HOST in cells:  # the host's object existed before the game met it
             continue
         field = _INTERNAL.get(key) or (variables.get(key) if cells is world else plain_name(key))
         if field and field[0] not in "#_":
@@ -63,5 +61,5 @@ def net_changes(bridge: "Bridge", journal: Journal, now: Sequence[Value]) -> lis
             old = (False if key == BORN else None) if old is ABSENT else old
             first = found.get((id(cells), field, entry))
             found[id(cells), field, entry] = Change(cells.get(SELF), field, first.old if first else old, new, entry)
-    changes = (Change(*map(bridge.outward, change)) for change in found.values())
+    changes = (Change(*map(bridge.to_python, change)) for change in found.values())
     return [change for change in changes if change.old != change.new]

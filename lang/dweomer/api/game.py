@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from dweomer.api.requests import Request, parse_code
-from dweomer.api.results import Prompt, Result
+from dweomer.api.requests import Request
+from dweomer.api.results import Result
+from dweomer.api.scripts import parse_code
 from dweomer.api.session import Session
 from dweomer.api.snapshots import host_objects, load_snapshot, snapshot
-from dweomer.api.values import Entity
+from dweomer.api.values import Entity, Prompt
 from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.stats import contributions
-from dweomer.runtime.values import HOST, Value
+from dweomer.runtime.values import Value
 from dweomer.saves.files import write_save
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 Objects = Mapping[Any, object] | Sequence[object]
 _SIGNS = {"add": "+", "concatenate": "+", "subtract": "-", "remove": "-", "multiply": "*"}
 _MOST_CANCELS = 1000
+"""A script may ask again each time that it is cancelled, so cancelling has to give up at some point."""
 
 
 class Share(NamedTuple):
@@ -62,7 +64,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
-        return self._session.rules
+        return cast("Rules", self._session.rules)
 
     @property
     def seed(self) -> int | str:
@@ -94,8 +96,9 @@ class Game:
         """For a console: the word that this code ends in, and each thing that it may become, with a description."""
         from dweomer.editing.completion import complete
 
-        session, checked = self._session, self._session.rules._build.checked()
-        with session.rules._snippets.lock:
+        session = self._session
+        checked = session.scripts.build.checked()
+        with session.scripts.checker_lock:
             types = {name: type_ for name, (type_, _) in session.variables.items()}
             typed, candidates = complete(checked, checked.package.files[0], code, types)
         return typed, [(each.text, each.detail) for each in candidates]
@@ -105,16 +108,19 @@ class Game:
     def act(self, verb: str, /, *arguments: Any, **named: Any) -> Result:
         """Calls a function, or else sends an event to the first argument. Any open prompt is cancelled first."""
         session = self._session
+        # Calling `Request(...)` would make a small action a tenth slower.
+        request = tuple.__new__(Request, (verb, arguments, named, False))
         if session.waiting:
-            return self._after_cancelling((verb, arguments, named))
-        return session.attempt((verb, arguments, named))
+            return self._after_cancelling(request)
+        return session.attempt(request)
 
     def answer(self, answer: Any) -> Result:
         """Goes on with the action that is waiting. None cancels its prompt."""
-        session, waiting = self._session, self._session.waiting
+        waiting = self._session.waiting
         if waiting is None:
             raise RuntimeError("no prompt is open")
-        return session.attempt(waiting.request, waiting._replace(answers=(*waiting.answers, answer)))
+        progress = waiting.progress._replace(answers=(*waiting.progress.answers, answer))
+        return self._session.attempt(waiting.request, progress)
 
     def run(self, code: str, /, **values: Any) -> Result:
         """Runs statements as one action, which can name `values`. A `let` lasts, and so does a declaration."""
@@ -138,7 +144,7 @@ class Game:
         """As `eval`, but whatever the code changes is undone, and an open prompt stays open."""
         take_back = self._declare(code, may_cancel=False)
         try:
-            result = self._session.attempt((code, None, values), keep=False)
+            result = self._session.attempt(Request.for_code(code, values), keep=False)
         finally:
             take_back()
         if result.error or result.prompt:
@@ -146,11 +152,15 @@ class Game:
         return result.value
 
     def _declare_and_run(self, code: str, values: Mapping[str, Any], *, may_wait: bool) -> Result:
-        session, take_back, is_kept = self._session, self._declare(code, may_cancel=True), False
+        session = self._session
+        is_kept = False
+        take_back = self._declare(code, may_cancel=True)
         try:
-            was_waiting, result = session.waiting, self._run(code, values)
+            was_waiting = session.waiting
+            result = self._run(code, values)
             if not may_wait and result.prompt and not result.error and session.waiting is not was_waiting:
-                session.waiting, result.error = None, _unanswered(code, result)
+                session.waiting = None
+                result.error = _unanswered(code, result)
             is_kept = not result.error
         finally:
             if not is_kept:
@@ -158,13 +168,18 @@ class Game:
         return result
 
     def _run(self, code: str, values: Mapping[str, Any]) -> Result:
-        session, request = self._session, (code, None, values)
-        if session.prepare(code, values, compiled=isinstance(session.machine, Compiled))[0].snippet.only_reads:
+        session = self._session
+        request = Request.for_code(code, values)
+        prepared, _ = session.prepare(code, values, compiled=isinstance(session.machine, Compiled))
+        if prepared.snippet.only_reads:
             return session.attempt(request, keep=False)
         return self._after_cancelling(request)
 
     def _after_cancelling(self, request: Request) -> Result:
-        """Walking away from a prompt must not refund what was spent before it, nor give a second try at the dice."""
+        """Finishes the waiting action by cancelling its prompts, and then runs the request.
+
+        Merely dropping that action would refund what it had spent, and give the player a second try at the dice.
+        """
         earlier: list[Result] = []
         while self._session.waiting and len(earlier) < _MOST_CANCELS:
             earlier.append(self.answer(None))
@@ -178,7 +193,7 @@ class Game:
             results = [*earlier, result]
             result.messages = [message for each in results for message in each.messages]
             result.effects = [effect for each in results for effect in each.effects]
-            result._changes, result._unread = [change for each in results for change in each.changes], None
+            result._set_changes([change for each in results for change in each.changes])
         return result
 
     def undo(self) -> bool:
@@ -193,7 +208,7 @@ class Game:
 
     def preview(self, verb: str, /, *arguments: Any, answers: Sequence[Any] = (), **named: Any) -> Result:
         """What `act` would give, with the very dice that it would roll. It changes nothing."""
-        return self._session.dry_run((verb, arguments, named), answers)
+        return self._session.dry_run(Request(verb, arguments, named), answers)
 
     def odds(self, what: str, /, *arguments: Any, observe: str = "", samples: int | None = None, **values: Any) -> Odds:
         """The odds of a function's result, or of some code's last line, from the present state. It changes nothing.
@@ -232,33 +247,20 @@ class Game:
         """The entity with this id, or the one that stands for this object of the host's. Raises KeyError."""
         session = self._session
         if isinstance(which, Entity):
-            return session.bridge.handle(session.bridge.own(which))
+            return session.bridge.handle(session.bridge.entity_of(which))
         if isinstance(which, int):
             return session.bridge.handle(session.bridge.find(which))
         found: list[Value] = []
-        session.read(lambda _: found.append(session.bridge.entity_for(which)))
+        session.read(lambda _: found.append(session.bridge.objects.meet(which)))
         if found[0] is None:
             raise KeyError(f"the class of {which!r} is not bound to a kind")
         return session.bridge.handle(found[0])
 
     def release(self, host: object) -> None:
         """Forgets one of the host's objects: its entity is destroyed, with all that it holds. This cannot be undone."""
-        session = self._session
-        entity = session.machine.cells.get((HOST, id(host)))
-        if entity is None:
-            return
-        session.freeze_last_result()
-        for result in list(session.unread):  # they can name the object only while it is known
-            _ = result.changes
-        session.unread.clear()
-        session.read(lambda machine: machine.destroy(entity))
-        last = {key: session.machine.load(entity.cells, key) for key in entity.kind.externs}
-        session.settle()
-        entity.cells.update(last)
-        del entity.cells[HOST], session.machine.cells[HOST, id(host)], session.bridge.objects[id(host)]
-        session.history.clear()
+        self._session.release(host)
 
-    # Keeping
+    # Saving and reloading
 
     def save(self, file: str | os.PathLike[str], *, objects: Objects = ()) -> None:
         """Writes the whole game, or nothing. `objects` lists or names the host's, as `restore` will be given them."""
@@ -266,23 +268,25 @@ class Game:
 
     def reload(self) -> None:
         """Reads the scripts again, and keeps the world. On CheckError the old rules stay. Undo starts afresh."""
-        self._switch(self._session.rules._read_again())
+        self._switch(self.rules._of(self._session.scripts.read_again()))
 
     def _switch(self, rules: Rules) -> None:
+        """Carries the world over to other rules, by saving and restoring it in memory."""
         objects = host_objects(self._session)
         load_snapshot(self._session, rules, snapshot(self._session, objects), objects)
 
     def _declare(self, code: str, *, may_cancel: bool) -> Callable[[], None]:
         """Makes the code's declarations, and gives a way to take them back while nothing else has changed."""
-        session, module = self._session, parse_code(code).module
+        session = self._session
+        module = parse_code(code).module
         if not module.declarations:
             return lambda: None
         from dweomer.syntax.outline import declarations_of
 
-        old, new = session.rules, session.rules._declaring(declarations_of(module))
-        # Cancelling a prompt is kept, whatever comes of the code, so then the old world will not do.
-        take_back = partial(self._switch, old) if may_cancel and session.waiting else session.checkpoint()
-        if new is old:
+        scripts = session.scripts.declaring(declarations_of(module))
+        if scripts is session.scripts:
             return lambda: None
-        self._switch(new)
+        # Cancelling a prompt is kept even if the code then fails. A checkpoint would bring back the world before that.
+        take_back = partial(self._switch, self.rules) if may_cancel and session.waiting else session.checkpoint()
+        self._switch(self.rules._of(scripts))
         return take_back

@@ -15,7 +15,13 @@ class HostError(Exception):
     """The host's classes or functions do not match what the scripts declare."""
 
 
+class Mismatch(TypeError):
+    """A Python value is not of the type that a script wants."""
+
+
 class Binding(NamedTuple):
+    """Ties one of the host's classes to a kind."""
+
     kind: Kind
     paths: dict[str, str]
     """For each extern field, its attribute, which may be dotted."""
@@ -31,9 +37,10 @@ class Binding(NamedTuple):
         setattr(attrgetter(path)(host) if path else host, name, value)
 
 
-class Hosts:
+class Bindings:
+    """The `bind` argument of a game, checked against its scripts. Raises HostError."""
+
     def __init__(self, program: Program, bind: Mapping[str, object]) -> None:
-        self.given = dict(bind)
         self.questions: dict[str, Callable[..., object]] = {}
         self._classes: dict[type, Binding] = {}
         kinds = {kind.name: kind for kind in program.kinds}
@@ -55,7 +62,8 @@ class Hosts:
             if bind and name not in self.questions:
                 raise HostError(f"nothing is bound to `extern def {name}`, and it has no body to stand in")
 
-    def binding_of(self, host: object) -> Binding | None:
+    def of(self, host: object) -> Binding | None:
+        """That of the object's class, or of its nearest base class that is bound."""
         return next((self._classes[each] for each in type(host).__mro__ if each in self._classes), None)
 
 
@@ -69,7 +77,7 @@ def _question(name: str, given: object, signature: Signature) -> Callable[..., o
     except TypeError as error:
         raise HostError(f"the function for `{name}{signature}` cannot take those arguments: {error}") from None
     except ValueError:
-        pass  # some builtins do not tell
+        pass  # some of Python's builtins have no signature to inspect
     return given
 
 
@@ -88,7 +96,10 @@ def _binding(kind: Kind, cls: type, bind: Mapping[str, object]) -> Binding:
 
 
 def _may_have(cls: type, name: str) -> bool:
-    """A plain class gets its attributes in its methods. One that has no methods is judged by its first object."""
+    """Whether objects of this class can have the attribute.
+
+    A plain class assigns its attributes in its methods. One with no methods passes, and its first object is checked.
+    """
     members = [member for each in cls.__mro__ for member in vars(each).values()]
     methods = [member for member in members if inspect.isfunction(member)]
     annotated = any(name in inspect.get_annotations(each) for each in cls.__mro__)

@@ -8,8 +8,8 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dweomer.api.bridge import Bridge
-from dweomer.api.requests import arguments_for, parse_code
+from dweomer.api.requests import arguments_for
+from dweomer.api.scripts import parse_code
 from dweomer.driver.cache import scenario_build
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Scenario
@@ -130,7 +130,7 @@ def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list
     for old, new in moves.items():
         new.fill(copied(old.cells))
     solver.world.ticking.update((moves[entity], True) for entity in machine.world.ticking)
-    Bridge(session, solver, bridge.hosts, is_eager=True).objects = dict(bridge.objects)
+    bridge.attach_copy(solver)
     solver.started = solver.knows_secrets = True
     solver.limits = machine.limits
     solver.reseed(machine.seed)

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dweomer.api import values as public
-from dweomer.api.bridge import Bridge, Mismatch
+from dweomer.api.bridge import Bridge
+from dweomer.api.hosts import Mismatch
 from dweomer.api.requests import Request
-from dweomer.api.results import Prompt
+from dweomer.api.values import Prompt, from_numpy
 from dweomer.ir.types import Type
 from dweomer.runtime import prompts
 from dweomer.runtime.faults import Fault
@@ -20,29 +21,48 @@ _TOKENS = re.compile(r'"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"|#.*|\w+|\S')
 
 
 class Asked(NamedTuple):
+    """Identifies a prompt, so that a replay can tell whether it has come to the same one."""
+
     question: str
     code: str
-    """A digest of the functions that were under way, but for their comments and layout."""
+    """A digest of the functions that were running, without their comments and layout."""
+
+
+class Progress(NamedTuple):
+    """How far an action has got through its prompts."""
+
+    answers: tuple[Any, ...]
+    asked: tuple[Asked, ...]
+    """One for each answer, and one for the open prompt."""
+    messages_sent: int
+    """How many of the action's messages the host has had already."""
+
+    def reaching(self, suspend: Suspend, new_messages: int) -> Progress:
+        """The progress after a replay with these answers has stopped at the next prompt."""
+        asked = (*self.asked[: len(self.answers)], suspend.asked())
+        return Progress(self.answers, asked, self.messages_sent + new_messages)
+
+
+NOT_STARTED = Progress((), (), 0)
 
 
 class Waiting(NamedTuple):
     """An action that is stopped at a prompt."""
 
     request: Request
-    answers: tuple[Any, ...]
-    asked: tuple[Asked, ...]
-    """One for each answer, and one for the open prompt."""
-    told: int
-    """How many of its messages have been handed over."""
+    progress: Progress
     prompt: Prompt
 
 
 class Suspend(Fault):
+    """Stops an action at a prompt that has no answer yet."""
+
     def __init__(self, prompt: Prompt, messages: Sequence[str]) -> None:
         super().__init__(
             "no-answer", f'nothing answers "{prompt.question}"', "use `run` or `act`, which give the prompt"
         )
-        self.prompt, self.messages = prompt, list(messages)
+        self.prompt = prompt
+        self.messages = list(messages)
 
     def asked(self) -> Asked:
         texts = (function.extent.text for function in self.functions if function.extent)
@@ -50,58 +70,60 @@ class Suspend(Fault):
         return Asked(self.prompt.question, hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:16])
 
 
-class Replaying(Bridge):
-    """Answers prompts from a list, and stops the action at the first that is past its end."""
+class ReplayBridge(Bridge):
+    """Answers each prompt with the next of the answers so far, and stops the action when they run out."""
 
-    answers: Sequence[Any] = ()
-    asked: Sequence[Asked] = ()
-    used = 0
+    progress = NOT_STARTED
+    answers_used = 0
 
     def answer(self, prompt: prompts.Prompt) -> Value:
-        if self.used == len(self.answers):
+        answers, asked, _ = self.progress
+        position = self.answers_used
+        if position >= len(answers):
             options = prompt.options
             labels = [self.machine.show(each) for each in options] if isinstance(options, tuple) else []
-            offered = options if options is None else self.outward(options)
+            offered = options if options is None else self.to_python(options)
             shown = Prompt(prompt.question, offered, labels, prompt.describe_allowed(), prompt.style, prompt.may_cancel)
             raise Suspend(shown, self.machine.world.messages)
-        if self.used < len(self.asked) and self.asked[self.used].question != prompt.question:
+        if position < len(asked) and asked[position].question != prompt.question:
             raise Fault("replay", "the action went another way while its prompt was open", "start it again")
-        self.used += 1
-        return prompt.accept(self._meant(self.answers[self.used - 1], prompt))
+        self.answers_used += 1
+        return prompt.accept(self._converted_answer(answers[position], prompt))
 
-    def _meant(self, answer: Any, prompt: prompts.Prompt) -> Value:
-        """The value that an answer stands for. Else some value that the prompt will refuse."""
+    def _converted_answer(self, answer: Any, prompt: prompts.Prompt) -> Value:
+        """The value that an answer stands for, or else some value that the prompt will refuse."""
         if answer is None:
             return None
-        if type(answer).__module__ == "numpy" and answer.shape == ():
-            answer = answer.item()
+        answer = from_numpy(answer)
         if isinstance(prompt.allowed, Type):
             try:
-                return self.inward(answer, prompt.allowed)
+                return self.to_script(answer, prompt.allowed)
             except Mismatch:
                 pass
         for option in prompt.allowed if isinstance(prompt.allowed, tuple) else ():
             if self._stands_for(answer, option):
                 return option
-        return answer if type(answer) in (int, str) else Unknown(answer)
+        return answer if type(answer) in (int, str) else WrongAnswer(answer)
 
     def _stands_for(self, answer: Any, option: Value) -> bool:
         if type(option) is not Entity:
-            seen = self.outward(option)
+            seen = self.to_python(option)
             given = tuple(answer) if isinstance(seen, tuple) and type(answer) is list else answer
             return isinstance(seen, bool) == isinstance(given, bool) and bool(seen == given)
-        if isinstance(answer, public.Entity | Numbered):  # by number: the action itself may have made it
+        if isinstance(answer, public.Entity | EntityId):  # by id, since each replay makes its entities afresh
             return answer.id == option.number and getattr(answer, "_session", self.session) is self.session
         return option.cells.get(HOST) == id(answer)
 
 
-class Numbered(NamedTuple):
+class EntityId(NamedTuple):
     """An entity that an earlier answer named, in a game that has since been restored."""
 
     id: int
 
 
-class Unknown:
+class WrongAnswer:
+    """Wraps a Python value that has no form in a script, so that an error message can show it."""
+
     def __init__(self, answer: object) -> None:
         self._answer = answer
 

@@ -1,36 +1,17 @@
-"""What an action gives back. All of it is plain data."""
+"""What an action gives back.
+
+A result works out its `changes` only when they are first read. Until then it refers to the game that made it.
+"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
+from dweomer.api.bridge import Bridge
 from dweomer.api.changes import Change, net_changes, values_now
+from dweomer.api.values import Effect, Prompt
 from dweomer.runtime.values import Value
 from dweomer.runtime.world import Journal
 from dweomer.syntax.diagnostics import Diagnostic
-
-if TYPE_CHECKING:
-    from dweomer.api.bridge import Bridge
-
-
-class Prompt(NamedTuple):
-    question: str
-    options: Sequence[Any] | None
-    """A list or range of the answers. None when any value of the type in `wants` will do."""
-    labels: Sequence[str]
-    """What to show the player for each option of a list."""
-    wants: str
-    """The answers that it allows, in words."""
-    style: str
-    """The script's tag for a user interface, such as "direction"."""
-    may_cancel: bool
-    """Whether None is an answer."""
-
-
-class Effect(NamedTuple):
-    """A call of an `extern def` that has no result."""
-
-    name: str
-    arguments: tuple[Any, ...]
 
 
 class Result:
@@ -51,8 +32,10 @@ class Result:
     effects: Sequence[Effect] = ()
     observations: Sequence[tuple[str, Any]] = ()
     _changes: Sequence[Change] = ()
-    _unread: tuple["Bridge", Journal, list[Value] | None] | None = None
-    """What the changes are worked out from. Most callers never look, so that waits until one does."""
+    _pending: tuple[Bridge, Journal] | None = None
+    """What `changes` will be worked out from. The journal has only the old values."""
+    _new_values: list[Value] | None = None
+    """Set by `_freeze`. Until then, the new values are those that the world has now."""
 
     @property
     def done(self) -> bool:
@@ -60,18 +43,26 @@ class Result:
 
     @property
     def changes(self) -> Sequence[Change]:
-        if self._unread:
-            bridge, journal, now = self._unread
-            self._changes, self._unread = net_changes(bridge, journal, now or values_now(bridge, journal)), None
+        if self._pending:
+            bridge, journal = self._pending
+            self._set_changes(net_changes(bridge, journal, self._new_values or values_now(bridge, journal)))
         return self._changes
 
-    def _fix(self) -> None:
-        if self._unread:
-            bridge, journal, _ = self._unread
-            self._unread = bridge, journal, values_now(bridge, journal)
+    def _set_changes(self, changes: Sequence[Change]) -> None:
+        self._changes = changes
+        self._pending = None
+        self._new_values = None
+
+    def _freeze(self) -> None:
+        """Copies all that `changes` needs, since the world is about to change again."""
+        if self._pending and self._new_values is None:
+            bridge, journal = self._pending
+            self._pending = bridge, journal.copy()
+            self._new_values = values_now(bridge, journal)
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_changes": self.changes, "_unread": None}
+        self._set_changes(self.changes)
+        return vars(self)
 
     def __repr__(self) -> str:
         parts = ((name, getattr(self, name)) for name in ("value", "messages", "prompt", "error", "effects"))

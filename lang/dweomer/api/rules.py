@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from dweomer.api.game import Game, Objects, named_objects
-from dweomer.api.requests import Snippets
+from dweomer.api.scripts import Declarations, Scripts
 from dweomer.api.session import Options, Session
 from dweomer.api.snapshots import load_snapshot
 from dweomer.api.values import Name
-from dweomer.checker.disk import Disk
-from dweomer.driver.cache import rules_build
 from dweomer.ir.program import Sort
 from dweomer.ir.types import Category
 from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
@@ -39,6 +36,8 @@ def _options(bind: Mapping[str, object] | None, limits: object, undo_depth: int,
     for name, limit in limits._asdict().items():
         if not isinstance(limit, int | float if name == "seconds" else int) or not limit >= 0:
             raise ValueError(f"the limit on `{name}` must be a whole number from 0 up, and not {limit!r}")
+    if undo_depth is not None and not undo_depth >= 0:
+        raise ValueError(f"`undo_depth` must be a whole number from 0 up, and not {undo_depth!r}")
     return Options(dict(bind or {}), limits, undo_depth, interpret)
 
 
@@ -46,37 +45,25 @@ class Rules:
     """Checked and compiled scripts. They never change, so any number of games can share them."""
 
     def __init__(
-        self,
-        rulesets: tuple[str, ...],
-        path: tuple[str, ...],
-        home: str,
-        declarations: tuple[tuple[str, str], ...] = (),
-        disk: Disk | None = None,
+        self, rulesets: tuple[str, ...], path: tuple[str, ...], home: str, declarations: Declarations = ()
     ) -> None:
-        self._rulesets, self._path, self._declarations = rulesets, path, declarations
-        self._home = home if os.path.isdir(home) else os.getcwd()  # a pickle may have come from another machine
-        folders, more = [Path(self._home, each) for each in path], "\n".join(text for _, text in declarations)
-        self._build = rules_build(rulesets, folders, Path(self._home), more, disk)
-        self._snippets = Snippets(self._build)
+        self._scripts = Scripts(rulesets, path, home, declarations)
 
-    def _read_again(self) -> Rules:
-        return Rules(self._rulesets, self._path, self._home, self._declarations)
-
-    def _declaring(self, more: Mapping[str, str]) -> Rules:
-        declarations = tuple({**dict(self._declarations), **more}.items())
-        if declarations == self._declarations:
-            return self
-        disk = self._build.checked().package.disk
-        return Rules(self._rulesets, self._path, self._home, declarations, disk and disk.copy())
+    @staticmethod
+    def _of(scripts: Scripts) -> Rules:
+        rules = object.__new__(Rules)
+        rules._scripts = scripts
+        return rules
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules, (self._rulesets, self._path, self._home, self._declarations)
+        scripts = self._scripts
+        return Rules, (scripts.rulesets, scripts.path, scripts.home, scripts.declarations)
 
     def __deepcopy__(self, _: object) -> Rules:
         return self
 
     def __repr__(self) -> str:
-        return f"dweomer.load({', '.join(map(repr, self._rulesets))})"
+        return f"dweomer.load({', '.join(map(repr, self._scripts.rulesets))})"
 
     def start(
         self,
@@ -117,11 +104,12 @@ class Rules:
     def kinds(self, type: str = "Entity") -> list[Name]:
         """Those of one type, in the order that they are declared."""
         category = self._category(type)
-        return [Name(kind.name) for kind in self._build.program.kinds if category in kind.ancestors]
+        return [Name(kind.name) for kind in self._scripts.build.program.kinds if category in kind.ancestors]
 
     def functions(self) -> list[str]:
         """The public ones."""
-        return sorted(name for name, verbs in self._build.program.names.verbs.items() if verbs[0].family is None)
+        verbs = self._scripts.build.program.names.verbs
+        return sorted(name for name in verbs if verbs[name][0].family is None)
 
     def data(self, kind: str) -> dict[str, Any]:
         """A kind's public constants, and the defaults of its fields."""
@@ -139,14 +127,14 @@ class Rules:
         from dweomer.reference.definitions import Catalogue
         from dweomer.reference.listing import listing_of
 
-        return listing_of(Catalogue(self._build.checked()), name)
+        return listing_of(Catalogue(self._scripts.build.checked()), name)
 
     def doc(self, name: str) -> str:
         """The docstring of a kind, type or function. Raises LookupError."""
-        return self._build.checked().bodies.symbols.by_name[name][-1].layers[0].node.doc
+        return self._scripts.build.checked().bodies.symbols.by_name[name][-1].layers[0].node.doc
 
     def _category(self, name: str) -> Category:
-        known = {each.name: each for each in self._build.program.names.types if isinstance(each, Category)}
+        known = {each.name: each for each in self._scripts.build.program.names.types if isinstance(each, Category)}
         if name not in known:
             raise LookupError(f"there is no type or kind called `{name}`; {did_you_mean(name, known)}".rstrip("; "))
         return known[name]

@@ -1,17 +1,19 @@
-"""The workings of one game: each action as a transaction, and undo."""
+"""The state of one game. Each action runs as a transaction, which commits whole or not at all, and can be undone.
 
-from __future__ import annotations
+Ctrl-C can raise KeyboardInterrupt between any two lines. So each operation here does its work inside one `try`, whose
+handler can put things right from any point in it. tests/api/test_interrupts.py tries every line.
+"""
 
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet, ref
 
-from dweomer.api.hosts import Hosts
-from dweomer.api.replay import Asked, Replaying, Suspend, Waiting
-from dweomer.api.requests import Prepared, Request, call_verb, parse_code
-from dweomer.api.results import Prompt, Result
+from dweomer.api.host_objects import WriteLog
+from dweomer.api.hosts import Bindings
+from dweomer.api.replay import NOT_STARTED, Asked, Progress, ReplayBridge, Suspend, Waiting
+from dweomer.api.requests import Request, call_verb
+from dweomer.api.results import Result
+from dweomer.api.scripts import Prepared, Scripts, parse_code
 from dweomer.api.values import BORN
 from dweomer.ir.types import Type
 from dweomer.runtime.compiled import Compiled
@@ -20,57 +22,70 @@ from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import observations
 from dweomer.runtime.values import Cells, Value
-from dweomer.runtime.world import MESSAGE_COUNT, Journal, changes_in, shared, without_repeats
+from dweomer.runtime.world import MESSAGE_COUNT, Journal, without_repeats
 from dweomer.syntax.diagnostics import ScriptError
 
-if TYPE_CHECKING:
-    from dweomer.api.rules import Rules
-
 RECENT_MESSAGES = 200
+"""How many messages a game keeps, for `said`."""
 _LONG_ACTION = 5000
 """In steps. Past this, the journal may hold many copies of a long list, which undo does not need."""
 
-Writes = Sequence[tuple[Cells, str, Value]]
+UndoStep = tuple[Journal, int, WriteLog]
+"""What one action changed: the world, the dice (as their position before it), and the host's objects."""
 
 
 class Options(NamedTuple):
     bind: Mapping[str, object]
     limits: Limits
-    undo_depth: int
+    undo_depth: int | None
     interpret: bool
 
 
-class Session:
-    machine: Machine
-    bridge: Replaying
+class HasScripts(Protocol):
+    """A `Rules`. A session keeps it only to hand it back and to pickle it."""
 
-    def __init__(self, rules: Rules, options: Options, seed: int | str) -> None:
+    _scripts: Scripts
+
+
+class Session:
+    rules: HasScripts
+    scripts: Scripts
+    machine: Machine
+    bridge: ReplayBridge
+
+    def __init__(self, rules: HasScripts, options: Options, seed: int | str) -> None:
         self.options = options
         self.waiting: Waiting | None = None
+        """The action whose prompt is open."""
         self.warnings: list[str] = []
-        self.rehearsed: Waiting | None = None
-        """Where the last action that was not kept stopped."""
         self.listener: Callable[[str], None] | None = None
         self.is_busy = False
-        self._latest: ref[Result] | None = None
-        self.unread: WeakSet[Result] = WeakSet()
-        """Earlier results that the host has kept, which may tell of its objects."""
-        self.install(rules, *self.new_machine(rules, seed))
+        """Whether a script is running. A host's function that it calls must not start another action."""
+        self._suspended: Waiting | None = None
+        """Where the last action to meet a prompt stopped, even in a dry run."""
+        self._last_result: ref[Result] | None = None
+        self._unread_results: WeakSet[Result] = WeakSet()
+        """Earlier results whose `changes` have not been worked out, and may mention the host's objects."""
+        self.install(rules, self.new_bridge(rules._scripts, seed))
 
-    def new_machine(self, rules: Rules, seed: int | str) -> tuple[Machine, Replaying]:
-        machine = rules._build.machine(seed, self.options.limits, interpret=self.options.interpret)
-        return machine, Replaying(self, machine, Hosts(machine.program, self.options.bind))
+    def new_bridge(self, scripts: Scripts, seed: int | str) -> ReplayBridge:
+        """A bridge to a new machine, which has not been started."""
+        machine = scripts.build.machine(seed, self.options.limits, interpret=self.options.interpret)
+        return ReplayBridge(self, machine, Bindings(machine.program, self.options.bind))
 
-    def install(self, rules: Rules, machine: Machine, bridge: Replaying) -> None:
-        self.rules, self.machine, self.bridge = rules, machine, bridge
+    def install(self, rules: HasScripts, bridge: ReplayBridge) -> None:
+        """Switches to another world. The old one is left as it is."""
+        self.rules = rules
+        self.scripts = rules._scripts
+        self.machine = bridge.machine
+        self.bridge = bridge
         self.variables: Cells = {}
         """Each name that a `let` has given, with its type and value."""
-        self.history: deque[tuple[Journal, int, Writes]] = deque(maxlen=self.options.undo_depth)
-        """For each action: its changes, where the dice stood, and what the host's objects had."""
+        self.history: list[UndoStep] = []
 
     def checkpoint(self) -> Callable[[], None]:
-        """Gives a way back from `install`, which leaves the old world as it is."""
-        names = "rules", "machine", "bridge", "variables", "history", "warnings", "waiting"
+        """Gives a function that reverses any later `install`."""
+        names = "rules", "scripts", "machine", "bridge", "variables", "history", "warnings", "waiting"
         parts = [(name, getattr(self, name)) for name in names]
         entities = [(handle, handle._entity()) for handle in self.bridge.handles.values()]
 
@@ -86,55 +101,59 @@ class Session:
 
         return go_back
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from dweomer.api.snapshots import Dormant, portable_state
-
-        return object.__new__, (Dormant,), {"portable": portable_state(self)}
-
     # Reading
 
     def read(self, read: Callable[[Machine], Value]) -> Any:
-        """Raises ScriptError. A host may look while it answers a question, in mid-action."""
+        """The result of `read`, as a Python value. Raises ScriptError.
+
+        A host may also read in mid-action, while it answers a question.
+        """
         machine = self.machine
-        if not self.is_busy:
-            self.freeze_last_result()
-            machine.renew_limits()
+        if self.is_busy:
+            return self._read(read)
+        self.freeze_last_result()
+        machine.renew_limits()
+        cursor = machine.dice.tell()
         try:
-            return self.bridge.outward(read(machine))
+            value = self._read(read)
+            self.bridge.objects.drop_fetched()
+            # Meeting a host's object between actions changes the game, so it is undone with the action before.
+            if machine.journal and self.history:
+                journal, _, _ = self.history[-1]
+                journal += machine.journal
+            machine.journal.clear()
+        except BaseException:
+            self.roll_back(cursor)
+            raise
+        return value
+
+    def _read(self, read: Callable[[Machine], Value]) -> Any:
+        try:
+            return self.bridge.to_python(read(self.machine))
         except Fault as fault:
-            raise ScriptError([fault.diagnostic(machine.program.scenario.function.span)]) from None
-        finally:
-            if not self.is_busy:
-                self.settle()
+            raise ScriptError([fault.diagnostic(self.machine.program.scenario.function.span)]) from None
 
     def freeze_last_result(self) -> None:
-        """The last result reads its new values from the world. So if the host has kept it, it copies them now."""
-        if self._latest and (result := self._latest()):
-            result._fix()
-            if result._unread and self.bridge.objects:
-                self.unread.add(result)
-        self._latest = None
+        """Call this before the world changes. If the host has kept the last result, that copies its new values."""
+        if self._last_result and (result := self._last_result()):
+            result._freeze()
+            if result._pending and self.bridge.objects.known:
+                self._unread_results.add(result)
+        self._last_result = None
 
-    def settle(self) -> None:
-        """Meeting a host's object between actions changes the game, so it is undone with the action before."""
-        self.bridge.forget_fetched()
-        if self.machine.journal and self.history:
-            journal, cursor, hosts = self.history.pop()
-            self.history.append((journal + self.machine.journal, cursor, hosts))
-        self.machine.journal.clear()
-
-    # Acting
+    # Snippets
 
     def prepare(self, code: str, values: Mapping[str, Any], *, compiled: bool) -> tuple[Prepared, dict[str, Type]]:
-        """Raises CheckError."""
+        """The checked code, and the type of each variable that it is given. Raises CheckError."""
         names = parse_code(code).names
         given = {name: type_ for name, (type_, _) in self.variables.items() if name in names}
         given |= {name: self.bridge.type_of(value) for name, value in values.items()}
-        return self.rules._snippets.prepare(code, tuple(given.items()), compiled), given
+        return self.scripts.prepare(code, tuple(given.items()), compiled), given
 
     def first_slots(self, given: Mapping[str, Type], values: Mapping[str, Any]) -> list[Value]:
+        """The value of each variable that a snippet is given: the host's, or else that of an earlier `let`."""
         return [
-            self.bridge.inward(values[name], type_) if name in values else self.variables[name][1]
+            self.bridge.to_script(values[name], type_) if name in values else self.variables[name][1]
             for name, type_ in given.items()
         ]
 
@@ -143,143 +162,160 @@ class Session:
         slots = self.first_slots(given, values)
         prepared.run(machine, slots)
         for name, local in prepared.snippet.variables.items():
-            if name not in values and self.variables.get(name, ((), ()))[1] is not slots[local.slot]:
+            is_unchanged = name in self.variables and self.variables[name][1] is slots[local.slot]
+            if name not in values and not is_unchanged:
                 machine.world.put(self.variables, name, (local.type, slots[local.slot]))
         result.has_value = prepared.snippet.result is not None
         return None if prepared.snippet.result is None else slots[prepared.snippet.result]
 
-    def attempt(self, request: Request, so_far: Waiting | None = None, keep: bool = True) -> Result:
-        """Runs it from the start. `so_far` has the answers, and without `keep` it is all undone again."""
+    # Acting
+
+    def attempt(self, request: Request, so_far: Progress = NOT_STARTED, keep: bool = True) -> Result:
+        """Runs an action from its start, with the answers so far. Without `keep`, it is rolled back in any case."""
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
-        if self._latest and self._latest():
-            self.freeze_last_result()
-        machine = self._tracer() if self.listener and keep else self.machine
-        bridge, result, world, journal = self.bridge, Result(), machine.world, machine.journal
-        name, arguments, values = request
-        first_message, cursor = world.cells[MESSAGE_COUNT], machine.dice.tell()
-        if so_far:
-            bridge.answers, bridge.asked, bridge.used = so_far.answers, so_far.asked, 0
-        machine.renew_limits()
-        self.is_busy = True
+        self.freeze_last_result()
+        machine = self.machine
+        cursor = machine.dice.tell()
+        was_waiting = self.waiting
+        result = Result()
+        step: UndoStep | None = None
         try:
-            if arguments is None:
-                value = self._run_code(machine, name, values, result)
-            else:
-                value = call_verb(bridge, machine, name, arguments, values)
-            if value is not None:
-                result.value = value if type(value) is int else bridge.outward(value)
-            if world.cells[MESSAGE_COUNT] != first_message:
-                result.messages = world.messages[
-                    first_message + (so_far.told if so_far else 0) - world.messages_forgotten :
-                ]
-            if bridge.effects or world.reports:
-                self._report(result)
-            if changes := journal.copy():
-                result._unread, self._latest = (bridge, changes, None), ref(result)
-        except Fault as fault:
-            self._stop(result, fault, request, so_far, first_message, keep)
-            keep = False
-        except BaseException:
-            keep = False
-            raise
-        finally:
-            self.is_busy = False
-            if so_far:
-                bridge.answers, bridge.asked, bridge.used = (), (), 0
-            if not keep:
+            is_done = self._run(request, so_far, keep, result)
+            changes = machine.journal.copy()
+            if is_done and changes:
+                # Building `changes` now would triple the cost of a small action, and most hosts never read it.
+                result._pending = self.bridge, changes
+                self._last_result = ref(result)
+            if not (is_done and keep):
                 self.roll_back(cursor)
-        if keep:
-            waiting, self.waiting = self.waiting, None
-            journal.clear()
-            if machine.limits.steps - machine.steps_left > _LONG_ACTION:
-                changes[:] = without_repeats(changes)
-            if len(world.messages) > RECENT_MESSAGES:
-                world.forget_messages(but_for=RECENT_MESSAGES)
-            result.is_undoable = True if changes else cursor != machine.dice.tell()
-            if bridge.fetched:
-                self._commit_to_host(changes, cursor, result.is_undoable, waiting)
-            elif result.is_undoable:
-                self.history.append((changes, cursor, ()))
+                return result
+            step = changes, cursor, []
+            self._commit(step, result)
+        except BaseException:
+            self._abort(step, cursor, was_waiting)
+            raise
+        # Neither of these could be taken back, so they wait until the action is sure to be kept.
+        if len(machine.world.messages) > RECENT_MESSAGES:
+            machine.world.forget_messages(but_for=RECENT_MESSAGES)
+        depth = self.options.undo_depth
+        while depth is not None and len(self.history) > depth:
+            del self.history[0]
         return result
 
     def dry_run(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
-        self.rehearsed = None
-        so_far = Waiting(request, tuple(answers), tuple(asked), 0, Prompt("", None, (), "", "", False))
-        return self.attempt(request, so_far, keep=False)
+        return self.attempt(request, Progress(tuple(answers), tuple(asked), 0), keep=False)
+
+    def reopen_prompt(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked]) -> Result:
+        """A dry run, after which the prompt that it came to, if any, is the open one."""
+        result = self.dry_run(request, answers, asked)
+        self.waiting = self._suspended if result.prompt else None
+        return result
+
+    def _run(self, request: Request, so_far: Progress, keep: bool, result: Result) -> bool:
+        """Fills in the result, and leaves the changes in the journal. False after an error or at a prompt."""
+        machine = self._tracer() if self.listener and keep else self.machine
+        bridge = self.bridge
+        world = machine.world
+        first_message = world.cells[MESSAGE_COUNT]
+        machine.renew_limits()
+        bridge.progress = so_far
+        bridge.answers_used = 0
+        self.is_busy = True
+        try:
+            text, arguments, named, is_code = request
+            if is_code:
+                value = self._run_code(machine, text, named, result)
+            else:
+                value = call_verb(bridge, machine, text, arguments, named)
+            if value is not None:
+                result.value = bridge.to_python(value)
+            if world.cells[MESSAGE_COUNT] != first_message:
+                result.messages = world.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
+            if bridge.effects or world.reports:
+                self._report(result)
+        except Suspend as suspend:
+            result.prompt = suspend.prompt
+            result.messages = suspend.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
+            self._suspended = Waiting(request, so_far.reaching(suspend, len(result.messages)), suspend.prompt)
+            if keep:
+                self.waiting = self._suspended
+            return False
+        except Fault as fault:
+            result.error = fault.diagnostic(machine.program.scenario.function.span)
+            is_wrong_answer = fault.code == "wrong-answer" and bridge.answers_used == len(so_far.answers) > 0
+            if keep and is_wrong_answer and self.waiting:
+                result.prompt = self.waiting.prompt
+            elif keep:
+                self.waiting = None
+            return False
+        finally:
+            self.is_busy = False
+            bridge.progress = NOT_STARTED
+        return True
 
     def _tracer(self) -> Machine:
         from dweomer.runtime.trace import Tracer
 
-        tracer = Tracer(self.rules._build.with_bodies(), limits=self.machine.limits)
+        tracer = Tracer(self.scripts.build.with_bodies(), limits=self.machine.limits)
         tracer.join(self.machine)
         tracer.listener = self.listener
         return tracer
 
     def _report(self, result: Result) -> None:
-        result.effects, self.bridge.effects = self.bridge.effects, []
-        result.observations = [(name, self.bridge.outward(value)) for name, value in observations(self.machine).items()]
-        for key in list(self.machine.world.reports):
-            self.machine.world.remove(self.machine.world.reports, key)
+        """Moves the action's effects and observations to its result."""
+        bridge = self.bridge
+        world = self.machine.world
+        result.effects = bridge.effects
+        bridge.effects = []
+        result.observations = [(name, bridge.to_python(value)) for name, value in observations(self.machine).items()]
+        for key in list(world.reports):
+            world.remove(world.reports, key)
 
-    def _stop(
-        self, result: Result, fault: Fault, request: Request, so_far: Waiting | None, first: int, keep: bool
-    ) -> None:
-        answers, asked, told = (so_far.answers, so_far.asked, so_far.told) if so_far else ((), (), 0)
-        waiting = None
-        if isinstance(fault, Suspend):
-            result.prompt, result.messages = (
-                fault.prompt,
-                fault.messages[first + told - self.machine.world.messages_forgotten :],
-            )
-            asked = (*asked[: len(answers)], fault.asked())
-            waiting = Waiting(request, answers, asked, told + len(result.messages), fault.prompt)
-        else:
-            result.error = fault.diagnostic(self.machine.program.scenario.function.span)
-            if keep and fault.code == "wrong-answer" and self.waiting and self.bridge.used == len(answers) > 0:
-                waiting, result.prompt = self.waiting, self.waiting.prompt
-        if keep:
-            self.waiting = waiting
-        else:
-            self.rehearsed = waiting
+    def _commit(self, step: UndoStep, result: Result) -> None:
+        machine = self.machine
+        objects = self.bridge.objects
+        changes, cursor, write_log = step
+        if machine.limits.steps - machine.steps_left > _LONG_ACTION:
+            changes[:] = without_repeats(changes)
+        if changes or cursor != machine.dice.tell():
+            result.is_undoable = True
+            self.history.append(step)
+        self.waiting = None
+        machine.journal.clear()
+        # The host's setters run last, so that one which reads the game, or acts in it, finds this action finished.
+        if objects.fetched:
+            self.freeze_last_result()
+            writes = objects.pending_writes()
+            changes[:] = objects.without_fetched(changes)
+            objects.drop_fetched()
+            objects.write(writes, write_log)
+
+    def _abort(self, step: UndoStep | None, cursor: int, was_waiting: Waiting | None) -> None:
+        """Takes back an action that raised an exception. It has a `step` if it had begun to commit."""
+        self.is_busy = False
+        self.bridge.progress = NOT_STARTED
+        try:
+            if step:
+                _, _, write_log = step
+                self.bridge.objects.revert(write_log)
+        finally:
+            if step:
+                self._move_to_journal(step)
+            self.waiting = was_waiting
+            self.roll_back(cursor)
 
     def roll_back(self, cursor: int) -> None:
+        """Takes back all that is in the journal, and puts the dice back at `cursor`."""
         self.freeze_last_result()
         self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
         try:
             self.machine.world.roll_back(0)
         finally:
-            self.bridge.forget_fetched()
+            self.bridge.objects.drop_fetched()
 
-    def _commit_to_host(self, changes: Journal, cursor: int, is_undoable: bool, waiting: Waiting | None) -> None:
-        self.freeze_last_result()
-        theirs = {(id(cells), key): (cells, key, old) for cells, key, old in self.bridge.fetched}
-        own = [item for change in changes_in(changes) if (id(change[0]), change[1]) not in theirs for item in change]
-        changed = [(cells, key, old) for cells, key, old in theirs.values() if shared(cells, key) != old]
-        writes = [(cells, key, cells[key]) for cells, key, _ in changed]
-        self.bridge.forget_fetched()
-        if is_undoable:
-            self.history.append((own, cursor, changed))
-        try:
-            self._flush(writes)
-        except BaseException:
-            if self.history and self.history[-1][2] is changed:
-                own = self.history.pop()[0]
-            self.machine.journal += own
-            self.waiting = waiting
-            self.roll_back(cursor)
-            raise
-
-    def _flush(self, writes: Writes) -> None:
-        """Each attribute is set once, since a host's setter may have effects of its own. If one raises, none stays."""
-        with ExitStack() as setting_back:
-            for cells, key, value in writes:
-                binding, host = self.bridge.binding(cells)
-                old = binding.get(host, key)
-                binding.set(host, key, self.bridge.outward(value))
-                setting_back.callback(binding.set, host, key, old)
-            setting_back.pop_all()
+    # Undoing
 
     def undo(self) -> bool:
         if self.is_busy:
@@ -289,8 +325,43 @@ class Session:
             return True
         if not self.history:
             return False
-        self._flush(self.history[-1][2])
-        journal, cursor, _ = self.history.pop()
-        self.machine.journal += journal
-        self.roll_back(cursor)
+        step = self.history[-1]
+        _, cursor, written = step
+        write_log: WriteLog = []
+        try:
+            self.bridge.objects.write([write.inverse() for write, _ in written], write_log)
+            self._move_to_journal(step)
+            self.roll_back(cursor)
+        except BaseException:
+            # A roll-back cannot be reversed. So once the step has left the history, the undo has to be finished.
+            if any(each is step for each in self.history):
+                self.machine.journal.clear()
+                self.bridge.objects.revert(write_log)
+            else:
+                self.roll_back(cursor)
+            raise
         return True
+
+    def _move_to_journal(self, step: UndoStep) -> None:
+        """Readies a step to be rolled back, with any later ones, which a host's setter may have added."""
+        place = len(self.history) - 1
+        while place >= 0 and self.history[place] is not step:
+            place -= 1
+        if place < 0:
+            place = len(self.history)
+        self.machine.journal[:] = [item for changes, _, _ in (step, *self.history[place + 1 :]) for item in changes]
+        del self.history[place:]
+
+    def release(self, host: object) -> None:
+        """Destroys the entity of one of the host's objects, and forgets the object. Undo starts afresh."""
+        objects = self.bridge.objects
+        entity = objects.find(host)
+        if entity is None:
+            return
+        self.freeze_last_result()
+        for result in list(self._unread_results):  # their changes can name the object only while it is known
+            result._set_changes(result.changes)
+        self._unread_results.clear()
+        self.read(lambda machine: machine.destroy(entity))
+        self.history.clear()
+        self.read(lambda _: objects.release(host))

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dweomer.api import values as public
-from dweomer.api.bridge import Bridge
-from dweomer.api.hosts import HostError
-from dweomer.api.replay import Asked, Numbered, Waiting
-from dweomer.api.session import Session
-from dweomer.api.values import BORN
+from dweomer.api.replay import Asked, EntityId, Waiting
+from dweomer.api.requests import Request
+from dweomer.api.session import HasScripts, Session
+from dweomer.api.values import BORN, from_numpy
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import EXISTS, HOST, Entity
 from dweomer.saves.codec import Missing
@@ -23,9 +23,6 @@ from dweomer.saves.writing import Writer
 from dweomer.support.system import collector_paused
 from dweomer.syntax.diagnostics import ScriptError
 
-if TYPE_CHECKING:
-    from dweomer.api.rules import Rules
-
 Objects = Mapping[str, object]
 
 
@@ -33,7 +30,8 @@ def snapshot(session: Session, objects: Objects) -> Json:
     """`objects` names each of the host's objects that the game has met."""
     if session.is_busy:
         raise RuntimeError("a game cannot be saved or copied while it is in the middle of an action")
-    bridge, names = session.bridge, {id(host): name for name, host in objects.items()}
+    bridge = session.bridge
+    names = {id(host): name for name, host in objects.items()}
 
     def name_object(host: object) -> str:
         if id(host) not in names:
@@ -42,19 +40,19 @@ def snapshot(session: Session, objects: Objects) -> Json:
 
     def name_host(entity: Entity) -> str | None:
         is_gone = not entity.cells[EXISTS] and entity.cells[HOST] not in names
-        return None if is_gone else name_object(bridge.objects[entity.cells[HOST]])
+        return None if is_gone else name_object(bridge.objects.known[entity.cells[HOST]])
 
     writer = Writer(session.machine, name_host)
-    claimed = bridge.claimed()
-    for entity in (*claimed, *(value for key, value in session.machine.cells.items() if type(key) is tuple)):
+    held = bridge.held_by_host()
+    for entity in (*held, *bridge.objects.entities()):
         writer.meet(entity)
     variables = {
         name: {"type": str(type_), "value": writer.value(value)} for name, (type_, value) in session.variables.items()
     }
     with collector_paused():
         return {
-            "rulesets": list(session.rules._rulesets),
-            "handles": sorted(entity.number for entity in claimed),
+            "rulesets": list(session.scripts.rulesets),
+            "handles": sorted(entity.number for entity in held),
             **({"locals": variables} if variables else {}),
             **({"prompt": _waiting_as_json(session.waiting, name_object)} if session.waiting else {}),
             **writer.finish(),
@@ -63,16 +61,15 @@ def snapshot(session: Session, objects: Objects) -> Json:
 
 def _waiting_as_json(waiting: Waiting, name_object: Callable[[object], str]) -> Json:
     def plain(value: Any) -> Json:
-        if type(value).__module__ == "numpy" and value.shape == ():
-            return value.item()
+        value = from_numpy(value)
         match value:
             case Enum():
                 return value.name
             case public.Name():
                 return {"name": str(value), "enum": value._enum}
-            case None | int() | str():
+            case None | int() | float() | str():
                 return value
-            case public.Entity() | Numbered():
+            case public.Entity() | EntityId():
                 return {"entity": value.id}
             case public.Record():
                 return {"record": value._type, "fields": {name: plain(getattr(value, name)) for name in value._fields}}
@@ -86,18 +83,19 @@ def _waiting_as_json(waiting: Waiting, name_object: Callable[[object], str]) -> 
                 return {"range": [value.start, value.stop - 1]}
         return {"host": name_object(value)}
 
-    name, arguments, named = waiting.request
+    text, arguments, named, is_code = waiting.request
     return {
-        **({"code": name} if arguments is None else {"verb": name, "arguments": plain(arguments)}),
+        **({"code": text} if is_code else {"verb": text, "arguments": plain(arguments)}),
         "named": {key: plain(value) for key, value in named.items()},
-        "answers": plain(waiting.answers),
-        "asked": [list(each) for each in waiting.asked],
+        "answers": plain(waiting.progress.answers),
+        "asked": [list(each) for each in waiting.progress.asked],
     }
 
 
-def load_snapshot(session: Session, rules: Rules, data: Json, objects: Objects) -> None:
+def load_snapshot(session: Session, rules: HasScripts, data: Json, objects: Objects) -> None:
     """Replaces the session's game, unless it raises SaveError, HostError or ScriptError."""
-    machine, bridge = session.new_machine(rules, 0)
+    bridge = session.new_bridge(rules._scripts, 0)
+    machine = bridge.machine
     try:
         with collector_paused():
             reader = Reader(machine, data)
@@ -107,14 +105,16 @@ def load_snapshot(session: Session, rules: Rules, data: Json, objects: Objects) 
     for number, entity in reader.entities.items():
         entity.cells[BORN] = True
         if "host" in reader.saved[number]:
-            _bind_again(bridge, entity, part(reader.saved[number], "host", str), objects)
+            name = part(reader.saved[number], "host", str)
+            bridge.objects.rebind(entity, _object_called(name, objects), name)
     bridge.pinned = {
         n: reader.entities[n] for n in part(data, "handles", list) if type(n) is int and n in reader.entities
     }
-    variables, warnings = {}, []
+    variables = {}
+    warnings = []
     for name, saved in part(data, "locals", dict, {}).items():
         try:
-            type_ = rules._snippets.type_called(part(saved, "type", str))
+            type_ = rules._scripts.type_called(part(saved, "type", str))
             if type_ is None:
                 raise Missing
             variables[name] = type_, reader.decoder.typed(saved.get("value"), type_, name)
@@ -124,24 +124,19 @@ def load_snapshot(session: Session, rules: Rules, data: Json, objects: Objects) 
         if number in bridge.pinned and BORN in handle._entity().cells:
             handle._point_at(bridge.pinned.pop(number))
             bridge.handles[number] = handle
-    session.install(rules, machine, bridge)
-    session.variables, session.waiting, session.warnings = variables, None, reader.warnings() + warnings
+    session.install(rules, bridge)
+    session.variables = variables
+    session.waiting = None
+    session.warnings = reader.warnings() + warnings
     if "prompt" in data and not _resume(session, data["prompt"], objects):
         session.waiting = None
         session.warnings.append("an action was waiting at a prompt, but its script has changed, so it has been dropped")
 
 
-def _bind_again(bridge: Bridge, entity: Entity, name: str, objects: Objects) -> None:
+def _object_called(name: str, objects: Objects) -> object:
     if name not in objects:
         raise SaveError(f"this save needs the host's object {name!r}; give it in `objects`")
-    host = objects[name]
-    binding = bridge.hosts.binding_of(host)
-    if binding is None or binding.kind.externs != entity.kind.externs:
-        raise HostError(f"the host's object {name!r} was saved as {entity.kind}, but its class is not bound to that")
-    for key in entity.kind.externs:
-        entity.cells.pop(key, None)
-    entity.cells[HOST], bridge.objects[id(host)] = id(host), host
-    bridge.machine.cells[HOST, id(host)] = entity
+    return objects[name]
 
 
 def _resume(session: Session, saved: Json, objects: Objects) -> bool:
@@ -156,7 +151,7 @@ def _resume(session: Session, saved: Json, objects: Objects) -> bool:
             case {"entity": int(number)}:
                 with suppress(KeyError):
                     return session.bridge.handle(session.bridge.find(number))
-                return Numbered(number)
+                return EntityId(number)
             case {"record": str(name), "fields": dict(fields)}:
                 return public.Record._of(name, fields, map(python, fields.values()))
             case {"map": list(entries)}:
@@ -171,13 +166,15 @@ def _resume(session: Session, saved: Json, objects: Objects) -> bool:
 
     try:
         named = {key: python(value) for key, value in part(saved, "named", dict).items()}
-        answers, asked = python(part(saved, "answers", list)), [Asked(*each) for each in part(saved, "asked", list)]
-        arguments = None if "code" in saved else tuple(python(part(saved, "arguments", list)))
-        request = part(saved, "verb" if arguments is not None else "code", str), arguments, named
+        answers = python(part(saved, "answers", list))
+        asked = [Asked(*each) for each in part(saved, "asked", list)]
+        if "code" in saved:
+            request = Request.for_code(part(saved, "code", str), named)
+        else:
+            request = Request(part(saved, "verb", str), tuple(python(part(saved, "arguments", list))), named)
         for count in range(len(answers) + 1):
-            session.dry_run(request, answers[:count], asked[:count])
-            session.waiting = session.rehearsed
-            if session.waiting is None or list(session.waiting.asked) != asked[: count + 1]:
+            session.reopen_prompt(request, answers[:count], asked[:count])
+            if session.waiting is None or list(session.waiting.progress.asked) != asked[: count + 1]:
                 return False
     except (Damaged, LookupError, ScriptError, TypeError, ValueError):
         return False
@@ -185,29 +182,25 @@ def _resume(session: Session, saved: Json, objects: Objects) -> bool:
 
 
 def host_objects(session: Session) -> dict[str, object]:
-    """Names of their own, for a snapshot that stays in this process."""
-    found = dict(session.bridge.objects)
-    request = session.waiting and session.waiting.request
-    pending = (
-        [*(request[1] or ()), *request[2].values(), *session.waiting.answers] if request and session.waiting else []
-    )
-    for value in pending:  # it grows
-        if session.bridge.hosts.binding_of(value):
+    """Every object of the host's that a snapshot would mention, under made-up names."""
+    found = dict(session.bridge.objects.known)
+    pending: list[Any] = []
+    if session.waiting:
+        request, progress, _ = session.waiting
+        pending = [*request.arguments, *request.named.values(), *progress.answers]
+    for value in pending:  # the list grows as it is read
+        if session.bridge.bindings.of(value):
             found[id(value)] = value
         elif isinstance(value, list | tuple):
             pending += value
     return {str(place): host for place, host in enumerate(found.values())}
 
 
-def portable_state(session: Session) -> object:
-    objects = host_objects(session)
-    return session.rules, session.options, snapshot(session, objects), objects
-
-
 class Dormant(Session):
-    """A copy, which is rebuilt on first use, since the host's objects may not have been whole when it was made.
+    """An unpickled or copied session, which rebuilds its world on first use and then turns into a `Session`.
 
-    It is a class apart because `__getattr__` slows down every attribute.
+    It cannot do that at once, since the host's objects may be only half unpickled. It is a separate class because
+    defining `__getattr__` slows down every attribute.
     """
 
     def __getattr__(self, name: str) -> Any:
@@ -224,3 +217,13 @@ class Dormant(Session):
         Session.__init__(self, rules, options, 0)
         load_snapshot(self, rules, data, objects)
         return self
+
+
+def _reduce(session: Session) -> tuple[Any, ...]:
+    objects = host_objects(session)
+    state = session.rules, session.options, snapshot(session, objects), objects
+    return object.__new__, (Dormant,), {"portable": state}
+
+
+copyreg.pickle(Session, _reduce)
+copyreg.pickle(Dormant, _reduce)

@@ -1,20 +1,65 @@
-"""A script's values as a host sees them. Numbers, text, truth values, lists, maps and ranges are Python's own."""
+"""A script's values as a host sees them. Numbers, text, booleans, lists, maps and ranges are Python's own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from dweomer.ir.program import plain_name
 from dweomer.runtime import values
-from dweomer.runtime.values import EXISTS, HELD, HOLDER
-
-if TYPE_CHECKING:
-    from dweomer.api.session import Session
+from dweomer.runtime.machine import Machine
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, Cells, Value
 
 BORN = "#born"
-"""In an entity's cells for as long as its making has not been undone."""
+"""A key in an entity's cells. Rolling back the entity's creation removes it, which tells a handle that it is stale."""
+
+
+class BridgeView(Protocol):
+    """What an `Entity` needs of its game's bridge."""
+
+    def to_python(self, value: Value) -> Any: ...
+
+    def adopt_handle(self, handle: Entity) -> values.Entity: ...
+
+
+class SessionView(Protocol):
+    """What an `Entity` and a bridge need of their game's session."""
+
+    machine: Machine
+    variables: Cells
+
+    @property
+    def bridge(self) -> BridgeView: ...
+
+    def read(self, read: Callable[[Machine], Value]) -> Any: ...
+
+
+def from_numpy(value: Any) -> Any:
+    """A NumPy scalar as Python's own number, bool or text. Any other value is returned as it is."""
+    is_scalar = type(value).__module__ == "numpy" and getattr(value, "shape", None) == ()
+    return value.item() if is_scalar else value
+
+
+class Prompt(NamedTuple):
+    question: str
+    options: Sequence[Any] | None
+    """A list or range of the answers. None when any value of the type in `wants` will do."""
+    labels: Sequence[str]
+    """What to show the player for each option of a list."""
+    wants: str
+    """The answers that it allows, in words."""
+    style: str
+    """The script's tag for a user interface, such as "direction"."""
+    may_cancel: bool
+    """Whether None is an answer."""
+
+
+class Effect(NamedTuple):
+    """A call of an `extern def` that has no result."""
+
+    name: str
+    arguments: tuple[Any, ...]
 
 
 class Name(str):
@@ -49,7 +94,8 @@ class Record(tuple[Any, ...]):
     @classmethod
     def _of(cls, type_: str, fields: Iterable[str], items: Iterable[object]) -> Self:
         record = cls(items)
-        record._type, record._fields = type_, tuple(fields)
+        record._type = type_
+        record._fields = tuple(fields)
         return record
 
     def __getattr__(self, name: str) -> Any:
@@ -62,15 +108,15 @@ class Record(tuple[Any, ...]):
 
 
 class Entity:
-    """One entity of a game, as it is now. Its fields read as attributes, or as `entity["name"]`; none can be set."""
+    """A handle to one entity of a game. Its fields read as attributes, or as `entity["name"]`; none can be set."""
 
     __slots__ = ("__weakref__", "_inner", "_session", "id")
     _inner: values.Entity | None
-    _session: Session
+    _session: SessionView
     id: int
     """Stays the same through saving and reloading. `game.entity(id)` finds it again."""
 
-    def __init__(self, session: Session, inner: values.Entity) -> None:
+    def __init__(self, session: SessionView, inner: values.Entity) -> None:
         self.__setstate__((session, inner.number))
         self._point_at(inner)
 
@@ -78,7 +124,7 @@ class Entity:
         object.__setattr__(self, "_inner", inner)
 
     def _entity(self) -> values.Entity:
-        if self._inner is None:  # it was pickled or copied, before its game was whole
+        if self._inner is None:  # it was unpickled or copied, and its game could not be searched at that time
             self._point_at(self._session.bridge.adopt_handle(self))
         assert self._inner
         return self._inner
@@ -95,20 +141,21 @@ class Entity:
     @property
     def held(self) -> list[Any]:
         """What it holds, in order of arrival."""
-        return [self._session.bridge.outward(each) for each in self._entity().cells[HELD]]
+        return [self._session.bridge.to_python(each) for each in self._entity().cells[HELD]]
 
     def state(self) -> dict[str, Any]:
         """Its public stored fields that are not at their kind's defaults."""
-        entity, bridge = self._entity(), self._session.bridge
-        keys = [key for key in entity.kind.stored if key in entity.cells and key == plain_name(key) != HOLDER]
-        found = {key: entity.cells[key] for key in keys}
-        defaults = {key: self._session.machine.data(entity.kind, key) for key in keys if entity.kind.fields[key].chain}
-        outward = {key: bridge.outward(value) for key, value in found.items()}
-        return {
-            key: value
-            for key, value in outward.items()
-            if key not in defaults or bridge.outward(defaults[key]) != value
-        }
+        entity = self._entity()
+        to_python = self._session.bridge.to_python
+        state = {}
+        for key in entity.kind.stored:
+            if key not in entity.cells or key != plain_name(key) or key == HOLDER:
+                continue
+            value = to_python(entity.cells[key])
+            has_default = entity.kind.fields[key].chain
+            if not has_default or value != to_python(self._session.machine.data(entity.kind, key)):
+                state[key] = value
+        return state
 
     def __getitem__(self, field: str) -> Any:
         entity = self._entity()
@@ -126,12 +173,14 @@ class Entity:
     def __setattr__(self, field: str, value: object) -> None:
         raise AttributeError(f'only scripts change entities: write game.run("it.{field} = x", it=entity, x=value)')
 
-    def __getstate__(self) -> tuple[Session, int]:
+    def __getstate__(self) -> tuple[SessionView, int]:
         return self._session, self.id
 
-    def __setstate__(self, state: tuple[Session, int]) -> None:
-        for name, value in zip(("_session", "id", "_inner"), (*state, None), strict=True):
-            object.__setattr__(self, name, value)
+    def __setstate__(self, state: tuple[SessionView, int]) -> None:
+        session, number = state
+        object.__setattr__(self, "_session", session)
+        object.__setattr__(self, "id", number)
+        object.__setattr__(self, "_inner", None)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Entity and other._session is self._session and other._entity() is self._entity()
