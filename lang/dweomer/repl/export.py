@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dweomer import Entity, Game, Name, Record
-from dweomer.repl.display import spelt
+from dweomer.repl.display import as_source
 from dweomer.syntax import ast
 from dweomer.syntax.outline import declarations_of
 from dweomer.syntax.parser import parse
@@ -19,7 +19,7 @@ class Entry(NamedTuple):
 
 
 def as_expression(answer: Any, game: Game) -> str:
-    """An entity is found from a variable that is it, or that holds it."""
+    """Code that gives the answer. An entity is reached through a variable that names it or one of its holders."""
     match answer:
         case Name() if answer._enum:
             return f"{answer._enum}.{answer}"
@@ -32,7 +32,7 @@ def as_expression(answer: Any, game: Game) -> str:
             if answer.exists and answer.holder:
                 return f"held({as_expression(answer.holder, game)}, Entity)[{answer.holder.held.index(answer)}]"
             return f"none  # was {answer}, which has no name here"
-    return spelt(answer)
+    return as_source(answer)
 
 
 def scenario_of(entries: Sequence[Entry], rulesets: Sequence[str], seed: object, file: str) -> str:
@@ -41,7 +41,8 @@ def scenario_of(entries: Sequence[Entry], rulesets: Sequence[str], seed: object,
     modules = [parse(Source("", entry.code)).module for entry in entries]
     declarations = {key: text for module in modules for key, text in declarations_of(module).items()}
     names = (each if each.isidentifier() else Path(each).resolve().stem for each in rulesets)
-    lines, spellings = list[str](), _Spellings()
+    lines: list[str] = []
+    spellings = _Spellings()
     for entry, module in zip(entries, modules, strict=True):
         for answer in entry.answers:
             lines += spellings.rewritten(parse(Source("", f"answer {answer}")).module.statements)
@@ -67,7 +68,8 @@ class _Spellings:
                 spelling[statement.name.span] = self._declare(statement.name.text)
             elif isinstance(statement, ast.Evaluate) and not isinstance(statement.value, ast.Call):
                 opening = f"let {self._declare('_shown')} = "
-            text, start = statement.span.text, statement.span.start
+            text = statement.span.text
+            start = statement.span.start
             for span in sorted(spelling, key=lambda span: -span.start):
                 text = text[: span.start - start] + spelling[span] + text[span.end - start :]
             yield opening + text.rstrip()

@@ -11,7 +11,7 @@ _YES_NO = {"y": True, "yes": True, "n": False, "no": False}
 
 
 def is_open(text: str) -> bool:
-    """Whether a bracket or a docstring is."""
+    """Whether a bracket or a docstring is still open at the end of the text."""
     code = _NOT_CODE.sub("", text) if text.count('"""') % 2 == 0 else "("
     return sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))
 
@@ -22,13 +22,13 @@ def opens_block(line: str) -> bool:
 
 
 def is_finished(text: str) -> bool:
-    """At a terminal, where a block ends with an empty line."""
+    """Whether an input at a terminal is complete. There, a block ends with an empty line."""
     first, *others = text.split("\n")
     return not is_open(text) and (not opens_block(first) or bool(others and not others[-1].strip()))
 
 
 def belongs_to(text: str, line: str) -> bool:
-    """In piped input, where a block ends at the next line that is not indented."""
+    """Whether a line of piped input continues the text. There, a block ends at the next line that is not indented."""
     return is_open(text) or not line[:1].strip() or bool(re.match(r"(elif|else)\b", line))
 
 
@@ -52,5 +52,6 @@ def answer_from(typed: str, prompt: Prompt, game: Game) -> Any:
 
 
 def is_numbered(prompt: Prompt) -> bool:
+    """Whether the options are chosen by their place in a menu. Numbers and texts are typed as themselves."""
     options = prompt.options if isinstance(prompt.options, list) else []
     return any(isinstance(option, Name) or not isinstance(option, int | str) for option in options)

@@ -7,28 +7,32 @@ from textwrap import dedent
 import dweomer
 from dweomer import Game, Prompt, Result, ScriptError
 from dweomer.console.printing import complain, show, show_problems
-from dweomer.repl.display import change_lines, shown, spelt
+from dweomer.repl.display import as_source, change_lines, in_detail
 from dweomer.repl.export import Entry, as_expression, scenario_of
 from dweomer.repl.reading import answer_from, is_numbered
 from dweomer.support.wording import did_you_mean
 
 COMMAND_PREFIX = "command_"
 _MOST_LISTED = 30
-_HABITS = {"help": "help", "exit": "quit", "quit": "quit"}
+_BARE_COMMANDS = {"help": "help", "exit": "quit", "quit": "quit"}
+"""What people type from habit, without the colon, and the command that they mean."""
 
 
-class Mistake(Exception):
-    """In a command."""
+class CommandError(Exception):
+    """A command was used wrongly."""
 
 
 class Shell:
-    """`read_answer` shows a cue and gives a line. It raises EOFError or KeyboardInterrupt to give up the action."""
+    """`read_answer` shows its argument and reads a line. It raises EOFError or KeyboardInterrupt to give up."""
 
     def __init__(
         self, rulesets: Sequence[str], path: Sequence[Path], seed: int | None, read_answer: Callable[[str], str]
     ) -> None:
-        self._rulesets, self._path, self._read_answer = rulesets, path, read_answer
-        self.has_failed = self._is_tracing = False
+        self._rulesets = rulesets
+        self._path = path
+        self._read_answer = read_answer
+        self.has_failed = False
+        self._is_tracing = False
         self._start(seed)
 
     def _start(self, seed: int | None) -> None:
@@ -36,7 +40,7 @@ class Shell:
         self._entries: list[Entry] = []
 
     def commands(self) -> dict[str, str]:
-        """Each with its help."""
+        """The name of each command, with its help."""
         own = {name[4:]: getattr(self, name).__doc__ for name in vars(Shell) if name.startswith("_do_")}
         rules = self.game.rules
         scripted = [name for name in rules.functions() if name.startswith(COMMAND_PREFIX)]
@@ -48,8 +52,8 @@ class Shell:
             if text.startswith(":"):
                 name, *rest = text[1:].replace("\n", " \n", 1).split(" ", 1)
                 self._command(name, dedent("".join(rest)).strip())
-            elif (meant := _HABITS.get(text.strip().removesuffix("()"))) and not self._is_declared(text):
-                raise Mistake(f"commands start with a colon: write `:{meant}`")
+            elif (meant := _BARE_COMMANDS.get(text.strip().removesuffix("()"))) and not self._is_declared(text):
+                raise CommandError(f"commands start with a colon: write `:{meant}`")
             elif text.strip():
                 self._run(dedent(text).rstrip())
         except (KeyboardInterrupt, EOFError):
@@ -59,7 +63,7 @@ class Shell:
         except ScriptError as error:
             self.has_failed = True
             show_problems(error.diagnostics)
-        except (Mistake, LookupError, OSError, dweomer.SaveError) as error:
+        except (CommandError, LookupError, OSError, dweomer.SaveError) as error:
             self.has_failed = True
             complain(f"error: {error}")
 
@@ -73,33 +77,35 @@ class Shell:
         elif name in self.commands():
             self._run(f"{COMMAND_PREFIX}{name}({rest})", is_command=True)
         else:
-            raise Mistake(f"there is no command `:{name}`; {did_you_mean(name, self.commands()) or 'see `:help`'}")
+            raise CommandError(f"there is no command `:{name}`; {did_you_mean(name, self.commands()) or 'see `:help`'}")
 
     def _run(self, code: str, *, is_command: bool = False) -> None:
-        rules, answers = self.game.rules, []
+        rules = self.game.rules
+        answers = []
         result = self.game.run(code)
-        self._tell(result)
+        self._show_messages(result)
         while result.prompt:
             answer = answer_from(self._ask(result.prompt), result.prompt, self.game)
-            spelling = as_expression(_meant(answer, result.prompt), self.game)
+            spelling = as_expression(_with_record_type(answer, result.prompt), self.game)
             result = self.game.answer(answer)
-            answers += [] if result.error else [spelling]
-            self._tell(result)
+            if not result.error:
+                answers.append(spelling)
+            self._show_messages(result)
         if result.error:
             raise ScriptError([result.error])
         for line in change_lines(result.changes):
             show(line)
         for name, value in result.observations:
-            show(f"{name} = {spelt(value)}")
+            show(f"{name} = {as_source(value)}")
         if result.has_value:
-            show(shown(result.value))
+            show(in_detail(result.value))
         if is_command and result.is_undoable and not result.changes:
             self.game.undo()
         elif result.is_undoable or self.game.rules is not rules:
             self._entries.append(Entry(code, answers))
         self._warn(rules)
 
-    def _tell(self, result: Result) -> None:
+    def _show_messages(self, result: Result) -> None:
         for message in result.messages:
             show(message)
         if result.error and result.prompt:
@@ -128,7 +134,7 @@ class Shell:
 
         odds = self.game.odds(code)
         if not odds.observations:
-            raise Mistake("write `:odds EXPR`, or a block that ends in an expression or has an `observe` line")
+            raise CommandError("write `:odds EXPR`, or a block that ends in an expression or has an `observe` line")
         if odds.why_sampled:
             complain(f"note: {odds.why_sampled.message}, at {odds.why_sampled.span}")
         show_odds([odds], None, None)
@@ -136,7 +142,7 @@ class Shell:
     def _do_undo(self, _: str) -> None:
         """takes back the last input that changed anything"""
         if not self.game.undo():
-            raise Mistake("there is nothing to undo since the last definition or reload")
+            raise CommandError("there is nothing to undo since the last definition or reload")
         show(f"undone: {self._entries.pop().code.splitlines()[0]}")
 
     def _do_trace(self, _: str) -> None:
@@ -150,11 +156,11 @@ class Shell:
         owner, _, name = stat.rpartition(".")
         entity = self.game.peek(owner) if owner else None
         if not isinstance(entity, dweomer.Entity):
-            raise Mistake("write an entity and one of its stats, with a dot between them")
+            raise CommandError("write an entity and one of its stats, with a dot between them")
         base, *modifiers = self.game.why(entity, name)
-        show(f"{stat} = {spelt(entity[name])}\n    {spelt(base.amount)}  base")
+        show(f"{stat} = {as_source(entity[name])}\n    {as_source(base.amount)}  base")
         for share in modifiers:
-            show(f"  {share.operator} {spelt(share.amount)}  from {share.source}  ({share.place})")
+            show(f"  {share.operator} {as_source(share.amount)}  from {share.source}  ({share.place})")
 
     def _do_show(self, name: str) -> None:
         """NAME: its definition, as it stands after overlays"""
@@ -163,7 +169,7 @@ class Shell:
     def _do_seed(self, seed: str) -> None:
         """shows the seed; with a number, starts a new game from that"""
         if seed and not (seed.isdecimal() and len(seed) < 40):
-            raise Mistake("a seed is a whole number")
+            raise CommandError("a seed is a whole number")
         if seed:
             self._start(int(seed))
             self._is_tracing = False
@@ -176,16 +182,16 @@ class Shell:
             self.game.reload()
         except ScriptError as error:
             show_problems(error.diagnostics)
-            raise Mistake("the old rules still stand") from None
+            raise CommandError("the old rules still stand") from None
         self._warn(rules)
         show("reloaded")
 
     def _do_export(self, file: str) -> None:
         """FILE: writes what was typed as a scenario"""
         if not file:
-            raise Mistake("name a file, as in `:export try.dw`")
+            raise CommandError("name a file, as in `:export try.dw`")
         if Path(file).exists():
-            raise Mistake(f"{file} exists already; give another name")
+            raise CommandError(f"{file} exists already; give another name")
         with open(file, "x", encoding="utf-8") as scenario:
             scenario.write(scenario_of(self._entries, self._rulesets, self.game.seed, file))
         show(f"wrote {file}")
@@ -201,8 +207,8 @@ class Shell:
         raise SystemExit
 
 
-def _meant(answer: object, prompt: Prompt) -> object:
-    """A record may be typed as its bare numbers."""
+def _with_record_type(answer: object, prompt: Prompt) -> object:
+    """A record may be typed as bare numbers, but an exported scenario needs the name of its type too."""
     if isinstance(answer, list) and prompt.options is None and prompt.wants.startswith("any "):
         return dweomer.Record._of(prompt.wants.split()[1].rstrip(","), (), answer)
     return answer

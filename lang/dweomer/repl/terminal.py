@@ -30,7 +30,7 @@ _COLOURS = {
 }
 
 
-class _Names(Completer):
+class _NameCompleter(Completer):
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
 
@@ -86,8 +86,8 @@ def _history() -> History:
     return InMemoryHistory()
 
 
-def read_answer(cue: str) -> str:
-    return PromptSession[str]().prompt(cue)
+def read_answer(label: str) -> str:
+    return PromptSession[str]().prompt(label)
 
 
 def converse(shell: Shell) -> None:
@@ -98,7 +98,7 @@ def converse(shell: Shell) -> None:
         lexer=PygmentsLexer(DweomerLexer),
         style=Style.from_dict({f"pygments.{token}": colour for token, colour in _COLOURS.items()}),
         include_default_pygments_style=False,
-        completer=_Names(shell),
+        completer=_NameCompleter(shell),
         complete_while_typing=False,
         key_bindings=_keys(),
         history=_history(),
