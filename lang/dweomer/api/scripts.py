@@ -59,7 +59,7 @@ class Prepared(NamedTuple):
             try:
                 slots[:] = self.code(machine, machine.limits.depth, *slots) or ()
             finally:
-                machine.depth_left = machine.limits.depth
+                machine.come_back(machine.limits.depth)
         else:
             machine.call((self.snippet.function,), slots)
 

@@ -17,7 +17,8 @@ from dweomer.checker.symbols import FunctionSymbol, Symbols, ValueSymbol
 from dweomer.ir import core
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Program, Scenario
-from dweomer.support.system import collector_paused, make_room_on_the_stack
+from dweomer.support.stack import retried_with_more_stack
+from dweomer.support.system import collector_paused
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
 from dweomer.syntax.source import Span
@@ -45,7 +46,6 @@ def examine(package: Package) -> Checked:
 
 def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tuple[Checked | None, list[Diagnostic]]:
     """With any problem, the program must not be run, but its names can still be looked up."""
-    make_room_on_the_stack()
     packages = package.in_order()
     files = [file for each in packages for file in each.files]
     syntax_errors = [problem for file in files for problem in file.parsed.problems]
@@ -56,6 +56,7 @@ def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tupl
     return checked, in_reading_order([*syntax_errors, *_without_echoes(checked.bodies.symbols.problems, files)])
 
 
+@retried_with_more_stack
 def _build(package: Package, packages: list[Package], note_uses: bool) -> Checked:
     collector = Collector()
     collector.symbols.uses = {} if note_uses else None

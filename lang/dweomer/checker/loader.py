@@ -10,6 +10,7 @@ from pathlib import Path
 from attrs import define, field
 
 from dweomer.checker.disk import MAX_FILE_BYTES, Disk
+from dweomer.support.stack import stack_for_a_call
 from dweomer.support.system import collector_paused, home_folder
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
@@ -123,7 +124,8 @@ class Loader:
                 package.problems += unreadable
                 package.files.append(File(package, script.relative_to(path.parent).as_posix(), parsed))
             package.scenarios = self._scenarios_in(path)
-            self._follow_uses(package, path)
+            with stack_for_a_call():  # libraries may use each other in a long chain
+                self._follow_uses(package, path)
         return self._packages[path]
 
     def _scenarios_in(self, folder: Path) -> list[ast.Module]:

@@ -12,6 +12,7 @@ from dweomer.checker.statements import BodyChecker, Purpose
 from dweomer.ir import core
 from dweomer.ir.callables import Function
 from dweomer.ir.types import NOTHING, UNKNOWN, Type, TypeName
+from dweomer.support.stack import retried_with_more_stack
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, in_reading_order
 from dweomer.syntax.parser import parse
@@ -28,6 +29,7 @@ class Snippet(NamedTuple):
     only_reads: bool
 
 
+@retried_with_more_stack
 def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, Type]) -> Snippet:
     """Its declarations are ignored. Raises CheckError."""
     symbols, bodies = checked.bodies.symbols, Bodies(checked.bodies.symbols)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from dweomer.cli.usage import CALL_AT_FAULT, SCRIPT_AT_FAULT, UsageError
 from dweomer.console.printing import complain, show_json, show_problems
+from dweomer.support.stack import MOST_FRAMES, borrowed_stack
 from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import ScriptError
 
@@ -71,7 +72,8 @@ def script() -> int:
 
 def _dispatch(options: argparse.Namespace) -> int:
     try:
-        return int(import_module(f"dweomer.cli.{options.command}").command(options))
+        with borrowed_stack(MOST_FRAMES):  # there is no host here whose own recursion needs a low limit
+            return int(import_module(f"dweomer.cli.{options.command}").command(options))
     except UsageError as error:
         complain(f"error: {error}")
         return CALL_AT_FAULT

@@ -52,7 +52,7 @@ class ModuleBuilder:
             body += [FunctionEmitter(self, chain).function(self._entries[chain]) for chain in self._waiting]  # it grows
             with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
                 code = compile(ast.Module(body, []), "<dweomer>", "exec")
-        except (TooIntricate, SyntaxError, RecursionError):
+        except (TooIntricate, SyntaxError):
             return None
         return Module(marshal.dumps(code), self.links, self._entries, self.rounds, self.facts.stat_inputs, self._sites)
 

@@ -53,7 +53,7 @@ class FunctionEmitter(ExpressionEmitter):
     def _count_call(self) -> None:
         self.out.append(self.let(DEPTH_LEFT, self.arithmetic(self.name(DEPTH_LEFT), "-", self.plain(1))))
         is_unusual = self.either(
-            self.steps_run_low(self.plain(1)), self.compare(self.name(DEPTH_LEFT), "<", self.plain(0))
+            self.steps_run_low(self.plain(1)), self.compare(self.name(DEPTH_LEFT), "<", self.machine("deep"))
         )
         self.out.append(
             self.when(is_unusual, [self.do(self.call(self.machine("enter_slowly"), self.name(DEPTH_LEFT)))])

@@ -14,7 +14,7 @@ from dweomer.runtime.limits import Limits
 from dweomer.runtime.linking import Module, link
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import Case
-from dweomer.support.system import make_room_on_the_stack
+from dweomer.support.stack import retried_with_more_stack
 
 if TYPE_CHECKING:
     from dweomer.checker.check import Checked
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 class Build:
     def __init__(self, program: Program, checked: Checked | None = None, rest: Unpacker | None = None) -> None:
         self.program = program
-        self._checked, self._rest, self._has_bodies = checked, rest, rest is None
+        self._checked = checked
+        self._rest = rest
+        self._has_bodies = rest is None
         self._unpacking = threading.RLock()
 
     @classmethod
@@ -32,7 +34,7 @@ class Build:
         return cls(checked.program, checked)
 
     def machine(self, seed: int | str = 0, limits: Limits | None = None, *, interpret: bool = False) -> Machine:
-        """It has not been started."""
+        """A new machine, which the caller must start."""
         if not interpret and self.image:
             return Compiled(self.image, seed, limits)
         from dweomer.runtime.interpreter import Interpreter
@@ -43,7 +45,10 @@ class Build:
     def module(self) -> Module | None:
         from dweomer.compiler.modules import lower_program
 
-        return lower_program(self.program)
+        try:
+            return retried_with_more_stack(lower_program)(self.program)
+        except RecursionError:  # from Python's own compiler, whose depth is fixed since 3.12
+            return None
 
     @cached_property
     def image(self) -> Image | None:
@@ -55,19 +60,29 @@ class Build:
 
     @cached_property
     def cases(self) -> list[Case]:
-        """Of the scenario. Raises ScriptError."""
+        """The cases that the scenario's `vary` lines make. Raises ScriptError."""
         from dweomer.runtime.cases import cases
 
         return cases(self.with_bodies(), self.program.scenario)
 
     def lower(self, function: Function) -> Code | None:
         """One more function for the compiled back end, which nothing else calls. None if it cannot be lowered."""
+        assert self.image
+        try:
+            module = self._module_of(function)
+        except RecursionError:
+            return None
+        return module and link(self.image, module)[function,]
+
+    @retried_with_more_stack
+    def _module_of(self, function: Function) -> Module | None:
         from dweomer.compiler.modules import ModuleBuilder
 
         assert self.image
-        module = ModuleBuilder(self._facts, self.image.entries).build([(function,)])
-        self._facts.forget_functions()
-        return module and link(self.image, module)[function,]
+        try:
+            return ModuleBuilder(self._facts, self.image.entries).build([(function,)])
+        finally:
+            self._facts.forget_functions()
 
     @cached_property
     def _facts(self) -> Facts:
@@ -78,8 +93,10 @@ class Build:
 
     # The stages of a packed build
 
+    @retried_with_more_stack
     def pack(self, *, with_cases: bool = False, with_checker: bool = False) -> bytes:
-        packer, program = Packer(), self.with_bodies()
+        packer = Packer()
+        program = self.with_bodies()
         later = {"reporters": program.reporters, "functions": program.functions}
         known = {"module": self.module, **({"cases": self.cases} if with_cases else {})}
         packer.stage(({name: value for name, value in vars(program).items() if name not in later}, known))
@@ -95,9 +112,9 @@ class Build:
 
     @classmethod
     def unpack(cls, packed: bytes) -> Build:
-        """This runs code, so it is only for what `pack` made for this user."""
-        make_room_on_the_stack()
-        rest, program = Unpacker(packed), Program()
+        """Unpickling can run code, so give this only bytes that `pack` made for the same user."""
+        rest = Unpacker(packed)
+        program = Program()
         state, known = rest.stage()
         for name, value in state.items():
             setattr(program, name, value)
@@ -106,7 +123,7 @@ class Build:
         return build
 
     def with_bodies(self) -> Program:
-        """The program, fit for the interpreter."""
+        """The program with its function bodies unpacked, which the interpreter needs and compiled code does not."""
         with self._unpacking:
             if self._rest and not self._has_bodies:
                 vars(self.program).update(self._rest.stage())

@@ -59,7 +59,8 @@ def _build(
     with collector_paused():
         build = Build.of(examine(load(loader)))
         if entry and keep:
-            _write(entry, loader.disk.answers, build.pack(**stages))
+            with suppress(RecursionError):  # too deep to pickle, so it is checked again each time
+                _write(entry, loader.disk.answers, build.pack(**stages))
     return build
 
 

@@ -25,6 +25,7 @@ from dweomer.runtime.faults import Call, Fault, Halt
 from dweomer.runtime.interpreter import Exit, Frame
 from dweomer.runtime.values import Value, length
 from dweomer.runtime.world import ENTITIES_MADE
+from dweomer.support.stack import came_from_host, stack_for_a_call
 from dweomer.syntax.source import Span
 
 HALTED = "halted"
@@ -232,7 +233,12 @@ class Flow:
         try:
             if machine.depth > machine.limits.depth:
                 raise TooMany("on some outcomes the calls nest without end")
-            return self.block(chain[0].body, mass, Within(chain, self._plans.liveness(chain[0])))
+            with stack_for_a_call():
+                return self.block(chain[0].body, mass, Within(chain, self._plans.liveness(chain[0])))
+        except RecursionError as error:
+            if came_from_host(error):
+                raise
+            raise TooMany("on some outcomes the calls nest too deep") from None
         finally:
             machine.depth -= 1
 

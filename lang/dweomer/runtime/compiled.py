@@ -5,6 +5,7 @@ every error, goes through the same code in entities.py and machine.py that the i
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, Self
@@ -13,13 +14,16 @@ from dweomer.ir.callables import Chain, Event, Routine
 from dweomer.ir.program import Kind, Program
 from dweomer.ir.types import Category
 from dweomer.runtime.entities import PREVENTED
-from dweomer.runtime.faults import Halt
+from dweomer.runtime.faults import Halt, out_of_stack
 from dweomer.runtime.limits import ITEMS_TO_A_STEP, Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Entity, Value
 from dweomer.runtime.world import TURN, StatInputs
+from dweomer.support.stack import borrowed_stack, is_stack_low
 
 Code = Callable[..., Any]
+_CALLS_BETWEEN_STACK_CHECKS = 32
+"""Nested calls. A compiled one takes only a few of Python's frames."""
 
 
 class Image:
@@ -40,6 +44,9 @@ class Compiled(Machine):
         super().__init__(image.program, seed, limits)
         self.image = image
         self.depth_left = self.limits.depth
+        self.deep = max(self.limits.depth - _CALLS_BETWEEN_STACK_CHECKS, 0)
+        """A call with less depth left than this goes through `enter_slowly`."""
+        self._borrowed: ExitStack | None = None
         self.world.stat_readers = image.stat_inputs.readers
 
     def at(self, depth_left: int) -> Self:
@@ -52,7 +59,7 @@ class Compiled(Machine):
         try:
             result = self.image.entries[chain](self, depth_left, *arguments)
         finally:
-            self.depth_left = depth_left
+            self.come_back(depth_left)
         if not chain[0].read_back or result is PREVENTED:
             return result
         arguments[: len(result)] = result
@@ -65,13 +72,27 @@ class Compiled(Machine):
         except Halt:
             return self.at(depth).default(routine.default)
         finally:
-            self.in_action, self.depth_left = False, depth
+            self.in_action = False
+            self.come_back(depth)
+
+    def come_back(self, depth_left: int) -> None:
+        """After compiled code has returned. Any stack that it borrowed is given back once the calls are shallow."""
+        self.depth_left = depth_left
+        if self._borrowed and depth_left >= self.deep:
+            self._borrowed.close()
+            self._borrowed = None
 
     def enter_slowly(self, depth_left: int) -> None:
         if self.steps_left < self.next_check:
             self.check_limits()
         if depth_left < 0:
             raise self.too_deep()
+        if depth_left < self.deep and depth_left % _CALLS_BETWEEN_STACK_CHECKS == 0 and is_stack_low():
+            self._borrowed = self._borrowed or ExitStack()
+            try:
+                self._borrowed.enter_context(borrowed_stack())
+            except RecursionError:
+                raise out_of_stack() from None
 
     def work_out(self, chain: Chain, kind: Kind | None) -> Value:
         """Constants are worked out before lowering, so this is only for one that failed or took too long."""
@@ -95,7 +116,7 @@ class Compiled(Machine):
                 else super().deliver(receiver, event, arguments)
             )
         finally:
-            self.depth_left = depth_left
+            self.come_back(depth_left)
 
     def advance(self) -> None:
         world, depth_left, ticks_of = self.world, self.depth_left, self.image.ticks

@@ -173,8 +173,10 @@ class Combined(Dice):
 
     def work(self) -> int:
         (low, high), (least, most) = self.left.bounds(), self.right.bounds()
-        pairs = min(high - low + 1, self.left.work() or 1) * min(most - least + 1, self.right.work() or 1)
-        return pairs + self.left.work() + self.right.work()
+        left_work = self.left.work()
+        right_work = self.right.work()
+        pairs = min(high - low + 1, left_work or 1) * min(most - least + 1, right_work or 1)
+        return pairs + left_work + right_work
 
     def survey_work(self) -> int:
         return self.work() if self.operation == "floor_divide" else self.left.survey_work() + self.right.survey_work()

@@ -50,5 +50,9 @@ class Fault(Exception):
         return Diagnostic(self.code, message, span, self.label, self.hint, notes=(*stack, *notes))
 
 
+def out_of_stack() -> Fault:
+    return Fault("too-deep", "this is nested too deep to work out", "use a loop instead")
+
+
 class Halt(Exception):
     """`halt`: ends the outermost action, and keeps what has happened."""

@@ -12,12 +12,13 @@ from dweomer.ir.builtins import BUILDING, BULK, SEARCHING
 from dweomer.ir.callables import Chain
 from dweomer.ir.program import Program
 from dweomer.runtime.entities import PREVENTED
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.faults import Fault, out_of_stack
 from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet
 from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.values import HELD, Entity, Value, length
+from dweomer.support.stack import borrowed_stack, came_from_host, is_stack_low
 
 
 class Exit(Enum):
@@ -49,6 +50,9 @@ class Interpreter(Machine):
         }
 
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
+        if is_stack_low():
+            with borrowed_stack():
+                return Interpreter.call(self, chain, arguments)
         function = chain[0]
         arguments += [None] * (function.slots - len(arguments))
         frame = Frame(chain, arguments)
@@ -77,8 +81,10 @@ class Interpreter(Machine):
         except Fault as fault:
             fault.span = fault.span or node.span
             raise
-        except RecursionError:
-            raise Fault("too-deep", "this is nested too deep to work out", "use a loop instead") from None
+        except RecursionError as error:
+            if came_from_host(error):
+                raise
+            raise out_of_stack() from None
 
     def block(self, statements: core.Block, frame: Frame) -> Exit | None:
         for statement in statements:

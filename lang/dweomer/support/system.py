@@ -9,16 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-_STACK = 50_000
 _REPLACE_TRIES = 20
 _REPLACE_PAUSE = 0.05
 """Seconds between those tries."""
-
-
-def make_room_on_the_stack() -> None:
-    """For the deepest script that the limits allow. Python-to-Python calls do not use the C stack."""
-    if sys.getrecursionlimit() < _STACK:
-        sys.setrecursionlimit(_STACK)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from lark import Lark, Token, UnexpectedToken
 from lark.lexer import BasicLexer, LexerThread
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
+from dweomer.support.stack import retried_with_more_stack
 from dweomer.support.system import cache_folder
 from dweomer.syntax import ast
 from dweomer.syntax.builder import Builder, Context, context
@@ -38,6 +39,7 @@ class Parsed:
     """The words on the lost lines that might have been declarations."""
 
 
+@retried_with_more_stack
 def parse(source: Source) -> Parsed:
     problems: list[Diagnostic] = []
     pieces: list[ast.Module] = []
