@@ -153,18 +153,20 @@ class Game:
 
     def _declare_and_run(self, code: str, values: Mapping[str, Any], *, may_wait: bool) -> Result:
         session = self._session
-        is_kept = False
         take_back = self._declare(code, may_cancel=True)
+        undo_steps = len(session.history)
         try:
             was_waiting = session.waiting
             result = self._run(code, values)
             if not may_wait and result.prompt and not result.error and session.waiting is not was_waiting:
                 session.waiting = None
                 result.error = _unanswered(code, result)
-            is_kept = not result.error
-        finally:
-            if not is_kept:
+        except BaseException:
+            if len(session.history) == undo_steps:  # else Ctrl-C came after the action had committed
                 take_back()
+            raise
+        if result.error:
+            take_back()
         return result
 
     def _run(self, code: str, values: Mapping[str, Any]) -> Result:
@@ -273,7 +275,13 @@ class Game:
     def _switch(self, rules: Rules) -> None:
         """Carries the world over to other rules, by saving and restoring it in memory."""
         objects = host_objects(self._session)
-        load_snapshot(self._session, rules, snapshot(self._session, objects), objects)
+        data = snapshot(self._session, objects)
+        go_back = self._session.checkpoint()
+        try:
+            load_snapshot(self._session, rules, data, objects)
+        except BaseException:
+            go_back()
+            raise
 
     def _declare(self, code: str, *, may_cancel: bool) -> Callable[[], None]:
         """Makes the code's declarations, and gives a way to take them back while nothing else has changed."""

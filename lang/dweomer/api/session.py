@@ -114,15 +114,17 @@ class Session:
         self.freeze_last_result()
         machine.renew_limits()
         cursor = machine.dice.tell()
+        # Meeting a host's object between actions changes the game, so it is undone with the action before.
+        earlier_changes = self.history[-1][0] if self.history else []
+        length = len(earlier_changes)
         try:
             value = self._read(read)
             self.bridge.objects.drop_fetched()
-            # Meeting a host's object between actions changes the game, so it is undone with the action before.
-            if machine.journal and self.history:
-                journal, _, _ = self.history[-1]
-                journal += machine.journal
+            earlier_changes += machine.journal
             machine.journal.clear()
         except BaseException:
+            if machine.journal:
+                del earlier_changes[length:]
             self.roll_back(cursor)
             raise
         return value
@@ -180,6 +182,7 @@ class Session:
         was_waiting = self.waiting
         result = Result()
         step: UndoStep | None = None
+        is_committed = False
         try:
             is_done = self._run(request, so_far, keep, result)
             changes = machine.journal.copy()
@@ -192,15 +195,14 @@ class Session:
                 return result
             step = changes, cursor, []
             self._commit(step, result)
+            is_committed = True
+            self._forget_the_oldest()
         except BaseException:
-            self._abort(step, cursor, was_waiting)
+            if is_committed:
+                self._forget_the_oldest()
+            else:
+                self._abort(step, cursor, was_waiting)
             raise
-        # Neither of these could be taken back, so they wait until the action is sure to be kept.
-        if len(machine.world.messages) > RECENT_MESSAGES:
-            machine.world.forget_messages(but_for=RECENT_MESSAGES)
-        depth = self.options.undo_depth
-        while depth is not None and len(self.history) > depth:
-            del self.history[0]
         return result
 
     def dry_run(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
@@ -291,6 +293,15 @@ class Session:
             objects.drop_fetched()
             objects.write(writes, write_log)
 
+    def _forget_the_oldest(self) -> None:
+        """Of the messages and the undo steps. This cannot be taken back, so it waits until the action has committed."""
+        world = self.machine.world
+        if len(world.messages) > RECENT_MESSAGES:
+            world.forget_messages(but_for=RECENT_MESSAGES)
+        depth = self.options.undo_depth
+        while depth is not None and len(self.history) > depth:
+            del self.history[0]
+
     def _abort(self, step: UndoStep | None, cursor: int, was_waiting: Waiting | None) -> None:
         """Takes back an action that raised an exception. It has a `step` if it had begun to commit."""
         self.is_busy = False
@@ -308,6 +319,7 @@ class Session:
     def roll_back(self, cursor: int) -> None:
         """Takes back all that is in the journal, and puts the dice back at `cursor`."""
         self.freeze_last_result()
+        self.machine.forget_calls()
         self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
         try:

@@ -212,10 +212,18 @@ class Dormant(Session):
         setattr(self._woken(), name, value)
 
     def _woken(self) -> Session:
-        rules, options, data, objects = vars(self).pop("portable")
-        object.__setattr__(self, "__class__", Session)
-        Session.__init__(self, rules, options, 0)
-        load_snapshot(self, rules, data, objects)
+        state = dict(vars(self))
+        rules, options, data, objects = state["portable"]
+        try:
+            object.__setattr__(self, "__class__", Session)
+            Session.__init__(self, rules, options, 0)
+            load_snapshot(self, rules, data, objects)
+            del vars(self)["portable"]
+        except BaseException:  # the next use tries again, and does not find an empty world
+            vars(self).clear()
+            vars(self).update(state)
+            object.__setattr__(self, "__class__", Dormant)
+            raise
         return self
 
 

@@ -33,6 +33,8 @@ class Shell:
         self._read_answer = read_answer
         self.has_failed = False
         self._is_tracing = False
+        self._has_run = False
+        """Whether the current input has been kept, so that Ctrl-C can only cut short its output."""
         self._start(seed)
 
     def _start(self, seed: int | None) -> None:
@@ -48,6 +50,7 @@ class Shell:
 
     def handle(self, text: str) -> None:
         """Whatever goes wrong, the world is as it was. Raises SystemExit for `:quit`."""
+        self._has_run = False
         try:
             if text.startswith(":"):
                 name, *rest = text[1:].replace("\n", " \n", 1).split(" ", 1)
@@ -59,7 +62,7 @@ class Shell:
         except (KeyboardInterrupt, EOFError):
             if self.game.prompt:
                 self.game.undo()
-            complain("interrupted; nothing has changed")
+            complain("interrupted" if self._has_run else "interrupted; nothing has changed")
         except ScriptError as error:
             self.has_failed = True
             show_problems(error.diagnostics)
@@ -83,26 +86,27 @@ class Shell:
         rules = self.game.rules
         answers = []
         result = self.game.run(code)
-        self._show_messages(result)
         while result.prompt:
+            self._show_messages(result)
             answer = answer_from(self._ask(result.prompt), result.prompt, self.game)
             spelling = as_expression(_with_record_type(answer, result.prompt), self.game)
             result = self.game.answer(answer)
             if not result.error:
                 answers.append(spelling)
-            self._show_messages(result)
         if result.error:
             raise ScriptError([result.error])
+        self._has_run = True
+        if is_command and result.is_undoable and not result.changes:
+            self.game.undo()
+        elif result.is_undoable or self.game.rules is not rules:
+            self._entries.append(Entry(code, answers))
+        self._show_messages(result)
         for line in change_lines(result.changes):
             show(line)
         for name, value in result.observations:
             show(f"{name} = {as_source(value)}")
         if result.has_value:
             show(in_detail(result.value))
-        if is_command and result.is_undoable and not result.changes:
-            self.game.undo()
-        elif result.is_undoable or self.game.rules is not rules:
-            self._entries.append(Entry(code, answers))
         self._warn(rules)
 
     def _show_messages(self, result: Result) -> None:

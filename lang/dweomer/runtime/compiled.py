@@ -54,6 +54,10 @@ class Compiled(Machine):
         self.depth_left = depth_left
         return self
 
+    def forget_calls(self) -> None:
+        super().forget_calls()
+        self.depth_left = self.limits.depth
+
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
         depth_left = self.depth_left
         try:

@@ -49,6 +49,10 @@ class Interpreter(Machine):
             node: getattr(self, f"run_{node.__name__.lower()}") for node in _NODES
         }
 
+    def forget_calls(self) -> None:
+        super().forget_calls()
+        self.depth = 0
+
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
         if is_stack_low():
             with borrowed_stack():

@@ -121,6 +121,10 @@ class Machine(EntityRules):
 
     # Calls and variables
 
+    def forget_calls(self) -> None:
+        """No call is running. Ctrl-C can skip the `finally` that would have recorded the end of one."""
+        self.in_action = False
+
     def halt(self) -> None:
         if not self.in_action:
             raise Fault("no-action", "there is no action here for `halt` to end", "declare the verb with `action def`")

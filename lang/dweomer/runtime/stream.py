@@ -8,7 +8,8 @@ import hashlib
 import os
 import struct
 
-_BLOCK, _BLOCK_BACKWARDS = struct.Struct("<32Q"), struct.Struct(">32Q")
+_BLOCK = struct.Struct("<32Q")
+_BLOCK_BACKWARDS = struct.Struct(">32Q")
 _WORDS = _BLOCK.size // 8
 SMALL_BOUND = 2**30
 _MAY_BE_UNFAIR = b"\xff" * 4
@@ -21,9 +22,12 @@ def new_seed() -> int:
 
 
 class Stream:
+    """Ctrl-C may stop a method between any two lines, so each line leaves a state that `seek` can rewind."""
+
     def __init__(self, seed: str, cursor: int = 0) -> None:
         self._seed = seed.encode(errors="surrogatepass")
-        self._block_number, self._block = -1, b""
+        self._last_block = (-1, b"")
+        """Its number and its bytes."""
         self.ready: list[int] = []
         """The coming words, last first, if all are surely fair. Popping one and taking the remainder is a draw."""
         self._after_ready = cursor
@@ -40,7 +44,8 @@ class Stream:
         """A whole number from 0 to `bound - 1`, each exactly as likely."""
         if bound < SMALL_BOUND and (self.ready or self._refill()):
             return self.ready.pop() % bound
-        cursor, words = self.tell(), (bound.bit_length() + 63) // 64
+        cursor = self.tell()
+        words = (bound.bit_length() + 63) // 64
         span = drawn = 1 << (64 * words)
         while drawn >= span - span % bound:  # the remainder would favour low numbers
             drawn = 0
@@ -51,15 +56,16 @@ class Stream:
         return drawn % bound
 
     def _refill(self) -> bool:
-        block, unused = self._block_at(self._after_ready), _WORDS - self._after_ready % _WORDS
+        block = self._block_at(self._after_ready)
+        unused = _WORDS - self._after_ready % _WORDS
         if _MAY_BE_UNFAIR in block:
             return False
-        self.ready += _BLOCK_BACKWARDS.unpack(block[::-1])[:unused]
         self._after_ready += unused
+        self.ready += _BLOCK_BACKWARDS.unpack(block[::-1])[:unused]
         return True
 
     def _block_at(self, cursor: int) -> bytes:
-        if cursor // _WORDS != self._block_number:
-            self._block_number = cursor // _WORDS
-            self._block = hashlib.shake_128(b"%b/%d" % (self._seed, self._block_number)).digest(_BLOCK.size)
-        return self._block
+        number = cursor // _WORDS
+        if number != self._last_block[0]:
+            self._last_block = (number, hashlib.shake_128(b"%b/%d" % (self._seed, number)).digest(_BLOCK.size))
+        return self._last_block[1]

@@ -120,8 +120,8 @@ class World:
 
     def forget_messages(self, but_for: int) -> None:
         excess = max(len(self.messages) - but_for, 0)
-        self.messages_forgotten += excess
-        del self.messages[:excess]
+        # One statement, so that Ctrl-C cannot come between the two changes.
+        self.messages_forgotten, self.messages[:excess] = self.messages_forgotten + excess, []
 
 
 def changes_in(journal: Journal) -> Iterator[tuple[Cells, Value, Value]]:
