@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from contextvars import ContextVar
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lark import Token, Tree
 
@@ -287,7 +287,8 @@ class Builder:
 
     def __default__(self, rule: str, children: list[Token | Built | None], _: object) -> object:
         if rule.startswith("_"):
-            return Tree(rule, list[Any](children))  # Lark splices these into their parent
+            # Lark splices these into their parent. A repetition comes here once per item, so the list is not copied.
+            return Tree(rule, cast(list[Any], children))
         keeps_words = rule in _KEPT
         parts: list[Any] = []
         start = end = -1
