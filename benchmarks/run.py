@@ -1,11 +1,13 @@
-"""Every benchmark: `python benchmarks/run.py [actions] [start] [growth] [editor] [odds]`.
+"""Every benchmark: `python benchmarks/run.py [actions] [start] [growth] [large] [editor] [odds]`.
 
 Contenders take turns in one run, and each is scored by its least time.
 """
 
 import argparse
+import gc
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import count
 from pathlib import Path
+from statistics import mean
 
 from contenders import CONTENDERS, FOLDER, SEED, scripted
 
@@ -117,9 +120,9 @@ def growth() -> Iterator[Row]:
 
     with tempfile.TemporaryDirectory() as folder:
         for title, make, size in (("checking 14,000 lines", checking, 200), ("saving 50,000 entities", saving, 5000)):
-            small, large = make(size), make(10 * size)
-            times = least({"small": small, "large": large}, rounds=7)
-            yield [title, f"{times['large'] / times['small']:.1f}", f"{peak_bytes(large) / peak_bytes(small):.1f}"]
+            small, big = make(size), make(10 * size)
+            times = least({"small": small, "large": big}, rounds=7)
+            yield [title, f"{times['large'] / times['small']:.1f}", f"{peak_bytes(big) / peak_bytes(small):.1f}"]
 
     def playing(actions: int) -> None:
         marker = scripted(None).calls["marker"]
@@ -127,6 +130,35 @@ def growth() -> Iterator[Row]:
             marker()
 
     yield ["a million actions", "", f"{peak_bytes(partial(playing, 10**6)) / peak_bytes(partial(playing, 10**5)):.2f}"]
+
+
+def large() -> Iterator[Row]:
+    """Each action of large.dw in a new game, by processor time."""
+    script = FOLDER / "large.dw"
+    rules = dweomer.load(script)
+
+    def seconds(action: str, entries: int, interpret: bool) -> float:
+        game = rules.start(SEED, interpret=interpret)
+        gc.collect()
+        began = time.process_time()
+        result = game.act(action, entries)
+        taken = time.process_time() - began
+        if result.error:
+            sys.exit(str(result.error))
+        return taken
+
+    yield ["100,000 entries, against 10,000", "µs each", "times", "interpreted, µs each", "times"]
+    for action in re.findall(r"action def (\w+)", script.read_text()):
+        row = [action.replace("_", " ")]
+        for interpret in (False, True):
+            # Ten small runs together last as long as a large one, so both meet the same noise.
+            small = []
+            big = []
+            for _ in range(3):
+                small.append(mean(seconds(action, 10_000, interpret) for _ in range(10)))
+                big.append(seconds(action, 100_000, interpret))
+            row += [f"{min(big) * 10:.1f}", f"{min(big) / min(small):.1f}"]
+        yield row
 
 
 def editor() -> Iterator[Row]:
@@ -146,7 +178,7 @@ def editor() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {"actions": actions, "start": start, "growth": growth, "editor": editor, "odds": odds.rows}
+    parts = {"actions": actions, "start": start, "growth": growth, "large": large, "editor": editor, "odds": odds.rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     chosen = parser.parse_args().parts or list(parts)

@@ -5,6 +5,7 @@ import pytest
 import dweomer
 from dweomer.checker.check import examine
 from dweomer.driver.build import Build
+from dweomer.runtime.drafts import HeldDraft, ListDraft, MapDraft, TextDraft
 from dweomer.runtime.limits import Limits
 from language.harness import package_of, play_text
 from language.worlds import ending_of
@@ -108,3 +109,87 @@ def test_all_the_nesting_at_once_is_still_a_diagnostic():
     build = Build.of(examine(package_of(f"def f() -> Int:\n{body}\n return 0\nf()")))
     for interpret in (False, True):
         assert ending_of(build.machine(interpret=interpret), build.program.scenario, ()).fault.code == "too-deep"
+
+
+LARGE = """
+record Board:
+    cells: List[Int]
+kind rock
+var numbers: List[Int] = []
+var kills: Map[Text, Int] = {}
+var board = Board([])
+var maybe: List[Int]? = []
+var text = ""
+def last(items: List[Int]) -> Int:
+    return items[-1] if items != [] else 0
+"""
+
+
+@pytest.mark.parametrize("interpret", [False, True])
+@pytest.mark.parametrize(
+    ("start", "change", "size"),
+    [
+        ("let mine = [0 for _ in 1..n]", "mine[i - 1] = 1", "sum(mine)"),
+        ("let mine: Map[Int, Int] = {}", "mine[i] = i", "count(mine)"),
+        ("let mine: List[Int] = []", "mine = mine + [last(mine) + 1]", "mine[-1]"),
+        ("", "numbers += [last(numbers) + 1]", "numbers[-1]"),
+        ("", 'kills += {"m{i}": 1}', "count(kills)"),
+        ("", "board.cells = board.cells + [i]", "count(board.cells)"),
+        ("", "if maybe != none: maybe += [count(maybe)]", "count(maybe or [])"),
+        ("", 'text = "{text}a"', "count(text)"),
+        ("", 'text = text + "" + "a"', "count(text)"),
+        ("let bag = rock()", "rock(holder=bag)", "count(held(bag, rock))"),
+        (
+            "let bag = rock()\nlet rocks = [rock(holder=bag) for _ in 1..2 * n]",
+            "destroy(rocks[i])",
+            "count(held(bag, rock))",
+        ),
+    ],
+)
+def test_a_change_takes_a_few_steps_and_no_copy_however_large_the_value(
+    start, change, size, interpret, write, monkeypatch
+):
+    copies = []
+    for draft in (ListDraft, MapDraft, TextDraft, HeldDraft):
+        monkeypatch.setattr(draft, "build", lambda self, build=draft.build: copies.append(1) or build(self))
+    game = dweomer.load(write("rules.dw", LARGE)).start(limits=Limits(steps=10_000), interpret=interpret)
+    assert game.eval(f"{start}\nfor i in 1..n:\n    {change}\n{size}", n=2000) == 2000
+    assert len(copies) <= 2
+
+
+def test_a_kept_result_does_not_copy_a_growing_list(write, monkeypatch):
+    game = dweomer.load(write("rules.dw", f"{LARGE}action def add(n: Int):\n    numbers += [n]")).start()
+    with monkeypatch.context() as patch:
+        patch.setattr(ListDraft, "build", lambda self: pytest.fail("the list was copied"))
+        results = [game.act("add", n) for n in range(4)]
+    game.run("for n in 1..3000: numbers[0] = n")
+    game.act("add", 4)
+    game.undo()
+    assert [result.changes[0][2:4] for result in results] == [([*range(n)], [*range(n + 1)]) for n in range(4)]
+
+
+@pytest.mark.parametrize("interpret", [False, True])
+@pytest.mark.parametrize(
+    ("limit", "change", "cause"),
+    [
+        ({"steps": 50_000}, "if -i in numbers: break", "goes through 200,000 items"),
+        ({"seconds": 0.02}, "let before = numbers\n    numbers[0] = i", "copies 200,000 items"),
+        ({"megabytes": 20}, "numbers = [i] + numbers", "each old value of `numbers`"),
+    ],
+)
+def test_a_limit_that_is_met_through_a_long_value_says_so(limit, change, cause, interpret, write):
+    rules = dweomer.load(write("rules.dw", "var numbers: List[Int] = 1..200_000"))
+    game = rules.start(limits=Limits(**limit), interpret=interpret)
+    assert cause in str(game.run(f"for i in 1..100_000:\n    {change}").error)
+
+
+@pytest.mark.parametrize("interpret", [False, True])
+def test_edits_keep_count_of_a_nested_value(interpret, write):
+    rules = dweomer.load(write("rules.dw", 'var index = {"ab": ["cde"]}'))  # 1 + 2 + 1 + 3
+    game = rules.start(limits=Limits(length=20), interpret=interpret)
+    assert game.run('index["ab"][0] += "fg"\nindex["h"] = ["ij"]\nindex["ab"] += ["k"]').done  # 7 + 2 + 5 + 2
+    assert game.run('index += {"h": [], "l": []}').done  # 16 - 3 + 2
+    assert game.run('index["l"] += ["mnop"]').done and game.undo()
+    assert "longer than 20" in game.run('index["l"] += ["mnopq"]').error.message
+    assert game.run('index["ab"][0] = "0123456789"').done
+    assert "longer than 20" in game.run('index["ab"][1] += "x"').error.message

@@ -24,7 +24,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.operations import OPERATIONS
-from dweomer.runtime.values import EXISTS, HOST, Cells, Entity, Map, Record, Value, reachable
+from dweomer.runtime.values import EXISTS, HOST, Cells, Draft, Entity, Map, Record, Value, frozen, reachable
 
 _SAME_IN_PYTHON = frozenset({int, bool, str, type(None), Fraction, range})
 
@@ -59,6 +59,8 @@ class Bridge(Environment):
         if type(value) in _SAME_IN_PYTHON:
             return value
         match value:
+            case Draft():
+                return self.to_python(frozen(value))
             case Entity():
                 return self.objects.known.get(value.cells[HOST]) if HOST in value.cells else self.handle(value)
             case Kind():

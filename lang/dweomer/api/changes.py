@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from dweomer.api.bridge import Bridge
 from dweomer.api.values import BORN
 from dweomer.ir.program import plain_name
+from dweomer.runtime.edited import EditedCell, values_with_drafts
 from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Value
-from dweomer.runtime.world import ABSENT, TURN, Journal, OldEntry, changes_in
+from dweomer.runtime.world import ABSENT, TURN, Journal, changes_in
 
 _INTERNAL = {KIND: "kind", EXISTS: "exists", BORN: "exists", TURN: "turn"}
 
@@ -25,23 +26,10 @@ class Change(NamedTuple):
 
 
 def values_now(bridge: Bridge, journal: Journal) -> list[Value]:
-    """The new value for each change in the journal. Where one entry changed, only that entry is copied."""
-    if not bridge.machine.world.owns_some:
+    """The new value for each change in the journal. Where a draft is involved, an `EditedCell` stands for it."""
+    if not bridge.machine.world.has_drafts:
         return [*map(dict.get, journal[::3], journal[1::3])]
-    return [
-        _entry_now(cells.get(key), old) if type(old) is OldEntry else _frozen(cells.get(key))
-        for cells, key, old in changes_in(journal)
-    ]
-
-
-def _entry_now(collection: Value, old: OldEntry) -> Value:
-    if isinstance(collection, dict):
-        return collection.get(old.key)
-    return collection[old.key] if collection and -len(collection) <= old.key < len(collection) else None
-
-
-def _frozen(value: Value) -> Value:
-    return value.copy() if type(value) in (list, dict) else value
+    return values_with_drafts(journal)
 
 
 def net_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[Change]:
@@ -57,7 +45,9 @@ def net_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[
             continue
         field = _INTERNAL.get(key) or (variables.get(key) if cells is world else plain_name(key))
         if field and field[0] not in "#_":
-            entry, old = old if type(old) is OldEntry else (None, old)
+            entry = None
+            if type(new) is EditedCell:
+                entry, old, new = new.change(old)
             old = (False if key == BORN else None) if old is ABSENT else old
             first = found.get((id(cells), field, entry))
             found[id(cells), field, entry] = Change(cells.get(SELF), field, first.old if first else old, new, entry)

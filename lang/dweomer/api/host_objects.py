@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from dweomer.api.hosts import Binding, Bindings, HostError, Mismatch
 from dweomer.ir.types import Type
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import HOST, KIND, Cells, Entity, Value
-from dweomer.runtime.world import Journal, changes_in, shared
+from dweomer.runtime.values import HOST, KIND, Cells, Entity, Value, frozen
+from dweomer.runtime.world import Journal, changes_in
 
 
 class Write(NamedTuple):
@@ -136,9 +136,9 @@ class HostObjects:
         """One for each field that the action has changed. A setter may have effects of its own, so it runs once."""
         latest = {(id(cells), key): (cells, key, old) for cells, key, old in self.fetched}
         return [
-            Write(*self._owner(cells), key, old, shared(cells, key))
+            Write(*self._owner(cells), key, old, frozen(cells[key]))
             for cells, key, old in latest.values()
-            if shared(cells, key) != old
+            if frozen(cells[key]) != old
         ]
 
     def without_fetched(self, journal: Journal) -> Journal:

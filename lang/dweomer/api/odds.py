@@ -23,7 +23,7 @@ from dweomer.odds.states import renumbered
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import HOST, Cells, Entity, Value, reachable
+from dweomer.runtime.values import HOST, Cells, Entity, Value, frozen, reachable
 from dweomer.saves.writing import ASIDE
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import ScriptError
@@ -124,7 +124,7 @@ def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list
                 machine.load(entity.cells, key)  # which may meet more of the host's objects
 
     def copied(cells: Cells) -> Cells:
-        return {key: renumbered(value, moves, always=True) for key, value in cells.items() if key != ASIDE}
+        return {key: renumbered(frozen(value), moves) for key, value in cells.items() if key != ASIDE}
 
     solver.cells.update(copied(machine.cells))
     for old, new in moves.items():

@@ -27,6 +27,9 @@ class Bodies:
         self.symbols = symbols
         self.findings = Findings(symbols.problems)
         self.functions: list[Function] = []
+        """Those that are written as statements."""
+        self.built: list[Function] = []
+        """Every one, including the expressions of constants and defaults."""
 
     def scope(self, file: File) -> BodyChecker:
         return BodyChecker(self.symbols, self.findings, file)
@@ -70,6 +73,7 @@ class Bodies:
             function.read_back = len(arguments)
         if scope.changes_a_copy and not scope.findings.problems:
             report_lost_writes(function, self.findings.problems)
+        self.built.append(function)
         return function
 
     def value(

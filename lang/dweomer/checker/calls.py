@@ -7,7 +7,7 @@ from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, guard, maybe_none
 from dweomer.checker.effects import Effect
 from dweomer.checker.names import infer_owner, qualified, read_attribute, report_unknown
-from dweomer.checker.scope import Scope, Typed, borrow, declared_here, unknown
+from dweomer.checker.scope import Scope, Typed, declared_here, unknown
 from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Symbol, ValueSymbol, member_key
 from dweomer.ir import core
 from dweomer.ir.callables import Signature
@@ -293,8 +293,6 @@ def _apply_form(scope: Scope, span: Span, form: Form, arguments: list[Typed], bi
             scope.findings.chances.singles.append(values[0])
         case "destroy":
             _moves(scope, span)
-        case "count" | "lookup":
-            values[0] = borrow(values[0])
     return Typed(core.Builtin(span, form.operation, tuple(values)), substitute(form.result, bindings))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dweomer.checker.bodies import Bodies
+from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
 from dweomer.checker.effects import Effects
@@ -83,6 +84,9 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     mark_leaves(program)
     program.values = tuple(_values(symbols))
     program.names = public_names(symbols, [file for each in packages for file in each.files])
+    if not symbols.problems:
+        Borrowing(bodies.findings.effects.causes, program.modified).mark(bodies.built)
+    bodies.built.clear()
     return Checked(program, bodies, package)
 
 

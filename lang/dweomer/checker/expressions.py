@@ -10,7 +10,7 @@ from dweomer.checker.coercion import convert, maybe_none
 from dweomer.checker.effects import TEMPLATE
 from dweomer.checker.names import infer_attribute, infer_name, infer_owner
 from dweomer.checker.operators import condition, element_type, infer_binary, infer_compare, infer_is, infer_unary
-from dweomer.checker.scope import Scope, Typed, borrow
+from dweomer.checker.scope import Scope, Typed
 from dweomer.ir import core
 from dweomer.ir.types import (
     BOOL,
@@ -115,11 +115,11 @@ class ExpressionChecker(Scope):
         owner = infer_owner(self, node.owner)
         if not (owner.type is TEXT or isinstance(owner.type, ListOf)):
             key, type_ = self.subscript(owner, node.key)
-            return Typed(core.Builtin(node.span, "item", (borrow(owner.node), key)), type_)
+            return Typed(core.Builtin(node.span, "item", (owner.node, key)), type_)
         position = self.value(node.key)
         if position.type is RANGE:
             return Typed(core.Builtin(node.span, "slice", (owner.node, position.node)), owner.type)
-        arguments = (borrow(owner.node), self.coerce(position, INT, "an index"))
+        arguments = (owner.node, self.coerce(position, INT, "an index"))
         return Typed(core.Builtin(node.span, "item", arguments), element_type(owner.type) or TEXT)
 
     def _text(self, node: ast.Text) -> core.Expr:

@@ -1,7 +1,7 @@
 """Operators: which builtin each stands for with these types, and what a condition proves."""
 
 from dweomer.checker.coercion import advice, maybe_none, unguarded
-from dweomer.checker.scope import Narrowings, Scope, Typed, borrow, unknown
+from dweomer.checker.scope import Narrowings, Scope, Typed, unknown
 from dweomer.checker.symbols import EnumMemberSymbol
 from dweomer.ir import core
 from dweomer.ir.types import (
@@ -180,7 +180,7 @@ def compare(
             scope.coerce(left, element, f"what is looked for in {right.type}")
         else:
             _require_comparable(scope, span, left.type, element)
-        return Typed(core.Builtin(span, "is_in", (left.node, borrow(right.node))), BOOL)
+        return Typed(core.Builtin(span, "is_in", (left.node, right.node)), BOOL)
     if operator in _ORDERINGS:
         wanted = TEXT if left.type is TEXT else RATIO
         sides = tuple(scope.coerce(side, wanted, f"each side of `{operator}`") for side in (left, right))

@@ -3,7 +3,6 @@
 from dweomer.checker.effects import TARGET, VARY, Effect
 from dweomer.checker.expressions import ExpressionChecker
 from dweomer.checker.operators import condition
-from dweomer.checker.scope import borrow
 from dweomer.ir import core
 from dweomer.ir.types import (
     RATIO,
@@ -51,7 +50,7 @@ def check_expect(scope: ExpressionChecker, node: ast.Expect) -> core.Statement:
         comparison = comparison.arguments[0]
     if not (isinstance(node.value, ast.Compare) and isinstance(comparison, core.Builtin)):
         return core.Expect(node.span, test.node, ())
-    kept = [core.Bind(side.span, scope.new_slot(), borrow(side, borrowed=False)) for side in comparison.arguments]
+    kept = [core.Bind(side.span, scope.new_slot(), side) for side in comparison.arguments]
     comparison.arguments = tuple(kept)
     shown = (core.Local(side.span, side.slot) for side in kept if not isinstance(side.value, core.Literal))
     return core.Expect(node.span, test.node, tuple(shown))

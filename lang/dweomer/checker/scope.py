@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 
-from attrs import define, evolve, field, frozen
+from attrs import define, field, frozen
 
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, mismatch
@@ -257,7 +257,3 @@ class Scope(ABC):
 
 def declared_here(named: Member | ValueSymbol | Local) -> Remark:
     return Remark(named.span, "declared here")
-
-
-def borrow(node: core.Expr, *, borrowed: bool = True) -> core.Expr:
-    return evolve(node, borrowed=borrowed) if isinstance(node, core.Get | core.Global) else node

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from dweomer.checker.bodies import Bodies
+from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.check import Checked
 from dweomer.checker.effects import Effect, Effects
 from dweomer.checker.scope import Findings, Local
@@ -68,6 +69,7 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
     finally:
         symbols.problems.clear()
     function.read_back, causes = function.slots, bodies.findings.effects.causes
+    Borrowing(causes, checked.program.modified).mark([function])
     effects = {effect for use in scopes[-1].uses for effect in causes.get(use.what, ())}
     assigns = any(isinstance(node, ast.Let | ast.Assign) for node in ast.walk(module.statements))
     only_reads = effects <= {Effect.READS, Effect.EXPECTS} and not assigns

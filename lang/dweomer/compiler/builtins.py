@@ -28,7 +28,7 @@ from dweomer.ir.types import (
 from dweomer.runtime.dice import DiceSum, Uniform, coin
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import FEW_DRAWS, GAME_OPERATIONS
-from dweomer.runtime.nesting import check_extent, searches_deep
+from dweomer.runtime.nesting import searches_deep, total_size
 from dweomer.runtime.operations import OPERATIONS, is_a
 from dweomer.runtime.stream import SMALL_BOUND
 from dweomer.runtime.values import EXISTS, HELD, Value, length
@@ -48,7 +48,7 @@ def lower_builtin(e: Emitter, node: core.Builtin) -> Expr:
         try:
             folded = OPERATIONS[name](*known)
             if name in BUILDING:
-                check_extent(folded)
+                total_size(folded)  # raises Fault if it is too large
             return e.known(folded)
         except Fault:
             pass  # it is an error only if it is reached
@@ -252,6 +252,7 @@ _SPECIAL: dict[str, Callable[[Emitter, core.Builtin, list[Expr]], Expr | None]] 
     "range": lambda e, _, given: e.call("range", given[0], e.arithmetic(given[1], "+", e.plain(1))),
     "part": lambda e, _, given: e.index(given[0], given[1]),
     "item": _item,
+    "frozen": lambda e, _, given: e.frozen(given[0]),
     "count": lambda e, node, given: e.call("len", given[0]) if _is_sized(node.arguments[0].type) else None,
     "lookup": lambda e, _, given: e.call(e.dot(given[0], "get"), given[1]),
     "kind_of": lambda e, _, given: e.kind_of(given[0]),

@@ -4,6 +4,7 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from dweomer.compiler.nodes import Expr, Nodes, Stmt
@@ -11,6 +12,7 @@ from dweomer.ir import core
 from dweomer.ir.callables import Chain
 from dweomer.ir.program import Kind
 from dweomer.ir.types import Type
+from dweomer.runtime.drafts import DRAFT_TYPES
 from dweomer.runtime.limits import ITEMS_TO_A_STEP
 from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.values import Value
@@ -75,16 +77,16 @@ class Emitter(Nodes, ABC):
 
     def values(self, nodes: Sequence[core.Expr]) -> list[Expr]:
         """In order: when one needs statements, those before it are worked out first."""
-        lowered: list[Expr] = []
+        evaluated: list[Expr] = []
+        waiting: list[Expr] = []
         for node in nodes:
-            outer, self.out = self.out, []
-            value = self.value(node)
-            added, self.out = self.out, outer
+            added, value = self.capture(partial(self.value, node))
             if added:
-                lowered = [self.to_temporary(each) for each in lowered]
+                evaluated += [self.to_temporary(each) for each in waiting]
+                waiting = []
                 self.out += added
-            lowered.append(value)
-        return lowered
+            waiting.append(value)
+        return evaluated + waiting
 
     def just_to_read(self, value: Expr) -> Expr:
         """A list that has only now been gathered need not be frozen for a loop or a sum."""
@@ -137,13 +139,19 @@ class Emitter(Nodes, ABC):
             self.standing_in = arguments
             added, value = self.capture(lambda: self.value(line.value))
             self.standing_in = None
-            if not added and not any(isinstance(node, ast.Call) for node in ast.walk(value)):
+            if not added and not any(map(_may_fail, ast.walk(value))):
                 return value
             self.module.called.add(function)
         return self.enter(self.name(self.module.entry(chain)), *arguments)
 
     def local(self, slot: int) -> str:
         return f"v{slot}" if self.standing_in is None else f"w{slot}"
+
+    def frozen(self, value: Expr) -> Expr:
+        """The test is inline, since most values are not drafts."""
+        first, again = self.reusable(value)
+        is_draft = self.compare(self.dot(first, "__class__"), "in", self.known(DRAFT_TYPES))
+        return self.choice(is_draft, self.call("frozen", again), again)
 
     def kind_of(self, entity: Expr) -> Expr:
         return self.dot(entity, "kind")
@@ -190,6 +198,10 @@ class Emitter(Nodes, ABC):
         pay = self.do(self.call(self.machine("charge_for"), atom))
         is_needed = self.compare(self.call("len", atom), ">=", self.plain(ITEMS_TO_A_STEP))
         self.out.append(self.when(is_needed, [pay]) if is_sized else pay)
+
+
+def _may_fail(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and not (isinstance(node.func, ast.Name) and node.func.id == "frozen")
 
 
 def is_long(value: Value) -> bool:

@@ -7,7 +7,7 @@ from dweomer.compiler.nodes import Expr
 from dweomer.ir import core
 from dweomer.ir.builtins import BULK
 from dweomer.ir.program import STORED, Kind, Sort
-from dweomer.ir.types import INT, EntityType, KindOf, ListOf, MapOf, Type, required
+from dweomer.ir.types import INT, EntityType, KindOf, may_be_draft
 from dweomer.runtime.values import HOLDER
 
 
@@ -65,13 +65,8 @@ def _read_constant(e: Emitter, node: core.Get, owner: Expr, facts: FieldFacts | 
 
 
 def _load(e: Emitter, cells: Expr, key: str, node: core.Get | core.Global) -> Expr:
-    if node.borrowed or not _may_be_collection(node.type):
-        return e.index(cells, key)
-    return e.call("shared", cells, e.plain(key))
-
-
-def _may_be_collection(type_: Type | None) -> bool:
-    return type_ is None or isinstance(required(type_), ListOf | MapOf)
+    stored = e.index(cells, key)
+    return stored if node.borrowed or not may_be_draft(node.type) else e.frozen(stored)
 
 
 def assign(e: Emitter, node: core.Assign) -> None:
@@ -116,8 +111,9 @@ def _assign_local(e: Emitter, node: core.Assign, place: core.Local) -> None:
         value = operation(e, operator, [e.name(local), value], [INT, INT])
     elif operator or path:
         *path, value = (e.to_temporary(each) for each in (*path, value))
+        arguments = e.name(local), e.tuple_of(path), e.plain(operator), value
         if path or operator in BULK:
-            e.charge_for(e.name(local), is_sized=False)
-            e.charge_for(value, is_sized=False)
-        value = e.bounded(e.call("changed", e.name(local), e.tuple_of(path), e.plain(operator), value), place.type)
+            value = e.call(e.machine("assign_local"), *arguments, e.known(place.type))
+        else:
+            value = e.call("changed", *arguments)
     e.out.append(e.let(local, value))

@@ -60,9 +60,14 @@ class FunctionEmitter(ExpressionEmitter):
         )
 
     def _leaving(self, result: Expr) -> Stmt:
-        read_back = self.chain[0].read_back
-        slots = self.tuple_of([self.name(f"v{slot}") for slot in range(read_back)])
-        return ast.Return(slots if read_back else result, **self.at)
+        function = self.chain[0]
+        if not function.read_back:
+            return ast.Return(result, **self.at)
+        slots = [
+            self.frozen(self.name(f"v{slot}")) if slot in function.edited_slots else self.name(f"v{slot}")
+            for slot in range(function.read_back)
+        ]
+        return ast.Return(self.tuple_of(slots), **self.at)
 
     def block(self, statements: core.Block) -> list[Stmt]:
         outer, self.out, at = self.out, [], self.at

@@ -4,6 +4,7 @@ A builtin has three parts: a signature in checker/builtins.py, a row here, and a
 runtime/operations.py or runtime/machine.py. An operator, such as `+`, is a builtin with no signature of its own.
 """
 
+from collections.abc import Sized
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -91,6 +92,11 @@ TRAITS: dict[str, Traits] = {
     "values":             Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "lookup":             Traits(NONE,      YES,   no,    no,    no,    no,    YES,   no),
     "members":            Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
+    # Only checker/borrowing.py makes these
+    #                            state      folds  calls  draws  bulk   builds search accumulates
+    "frozen":             Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
+    "equals_empty":       Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
+    "require_present":    Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
     # Text
     #                            state      folds  calls  draws  bulk   builds search accumulates
     "upper":              Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
@@ -149,3 +155,11 @@ BULK = frozenset(name for name, traits in TRAITS.items() if traits.bulk)
 BUILDING = frozenset(name for name, traits in TRAITS.items() if traits.builds)
 SEARCHING = frozenset(name for name, traits in TRAITS.items() if traits.searches)
 ACCUMULATING = frozenset(name for name, traits in TRAITS.items() if traits.accumulates)
+
+APPENDING = frozenset({"concatenate", "merge"})
+"""The operators behind `+=` on a list, text or map."""
+
+
+def is_edit(path: Sized, operator: str | None) -> bool:
+    """Whether an assignment keeps most of the old value, and so is done in place (see runtime/drafts.py)."""
+    return bool(path) or operator in APPENDING

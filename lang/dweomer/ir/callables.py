@@ -23,6 +23,10 @@ class Function:
     """Whether it can call nothing and cannot loop. A call of it then counts toward no limit."""
     read_back = 0
     """How many of its first slots the caller reads afterwards: a `before` reaction can change its arguments."""
+    edited_slots: frozenset[int] = frozenset()
+    """The locals that it edits in place, which may therefore hold drafts (see runtime/drafts.py)."""
+    borrowed_parameters: frozenset[int] = frozenset()
+    """The parameters for which a caller may pass a draft, since it never edits them and freezes whatever it keeps."""
     default: Routine | None = None
     """What it gives when it runs off its end."""
     extent: Span | None = None

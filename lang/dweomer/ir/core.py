@@ -56,7 +56,7 @@ class Constant(Expr):
 class Global(Expr):
     variable: Variable
     borrowed: bool = False
-    """Whether the reader only looks inside a collection, and so needs no copy of it."""
+    """Whether it may give a draft, because its reader only looks inside the value (see checker/borrowing.py)."""
 
 
 @define(eq=False)

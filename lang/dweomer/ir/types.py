@@ -161,6 +161,11 @@ def mentions(type_: Type, *parts: Type) -> bool:
     return mentions(type_.of, *parts) if isinstance(type_, Wrapper) else type_ in parts
 
 
+def may_be_draft(type_: Type | None) -> bool:
+    """Whether a value of this type can be edited in place (see runtime/drafts.py). None stands for any type."""
+    return type_ is None or required(type_) is TEXT or isinstance(required(type_), ListOf | MapOf | RecordType)
+
+
 def has_map(type_: Type, seen: frozenset[Type] = frozenset()) -> bool:
     if isinstance(type_, RecordType) and type_ not in seen:
         return any(has_map(part, seen | {type_}) for part in type_.fields.values())

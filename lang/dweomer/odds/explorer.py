@@ -46,6 +46,7 @@ class Tracked:
 
 class Explorer(Interpreter):
     time_factor = 12
+    edits_in_place = False  # states are hashed, so their values must be immutable
     knows_secrets = False
     """Whether they are those of its seed, as in a game that is under way."""
 

@@ -2,19 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
+from functools import partial
 
-from dweomer.ir.builtins import BULK
+from dweomer.ir.builtins import BULK, is_edit
 from dweomer.ir.callables import Chain, Event, Routine
 from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Subject, Timer, TimerRule, plain_name
-from dweomer.ir.types import EnumMember
+from dweomer.ir.types import EnumMember, Type
+from dweomer.runtime.drafts import HeldDraft, PackedEdit, draft_of, edit
 from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault, Halt
-from dweomer.runtime.nesting import is_nested
-from dweomer.runtime.operations import changed, changed_entry, joined
+from dweomer.runtime.limits import ITEMS_TO_A_STEP
+from dweomer.runtime.nesting import is_nested, total_size
+from dweomer.runtime.operations import changed, joined
 from dweomer.runtime.stats import combine, contributions, sources
 from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Map, Value, describe
-from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN, World, shared
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Draft, Entity, Value, describe, frozen
+from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN, World
 
 PREVENTED = object()
 """What a reaction gives when it ends in `prevent`."""
@@ -24,6 +27,8 @@ _UNKNOWN_COUNT = 1
 
 class EntityRules(ABC):
     dice: Stream
+    edits_in_place = True
+    """Whether variables hold drafts (see drafts.py). If not, every value is always immutable, and each edit copies."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -39,8 +44,8 @@ class EntityRules(ABC):
         """Pay in steps for going through a list, map or text."""
 
     @abstractmethod
-    def check_meter(self) -> None:
-        """For work that steps do not pay for."""
+    def check_meter(self, copied: int = 0) -> None:
+        """For work that steps do not pay for. `copied` is the length of a value that has just been copied."""
 
     @abstractmethod
     def bounded(self, value: Value) -> Value:
@@ -120,11 +125,9 @@ class EntityRules(ABC):
         if key == HOLDER:
             self._move(entity, value)
         elif field.sort in STORED:
-            self.store(entity.cells, key, path, operation, value)
+            self.assign_cell(entity.cells, key, path, operation, value, field.type)
             if field.sort is Sort.TIMER:
                 self.note_timers(entity)
-            elif (path or operation) and is_nested(field.type):
-                self.bounded(entity.cells.get(key))
         elif field.setter:
             current = self.read(entity, key) if path or operation else None
             new = changed(current, path, operation, value)
@@ -137,19 +140,64 @@ class EntityRules(ABC):
             self.environment.fetch(cells, key)
         if key not in cells:
             raise Fault("no-field", f"`{plain_name(key)}` is read before it has been given a value")
-        return cells[key] if borrowed else shared(cells, key)
+        return cells[key] if borrowed else frozen(cells[key])
+
+    def assign_cell(
+        self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value, type_: Type
+    ) -> None:
+        """`cells[key][path...] operation= value`, for a stored field or a `var` of this type."""
+        if self.edits_in_place and is_edit(path, operation):
+            self.world.has_drafts = True
+            draft = cells[key] = self._as_draft(self.load(cells, key, borrowed=True), type_)
+            self._edit(draft, path, operation, value, partial(self.world.record_edit, cells, key))
+        else:
+            self.store(cells, key, path, operation, value)
+            if (path or operation) and is_nested(type_):
+                self.bounded(cells.get(key))
 
     def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        old = self.load(cells, key, borrowed=bool(path)) if path or operation or HOST in cells else None
+        """Replaces the cell's whole value."""
+        # A host's value is fetched even if it is only overwritten, so that it is written back at the end.
+        old = self.load(cells, key) if path or operation or HOST in cells else None
         if operation in BULK and not path:
             self.charge_for(old)
             self.charge_for(value)
-        if path and type(old) in (tuple, list, Map, dict):
-            if type(old) in (tuple, Map):  # it is about to be copied
-                self.check_meter()
-            self.world.put_entry(cells, key, path[0], changed_entry(old, path, operation, value))
-        else:
-            self.world.put(cells, key, changed(old, path, operation, value))
+        self.world.put(cells, key, changed(old, path, operation, value))
+
+    def assign_local(
+        self, old: Value, path: Sequence[Value], operation: str | None, value: Value, type_: Type | None
+    ) -> Value:
+        """What a local holds after `local[path...] operation= value`. Locals are not journalled."""
+        if self.edits_in_place and is_edit(path, operation):
+            draft = self._as_draft(old, type_)
+            self._edit(draft, path, operation, value, None)
+            return draft
+        old = frozen(old)
+        self.charge_for(old)
+        self.charge_for(value)
+        new = changed(old, path, operation, value)
+        return self.bounded(new) if is_nested(type_) else new
+
+    def _as_draft(self, value: Value, type_: Type | None) -> Draft:
+        if isinstance(value, Draft):
+            return value
+        draft = draft_of(value)
+        if is_nested(type_):
+            draft.size = total_size(value)
+        return draft
+
+    def _edit(
+        self,
+        draft: Draft,
+        path: Sequence[Value],
+        operation: str | None,
+        value: Value,
+        record: Callable[[PackedEdit], None] | None,
+    ) -> None:
+        if operation in BULK:
+            self.charge_for(value)
+        # Copying takes no steps. Whether a copy is needed depends on what the host has read, and steps must not.
+        self.check_meter(copied=edit(draft, path, operation, value, record))
 
     def field_of(self, owner: Entity | Kind, key: str) -> Field:
         field: Field | None = (owner.kind if isinstance(owner, Entity) else owner).fields.get(key)
@@ -233,29 +281,39 @@ class EntityRules(ABC):
                 self.world.put(entity.cells, EXISTS, False)
                 self.note_timers(entity)
                 self._move(entity, None)
-                waiting += [(held, entity) for held in reversed(entity.cells[HELD])]
+                waiting += [(held, entity) for held in reversed(frozen(entity.cells[HELD]))]
 
     def _move(self, entity: Entity, holder: Entity | None) -> None:
-        put, previous = self.world.put, entity.cells[HOLDER]
+        previous = entity.cells[HOLDER]
         if holder is previous:
             return
         if holder is not None:
             for gone in (each for each in (entity, holder) if not each.cells[EXISTS]):
                 raise Fault("destroyed", f"{gone} has been destroyed", "test it first, with `exists`")
-            above: Entity | None = holder
-            while above is not None:
-                if above is entity:
-                    raise Fault("holding", f"{entity} would end up inside itself")
-                above = above.cells[HOLDER]
-            self.charge_for(holder.cells[HELD])
-            put(holder.cells, HELD, (*holder.cells[HELD], entity))
+            if _is_inside(holder, entity):
+                raise Fault("holding", f"{entity} would end up inside itself")
+            self._toggle_held(holder, entity)
         if previous is not None:
-            held = previous.cells[HELD]
-            self.charge_for(held)
-            place = held.index(entity)
-            put(previous.cells, HELD, held[:place] + held[place + 1 :])
-        put(entity.cells, HOLDER, holder)
+            self._toggle_held(previous, entity)
+        self.world.put(entity.cells, HOLDER, holder)
         self.send(entity, self.program.moved, [previous])
+
+    def _toggle_held(self, holder: Entity, entity: Entity) -> None:
+        """Take the entity out of what the holder holds, or put it last if it is not there."""
+        cells = holder.cells
+        held = cells[HELD]
+        if type(held) is tuple and self.edits_in_place and len(held) >= ITEMS_TO_A_STEP:
+            self.world.has_drafts = True
+            held = cells[HELD] = HeldDraft(held)
+        if type(held) is HeldDraft:
+            held.toggle(entity, partial(self.world.record_edit, cells, HELD))
+            return
+        self.charge_for(held)
+        if entity.cells[HOLDER] is holder:
+            place = held.index(entity)
+            self.world.put(cells, HELD, held[:place] + held[place + 1 :])
+        else:
+            self.world.put(cells, HELD, (*held, entity))
 
     # Methods and events
 
@@ -355,6 +413,16 @@ class EntityRules(ABC):
         if isinstance(value, EnumMember):
             return value.name.replace("_", " ")
         return value if isinstance(value, str) else describe(value)
+
+
+def _is_inside(inner: Entity, outer: Entity) -> bool:
+    """Whether they are one entity, or the second holds the first at any depth."""
+    if not outer.cells[HELD]:
+        return inner is outer
+    above: Entity | None = inner
+    while above is not None and above is not outer:
+        above = above.cells[HOLDER]
+    return above is outer
 
 
 def _is_set(entity: Entity, timer: Timer) -> bool:

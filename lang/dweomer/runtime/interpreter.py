@@ -17,7 +17,7 @@ from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet
 from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.operations import OPERATIONS, changed, joined
-from dweomer.runtime.values import HELD, Entity, Value, length
+from dweomer.runtime.values import HELD, Entity, Value, frozen, length
 from dweomer.support.stack import borrowed_stack, came_from_host, is_stack_low
 
 
@@ -66,7 +66,10 @@ class Interpreter(Machine):
                 raise self.too_deep()
         self.depth += 1
         try:
-            return self.result(frame, self.block(function.body, frame))
+            exit_ = self.block(function.body, frame)
+            if function.read_back:
+                arguments[: function.read_back] = map(frozen, arguments[: function.read_back])
+            return self.result(frame, exit_)
         except Fault as fault:
             fault.leave(function, arguments and arguments[0])
             raise
@@ -205,11 +208,10 @@ class Interpreter(Machine):
         path, value = self.run_all(node.path, frame), self.run(node.value, frame)
         if isinstance(place, core.Local):
             if path or node.operator in BULK:
-                self.charge_for(frame.slots[place.slot])
-                self.charge_for(value)
-            frame.slots[place.slot] = changed(frame.slots[place.slot], path, node.operator, value)
-            if (path or node.operator in BULK) and is_nested(place.type):
-                self.bounded(frame.slots[place.slot])
+                value = self.assign_local(frame.slots[place.slot], path, node.operator, value, place.type)
+            elif node.operator:
+                value = changed(frame.slots[place.slot], (), node.operator, value)
+            frame.slots[place.slot] = value
         elif isinstance(place, core.Global):
             self.write_global(place.variable, path, node.operator, value)
         else:

@@ -16,12 +16,12 @@ from dweomer.runtime.limits import check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, unmet
 from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.stats import without
-from dweomer.runtime.values import Value, length
-from dweomer.runtime.world import StatInputs, shared
+from dweomer.runtime.values import Value, frozen, length
+from dweomer.runtime.world import StatInputs
 from dweomer.syntax.source import Span
 
 HELPERS: dict[str, object] = {
-    **{each.__name__: each for each in (changed, check_length, checked, joined, length, shared, unmet, Fault)},
+    **{each.__name__: each for each in (changed, check_length, checked, frozen, joined, length, unmet, Fault)},
     **{each.__name__: each for each in (len, range, str, sum, tuple, type)},
     "PREVENTED": PREVENTED,
     "without": without,

@@ -1,9 +1,10 @@
 """One game: its entities, and the three things that come from outside, which are dice, answers and limits."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from dweomer.ir.callables import Routine, Variable
-from dweomer.ir.program import Program
+from dweomer.ir.program import Program, plain_name
 from dweomer.ir.types import Type
 from dweomer.runtime.arithmetic import Number
 from dweomer.runtime.dice import Dice, Uniform, arms, coin
@@ -13,22 +14,27 @@ from dweomer.runtime.limits import (
     DEFAULT_LIMITS,
     IN_FORCE,
     ITEMS_TO_A_STEP,
+    LONG_VALUE,
     MAX_OUTCOMES,
     Limits,
     Meter,
     check_length,
+    out_of_memory,
+    out_of_steps,
+    out_of_time,
     too_many,
 )
-from dweomer.runtime.nesting import check_extent, is_nested
+from dweomer.runtime.nesting import total_size
 from dweomer.runtime.operations import OPERATIONS, is_a, item
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import Entity, Value, describe, length
-from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
+from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN, changes_in
 
 FEW_DRAWS = 6
 """A roll of more dice than this takes steps."""
 _STEPS_BETWEEN_CHECKS = 256
+_RECENT_CHANGES = 100
 _SIZED = (tuple, list, str, dict, range)
 
 
@@ -88,8 +94,7 @@ class Machine(EntityRules):
 
     def check_limits(self) -> None:
         if self.steps_left < 0:
-            message = f"this is still running after {self.limits.steps:,} steps, and may never end"
-            raise Fault("too-long", message, "look for a loop whose condition never turns false")
+            raise out_of_steps(self.limits.steps)
         self.next_check = max(self.steps_left - _STEPS_BETWEEN_CHECKS, 0)
         if self.discards_journal and not self.in_action:
             self.journal.clear()
@@ -97,12 +102,24 @@ class Machine(EntityRules):
             raise too_many("changes in one action", self.limits.changes)
         self.check_meter()
 
-    def check_meter(self) -> None:
+    def check_meter(self, copied: int = 0) -> None:
         self._meter = self._meter or Meter()
-        self._meter.check(self.limits.seconds * self.time_factor, self.limits.megabytes)
+        exceeded = self._meter.exceeded(self.limits.seconds * self.time_factor, self.limits.megabytes)
+        if exceeded == "seconds":
+            raise out_of_time(self.limits.seconds * self.time_factor, copied)
+        if exceeded == "megabytes":
+            raise out_of_memory(self.limits.megabytes, self._repeatedly_replaced())
+
+    def _repeatedly_replaced(self) -> str | None:
+        """The name of a long variable of which the journal has lately kept one old value after another."""
+        recent = changes_in(self.journal[-3 * _RECENT_CHANGES :])
+        long = Counter(key for _, key, old in recent if isinstance(old, tuple | dict | str) and len(old) >= LONG_VALUE)
+        key = next((key for key, times in long.most_common(1) if times > 2), None)
+        names = {variable.key: variable.name for variable in self.program.variables}
+        return names.get(key, plain_name(key)) if isinstance(key, str) and not key.startswith("#") else None
 
     def bounded(self, value: Value) -> Value:
-        check_extent(value)
+        total_size(value)  # raises Fault if it is too large
         self.check_meter()
         return value
 
@@ -112,7 +129,10 @@ class Machine(EntityRules):
 
     def charge_for(self, value: Value) -> None:
         if isinstance(value, _SIZED) and length(value) >= ITEMS_TO_A_STEP:
-            self.step(min(length(value), self.limits.length) // ITEMS_TO_A_STEP)
+            steps = min(length(value), self.limits.length) // ITEMS_TO_A_STEP
+            if steps > self.steps_left and length(value) >= LONG_VALUE:
+                raise out_of_steps(self.limits.steps, length(value))
+            self.step(steps)
 
     def new_entity(self) -> Entity:
         if self.cells[ENTITIES_MADE] - self.at_start[1] >= self.limits.entities:
@@ -148,9 +168,7 @@ class Machine(EntityRules):
     def write_global(self, variable: Variable, path: Sequence[Value], operation: str | None, value: Value) -> None:
         if not self.started:
             self.read_global(variable)
-        self.store(self.world.cells, variable.key, path, operation, value)
-        if (path or operation) and is_nested(variable.type):
-            self.bounded(self.cells.get(variable.key))
+        self.assign_cell(self.cells, variable.key, path, operation, value, variable.type)
 
     # Dice
 

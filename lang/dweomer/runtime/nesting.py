@@ -5,11 +5,13 @@ from dweomer.ir.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, requ
 from dweomer.runtime.dice import Dice
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import check_length
-from dweomer.runtime.values import Value, parts_of
+from dweomer.runtime.values import Entity, Value, parts_of
 
 MAX_DEPTH = 64
 _FEW_FIELDS = 32
 _WITH_PARTS = (str, tuple, list, dict, Dice)
+_WITHOUT_PARTS = frozenset({int, bool, type(None), Entity})
+"""The commonest such types, which are quick to rule out."""
 
 
 def is_nested(type_: Type | None) -> bool:
@@ -36,13 +38,24 @@ def searches_deep(name: str, types: list[Type | None]) -> bool:
     return name in SEARCHING and any(map(is_nested, types[1:] if name in ("item", "lookup") else types))
 
 
-def check_extent(value: Value) -> None:
-    level, size = [value], 0
-    for _ in range(MAX_DEPTH):
+def total_size(value: Value, depth: int = 0) -> int:
+    """The length of a value plus the lengths of all that is inside it. Raises Fault if that is past a limit.
+
+    `depth` is the number of values that it will be inside.
+    """
+    if type(value) in _WITHOUT_PARTS:
+        return 0
+    size = 0
+    level = [value]
+    for _ in range(depth, MAX_DEPTH):
         level = [each.faces if isinstance(each, Dice) else each for each in level if isinstance(each, _WITH_PARTS)]
         if not level:
-            return
+            return size
         size += sum(map(len, level))
-        check_length(size, "value, with all that is inside it,")
-        level = [part for whole in level for part in parts_of(whole)]
+        check_total_size(size)
+        level = [part for whole in level for part in parts_of(whole) if type(part) not in _WITHOUT_PARTS]
     raise Fault("limit", f"this value would be nested {MAX_DEPTH} deep", "use a list, and not a chain")
+
+
+def check_total_size(size: int) -> None:
+    check_length(size, "value, with all that is inside it,")

@@ -11,7 +11,7 @@ from dweomer.runtime import dice
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import IN_FORCE, check_length
-from dweomer.runtime.values import EXISTS, HELD, Entity, Map, Record, Value, conforms, describe, length
+from dweomer.runtime.values import EXISTS, HELD, Entity, Map, Record, Value, conforms, describe, frozen, length
 
 
 def item(collection: Value, key: Value) -> Value:
@@ -32,20 +32,16 @@ def changed(old: Value, path: Sequence[Value], operation: str | None, value: Val
         if operation and old is None:
             item(old, None)
         return OPERATIONS[operation](old, value) if operation else value
-    entry = changed_entry(old, path, operation, value)
+    if isinstance(old, dict) and len(path) == 1 and operation is None:
+        check_length(len(old) + (path[0] not in old), "map")
+        entry = value
+    else:
+        entry = changed(item(old, path[0]), path[1:], operation, value)
     if isinstance(old, dict):
         return Map({**old, path[0]: entry})
     parts = list(old)
     parts[path[0]] = entry
     return Record.of(old.type, *parts) if type(old) is Record else tuple(parts)
-
-
-def changed_entry(old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
-    """What the first entry on the path becomes."""
-    if isinstance(old, dict) and len(path) == 1 and operation is None:
-        check_length(len(old) + (path[0] not in old), "map")
-        return value
-    return changed(item(old, path[0]), path[1:], operation, value)
 
 
 def joined(pieces: Sequence[str], between: str = "") -> str:
@@ -62,8 +58,18 @@ def is_a(subject: Entity | Kind | None, pattern: Kind | EntityType) -> bool:
 
 def _require(value: Value, type_: Type) -> Value:
     if not conforms(value, type_):
-        raise Fault("wrong-kind", f"{describe(value)} is not {type_}", "test it with `is`, just before this")
+        hint = "test it with `is`, just before this"
+        if value is None:
+            hint = "it has become `none` since it was tested: test it again, or keep it in a `let` before the test"
+        raise Fault("wrong-kind", f"{describe(value)} is not {type_}", hint)
     return value
+
+
+def _equals_empty(value: Value, empty: Value) -> bool:
+    """`value == empty`, where that is `none`, or an empty list, map or text. The value may be a draft."""
+    if value is None or empty is None:
+        return value is empty
+    return len(value) == 0
 
 
 def _concatenate(first: Value, *others: Value) -> Value:
@@ -162,6 +168,9 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "values": lambda entries: tuple(entries.values()),
     "lookup": lambda entries, key: entries.get(key),
     "members": lambda enum: tuple(enum.members.values()),
+    "frozen": frozen,
+    "equals_empty": _equals_empty,
+    "require_present": lambda value, type_: _require(value, type_) if value is None else value,
     # Text
     "upper": str.upper,
     "lower": str.lower,

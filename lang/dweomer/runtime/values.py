@@ -4,7 +4,7 @@ Int and whole Ratio: int. Other Ratio: Fraction. Bool, Text, none: bool, str, No
 members, kinds and types are the checker's own objects. The rest are below, and in dice.py. Only an entity can change.
 """
 
-from collections.abc import Container, Hashable, Iterable, Sized
+from collections.abc import Callable, Container, Hashable, Iterable, Sized
 from fractions import Fraction
 from typing import Any, Self
 
@@ -82,6 +82,38 @@ class Record(tuple[Value, ...]):
         return record
 
 
+class Draft:
+    """A mutable stand-in for a list, map, record or text that is being edited. The subclasses are in drafts.py.
+
+    Code that takes a value straight from a cell must pass it through `frozen`.
+    """
+
+    snapshot: Value = None
+    """An immutable value equal to it, kept until the next edit."""
+    has_drafts = False
+    """Whether any of its entries may be a draft."""
+    size: int | None = None
+    """For the draft of a whole variable of a nested type: its `total_size`, which each edit keeps up to date."""
+    watcher: Callable[[], Any] | None = None
+    """For the draft of a whole variable: a weak reference to its `EditLog`, if some `Version` has needed one."""
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def build(self) -> Value:
+        """An immutable copy."""
+        raise NotImplementedError
+
+
+def frozen(value: Value) -> Value:
+    """The value in a form that no later edit can change."""
+    if not isinstance(value, Draft):
+        return value
+    if value.snapshot is None:
+        value.snapshot = value.build()
+    return value.snapshot
+
+
 def parts_of(value: Value) -> Iterable[Value]:
     """The values directly inside one. Dice list theirs as `faces`."""
     if isinstance(value, dict):
@@ -111,6 +143,8 @@ def length(items: Sized) -> int:
 def describe(value: Value) -> str:
     """A value as a script would spell it."""
     match value:
+        case Draft():
+            return describe(frozen(value))
         case None:
             return "none"
         case bool():

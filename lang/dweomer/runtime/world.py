@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from dweomer.runtime.values import EXISTS, HELD, KIND, SELF, Cells, Entity, Map, Value
+from dweomer.runtime.drafts import PackedEdit, undo, unpack_edit
+from dweomer.runtime.values import EXISTS, HELD, KIND, SELF, Cells, Entity, Value
 
 ABSENT = object()
 """Stands for a cell or entry that is not there."""
@@ -16,14 +17,10 @@ _OUTDATE_ALL = _SHAPE | {EXISTS, ENTITIES_MADE}
 """The last is here so that totals do not pile up for entities that are long gone."""
 
 Journal = list[Value]
-"""Three items for each change: the cells, the key, and what was there. It is flat so as to make no garbage."""
+"""Three items for each change: the cells, the key, and what was there or a `PackedEdit`.
 
-
-class OldEntry(NamedTuple):
-    """In the journal: only this entry of the cell's list or map changed."""
-
-    key: Value
-    value: Value
+The list is flat so that a change allocates no tuple.
+"""
 
 
 class StatInputs(NamedTuple):
@@ -34,12 +31,6 @@ class StatInputs(NamedTuple):
 
 
 class World:
-    """Collections are values, yet one entry of a stored list or map changes in place.
-
-    A cell holding a tuple or Map may share it with other values. A cell holding a list or dict owns it alone. The
-    first change to an entry takes a private copy, and the next read of the whole freezes it again.
-    """
-
     def __init__(self) -> None:
         self.cells: Cells = {TURN: 0, ENTITIES_MADE: 0, MESSAGE_COUNT: 0, ANSWERS: ()}
         self.ticking: dict[Entity, bool] = {}
@@ -48,8 +39,8 @@ class World:
         """What a scenario has observed and measured."""
         self.messages: list[str] = []
         self.messages_forgotten = 0
-        self.owns_some = False
-        """Whether any list or map has ever been changed in place."""
+        self.has_drafts = False
+        """Whether any cell has ever held a draft (see drafts.py)."""
         self.journal: Journal = []
         self.totals = defaultdict[str, dict[Entity, tuple[Value, int]]](dict)
         """By stat: each value that compiled code has worked out and that still holds, with the steps that it took."""
@@ -76,12 +67,13 @@ class World:
             self.journal.extend((cells, key, cells[key]))
             del cells[key]
 
-    def put_entry(self, cells: Cells, key: Value, entry: Value, value: Value) -> None:
-        collection, self.owns_some = _owned(cells, key), True
-        old = collection.get(entry, ABSENT) if type(collection) is dict else collection[entry]
-        self.journal.extend((cells, key, OldEntry(entry, old)))
-        collection[entry] = value
-        self.outdate(key)
+    def record_edit(self, cells: Cells, key: Value, edit: PackedEdit) -> None:
+        """The draft in this cell is about to be edited in place."""
+        self.journal.extend((cells, key, edit))
+        if key in _SHAPE:
+            cells[SELF].reshaped()
+        if self.totals:
+            self.outdate(key)
 
     def say(self, message: str) -> None:
         self.messages.append(message)
@@ -105,14 +97,13 @@ class World:
         del journal[len(journal) - len(journal) % 3 :]  # Ctrl-C can come between the items of a change
         while len(journal) > mark:
             cells, key, old = journal[-3:]
-            is_shape = key in _SHAPE
-            if type(old) is OldEntry:
-                cells, (key, old) = _owned(cells, key), old
-            if old is ABSENT:
+            if type(old) is tuple and (edit := unpack_edit(old)):
+                undo(cells[key], edit)
+            elif old is ABSENT:
                 cells.pop(key, None)
             else:
                 cells[key] = old
-            if is_shape:
+            if key in _SHAPE:
                 cells[SELF].reshaped()
             del journal[-3:]
         self.messages_forgotten = min(self.messages_forgotten, self.cells[MESSAGE_COUNT])
@@ -136,25 +127,6 @@ def without_repeats(journal: Journal) -> Journal:
     for cells, key, old in changes_in(journal):
         if (id(cells), key) not in replaced:
             kept += cells, key, old
-            if type(old) is not OldEntry:
+            if not unpack_edit(old):
                 replaced.add((id(cells), key))
     return kept
-
-
-def shared(cells: Cells, key: Value) -> Value:
-    """A cell's value, in a form that later changes to the cell cannot touch."""
-    value = cells[key]
-    if type(value) is list:
-        value = cells[key] = tuple(value)
-    elif type(value) is dict:
-        value = cells[key] = Map(value)
-    return value
-
-
-def _owned(cells: Cells, key: Value) -> Value:
-    value = cells[key]
-    if type(value) is tuple:
-        value = cells[key] = list(value)
-    elif type(value) is Map:
-        value = cells[key] = dict(value)
-    return value

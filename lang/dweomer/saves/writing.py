@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value, frozen
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, TURN
 from dweomer.saves.codec import STANDS_FOR, encode
 from dweomer.saves.files import Json
@@ -71,7 +71,7 @@ class Writer:
         }
 
     def _fields(self, cells: Cells, keys: Iterable[str]) -> Json:
-        fields = {key: self.value(cells[key]) for key in keys if key in cells}
+        fields = {key: self.value(frozen(cells[key])) for key in keys if key in cells}
         if ASIDE not in cells:
             return {"fields": fields}
         aside: Aside = cells[ASIDE]
