@@ -91,7 +91,8 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
         return _entry(scope, node)
     if isinstance(node, ast.Attribute) and not qualified(scope, node):
         return _field(scope, node)
-    facts, scope.facts = scope.facts, {}
+    facts = scope.facts
+    scope.facts = {}
     typed = scope.infer(node)
     scope.facts = facts
     if isinstance(typed.node, core.Global):
@@ -164,7 +165,8 @@ def check_become(scope: ExpressionChecker, node: ast.Become) -> core.Statement:
     if isinstance(target.node, core.New):
         family = widen(target.type)
         if isinstance(subject.type, EntityType) and not fits(subject.type, family):
-            message, hint = f"this cannot become a kind of the {family} family", "give both kinds a common parent type"
+            message = f"this cannot become a kind of the {family} family"
+            hint = "give both kinds a common parent type"
             scope.report("wrong-type", message, node.subject.span, label=f"this is {subject.type}", hint=hint)
         entity = scope.coerce(subject, family, "what changes its kind")
         if path := scope.path(node.subject):

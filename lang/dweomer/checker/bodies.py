@@ -58,7 +58,8 @@ class Bodies:
         is_member = bool(arguments) and arguments[0][0] == "self"
         while True:
             scope = BodyChecker(self.symbols, Findings(), file)
-            scope.learnt, scope.inheritance = dict(learnt), inheritance
+            scope.learnt = dict(learnt)
+            scope.inheritance = inheritance
             for name, type_ in arguments:
                 scope.declare(name, type_, places.get(name, span), fixed=is_member and name in ("self", "holder"))
             body = write(scope)
@@ -68,7 +69,8 @@ class Bodies:
         self.findings.absorb(scope.findings)
         self.findings.effects.bodies.setdefault(filed_under, []).extend(scope.uses)
         function = Function(title, span, body, scope.slots)
-        function.is_member, function.arguments = is_member, len(arguments)
+        function.is_member = is_member
+        function.arguments = len(arguments)
         if gives_back:
             function.read_back = len(arguments)
         if scope.changes_a_copy and not scope.findings.problems:
@@ -133,13 +135,15 @@ class Bodies:
             inheritance=inheritance,
             written=layer.node,
         )
-        function.default, function.extent = purpose.default, layer.node.span
+        function.default = purpose.default
+        function.extent = layer.node.span
         self.functions.append(function)
         return function
 
     def extern(self, layer: Layer, node: ast.Function, signature: Signature, filed_under: Hashable) -> Function:
         """A question to the host, whose body stands in when there is none; or with no result, an effect for it."""
-        span, is_question = layer.span, signature.result is not NOTHING
+        span = layer.span
+        is_question = signature.result is not NOTHING
         arguments = [(parameter.name, parameter.type) for parameter in signature.parameters]
         name = core.Literal(span, node.name.text)
         given = (name, *(core.Local(span, slot) for slot in range(len(arguments))))
@@ -262,7 +266,8 @@ class Bodies:
                         lists.append(core.Builtin(rule.span, "make_list", (scope.coerce(mark, INT, "a mark"),)))
             return (core.Return(rule.span, core.Builtin(rule.span, "concatenate", tuple(lists))),)
 
-        title, kind = f"timer {layer.node.name.text}", [("self", KindOf(EntityType(shape.category)))]
+        title = f"timer {layer.node.name.text}"
+        kind = [("self", KindOf(EntityType(shape.category)))]
         marks = self.build(layer.file, title, rule.span, kind, write_marks) if rule.marks else None
         function = self.block(layer, title, rule.body, [_self(shape)], Purpose(), None)
         function.span = rule.span

@@ -28,9 +28,12 @@ from dweomer.ir.types import (
     required,
 )
 
-T, V = Simple("T"), Simple("V")
-ENTITY, HOLDER, ENUM = Simple("Entity"), Simple("Entity"), Simple("Enum")
-"""Like T, but only an entity type or only an enum can stand for them."""
+T = Simple("T")
+V = Simple("V")
+# These type variables stand only for an entity type, or only for an enum.
+ENTITY = Simple("Entity")
+HOLDER = Simple("Entity")
+ENUM = Simple("Enum")
 _BOUNDS: dict[Type, type[Type]] = {T: Type, V: Type, ENTITY: EntityType, HOLDER: EntityType, ENUM: EnumType}
 
 Bindings = dict[Type, Type]

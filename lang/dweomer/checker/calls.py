@@ -121,7 +121,8 @@ def _call_symbol(scope: Scope, node: ast.Call, symbol: Symbol) -> Typed:
     scope.does(symbol.routine, node.span)
     signature = symbol.signature
     values, types = _arguments(scope, node, signature, symbol.span)
-    call, result = core.Call(node.span, symbol.routine, values), signature.result
+    call = core.Call(node.span, symbol.routine, values)
+    result = signature.result
     if signature.like is None:
         return Typed(call, result)
     model = widen(types[signature.like])
@@ -175,7 +176,8 @@ def _arguments(
     if given is None:
         _give_up(scope, node)
         return (), [UNKNOWN] * len(parameters)
-    values, types = [], []
+    values = []
+    types = []
     for parameter in parameters:
         if parameter.name in given:
             typed = scope.value(given[parameter.name], parameter.type)
@@ -208,7 +210,8 @@ def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
             hint = f"make one of its kinds: {listing(kinds, 'or', 5)}" if kinds else "declare it with `kind`"
             scope.report("not-callable", f"{callee.type.of} is a type, and only a kind can exist", node.span, hint=hint)
         elif callee.type is not UNKNOWN:
-            label, hint = f"this is {callee.type}", "remove the brackets"
+            label = f"this is {callee.type}"
+            hint = "remove the brackets"
             scope.report("not-callable", "this cannot be called", node.callee.span, label=label, hint=hint)
         return _give_up(scope, node)
     category = callee.type.of.category

@@ -62,7 +62,8 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     collector = Collector()
     collector.symbols.uses = {} if note_uses else None
     collector.collect(packages)
-    symbols, program = collector.symbols, Program()
+    symbols = collector.symbols
+    program = Program()
     collect_members(symbols, collector.events)
     bodies = Bodies(symbols)
     resolve_signatures(bodies)
@@ -70,15 +71,18 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     program.placeholder, *kinds = KindBuilder(bodies).build()
     statements = (statement for statement, _ in bodies.findings.effects.statements)
     program.reporters = tuple(each for each in statements if isinstance(each, core.Observe | core.Measure))
-    program.scenario, program.tests = _scenario(bodies, package.files[0]), _tests(bodies, package)
+    program.scenario = _scenario(bodies, package.files[0])
+    program.tests = _tests(bodies, package)
     bodies.findings.effects.settle(symbols.problems)
     bodies.findings.chances.settle(symbols.problems)
     bodies.findings = Findings(symbols.problems, Effects(causes=bodies.findings.effects.causes))
 
     new_game = symbols.by_name["new_game"][0]
     assert isinstance(new_game, FunctionSymbol)
-    program.kinds, program.functions = tuple(kinds), tuple(bodies.functions)
-    program.new_game, program.moved = new_game.routine, symbols.members["moved"][0].event
+    program.kinds = tuple(kinds)
+    program.functions = tuple(bodies.functions)
+    program.new_game = new_game.routine
+    program.moved = symbols.members["moved"][0].event
     program.variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
     program.modified = frozenset(key for kind in (program.placeholder, *kinds) for _, _, key in kind.modifiers)
     mark_leaves(program)

@@ -66,7 +66,8 @@ def mismatch(span: Span, have: Type, want: Type, what: str) -> Diagnostic:
 
 
 def advice(span: Span, have: Type, want: Type) -> str:
-    code, want = _short(span), required(want)
+    code = _short(span)
+    want = required(want)
     if want is BOOL and have == Optional(BOOL):
         return f"it may be `none` too, so write `{code} == true`"
     if want is BOOL and (have is INT or isinstance(have, Optional | ListOf)):

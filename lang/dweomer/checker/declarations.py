@@ -101,7 +101,8 @@ class Collector:
     def _add(self, symbol: Symbol) -> bool:
         for other in self.symbols.visible(symbol.name, symbol.layers[0].file):
             if other.package is symbol.package and not isinstance(other, EnumMemberSymbol):
-                message, first = f"`{symbol.name}` is declared twice", Remark(other.span, "first declared here")
+                message = f"`{symbol.name}` is declared twice"
+                first = Remark(other.span, "first declared here")
                 self._problems.report("duplicate", message, symbol.span, hint="rename one of them", see=first)
                 return False
         self.symbols.add(symbol)
@@ -188,7 +189,8 @@ class Collector:
             if parent.category.is_orphan or others[0].category.is_orphan:
                 return False
             families = f"{others[0].category.family} and {parent.category.family}"
-            message, hint = f"`{shape.name}` cannot be in both {families}", "all parents must be of one family"
+            message = f"`{shape.name}` cannot be in both {families}"
+            hint = "all parents must be of one family"
             self._problems.report("inheritance", message, name.span, hint=hint)
             return False
         return True

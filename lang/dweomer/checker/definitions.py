@@ -80,11 +80,13 @@ def _common_signature(bodies: Bodies, layers: list[Layer], *, allow_like: bool =
         shapes = [[(p.name, p.type) for p in each.parameters] + [("", each.result)] for each in (first, other)]
         if shapes[0] != shapes[1] and not any(type_ is UNKNOWN for shape in shapes for _, type_ in shape):
             name = layer.node.name.text
-            message, hint = f"this `{name}` does not match the original", f"write `def {name}{first}:`"
+            message = f"this `{name}` does not match the original"
+            hint = f"write `def {name}{first}:`"
             bodies.symbols.problems.report("signature", message, layer.span, hint=hint, see=_original(layers[0]))
         for original, repeated in zip(_written_parameters(layers[0]), _written_parameters(layer), strict=False):
             if repeated.default and repeated.default != original.default:
-                message, hint = "only the original can set a parameter's default", "leave the default out"
+                message = "only the original can set a parameter's default"
+                hint = "leave the default out"
                 bodies.symbols.problems.report("signature", message, repeated.default.span, hint=hint)
     return first
 
@@ -102,7 +104,8 @@ def _require_same(bodies: Bodies, layer: Layer, type_: Type, first: Layer, origi
 
 def _default_result(bodies: Bodies, layer: Layer, signature: Signature) -> Routine | None:
     """Actions and events can end early, so one with a result says what it gives then."""
-    node, report = layer.node, bodies.symbols.problems.report
+    node = layer.node
+    report = bodies.symbols.problems.report
     assert isinstance(node, ast.Function | ast.Event)
     needed = signature.result is not NOTHING and (isinstance(node, ast.Event) or node.is_action)
     if needed and node.default is None:
@@ -125,7 +128,8 @@ def _check_defaults(bodies: Bodies, layer: Layer, signature: Signature, result: 
 
 def _check_value(bodies: Bodies, symbol: ValueSymbol) -> None:
     scope = bodies.scope(symbol.layers[0].file)
-    type_, restriction = scope.type_of(symbol), effects.INITIAL if symbol.variable else effects.CONSTANT
+    type_ = scope.type_of(symbol)
+    restriction = effects.INITIAL if symbol.variable else effects.CONSTANT
     if symbol.variable:
         symbol.variable.type = type_
     for layer in symbol.layers:
@@ -143,13 +147,16 @@ def _check_value(bodies: Bodies, symbol: ValueSymbol) -> None:
 
 
 def _check_function(bodies: Bodies, symbol: FunctionSymbol) -> None:
-    routine, signature, original = symbol.routine, symbol.signature, symbol.layers[0].node
+    routine = symbol.routine
+    signature = symbol.signature
+    original = symbol.layers[0].node
     assert isinstance(original, ast.Function)
     for layer in symbol.layers:
         node = layer.node
         assert isinstance(node, ast.Function)
         if node.is_action > original.is_action or node.default not in (None, original.default):
-            message, hint = "a patch cannot make an action, or change its default", "write just `patch def`"
+            message = "a patch cannot make an action, or change its default"
+            hint = "write just `patch def`"
             bodies.symbols.problems.report("signature", message, layer.span, hint=hint)
         arguments = [
             (parameter.name, parameter.type) for parameter in _signature(bodies, layer, allow_like=True).parameters

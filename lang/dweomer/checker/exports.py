@@ -9,7 +9,8 @@ from dweomer.syntax import ast
 
 def public_names(symbols: Symbols, files: list[File]) -> Names:
     verbs: dict[str, list[Verb]] = {}
-    externs, needs_host = {}, []
+    externs = {}
+    needs_host = []
     for symbol in reversed(symbols.declared):
         if isinstance(symbol, FunctionSymbol):
             if not symbol.name.startswith("_"):
@@ -46,7 +47,8 @@ def _renames(symbols: Symbols, files: list[File]) -> dict[tuple[str, str], str]:
 
 
 def _require_target(symbols: Symbols, file: File, node: ast.Renamed) -> None:
-    missing, known = node.new, list(symbols.names(file, Symbol))
+    missing = node.new
+    known = list(symbols.names(file, Symbol))
     if node.owner:
         match symbols.lookup(node.owner, file, symbols.problems):
             case Shape(category=category):
@@ -56,8 +58,10 @@ def _require_target(symbols: Symbols, file: File, node: ast.Renamed) -> None:
             case RecordSymbol(type=record):
                 known = list(record.fields)
             case _:
-                missing, known = node.owner, list(symbols.names(file, Shape, EnumSymbol, RecordSymbol))
+                missing = node.owner
+                known = list(symbols.names(file, Shape, EnumSymbol, RecordSymbol))
     if missing.text not in known:
-        message, label = f"there is no `{missing.text}` for this to mean", did_you_mean(missing.text, known)
+        message = f"there is no `{missing.text}` for this to mean"
+        label = did_you_mean(missing.text, known)
         hint = "the old name goes first: `renamed old -> new`"
         symbols.problems.report("unknown-target", message, missing.span, label=label, hint=hint)

@@ -39,7 +39,9 @@ class KindBuilder:
         return tuple(self._gather(shape, shape.category) for shape in shapes if isinstance(shape.category, Kind))
 
     def _check(self, shape: Shape, part: Part, layer: Layer) -> None:
-        bodies, node, member = self._bodies, layer.node, part.member
+        bodies = self._bodies
+        node = layer.node
+        member = part.member
         own = [("self", EntityType(shape.category))]
         inherited = shape.inherited_parts()[part]
         below = inherited[: inherited.index(layer)]
@@ -75,7 +77,9 @@ class KindBuilder:
                 self._check_field(shape, part, layer, below)
 
     def _check_field(self, shape: Shape, part: Part, layer: Layer, below: list[Layer]) -> None:
-        bodies, node, member = self._bodies, layer.node, part.member
+        bodies = self._bodies
+        node = layer.node
+        member = part.member
         own = [("self", EntityType(shape.category))]
         type_ = bodies.scope(layer.file).type_of(member)
         if isinstance(node, ast.Value) and not layer.is_patch and layer is not member.declarations[0][1]:
@@ -84,17 +88,20 @@ class KindBuilder:
         if isinstance(node, ast.Setter):
             signature = Signature((Parameter(node.parameter.text, type_, None, node.span),), NOTHING)
             inheritance = Inheritance(signature, member, has_self=True) if below else None
-            arguments, title = [*own, (node.parameter.text, type_)], f"set {member.name}"
+            arguments = [*own, (node.parameter.text, type_)]
+            title = f"set {member.name}"
             self._functions[layer] = bodies.block(layer, title, node.body, arguments, Purpose(), member, inheritance)
         elif isinstance(node, ast.Function):
             inheritance = Inheritance(Signature((), type_), None, has_self=True) if below else None
-            purpose, restriction = Purpose(type_), effects.COMPUTED
+            purpose = Purpose(type_)
+            restriction = effects.COMPUTED
             self._functions[layer] = bodies.block(
                 layer, member.name, node.body, own, purpose, None, inheritance, restriction
             )
         elif written := _written_value(node):
             if isinstance(node, ast.Setting) and member.has_setter and member.words(shape.category) == {"def"}:
-                message, hint = f"`{member.name}` is computed", "set the fields that it is computed from"
+                message = f"`{member.name}` is computed"
+                hint = "set the fields that it is computed from"
                 bodies.symbols.problems.report("wrong-member", message, layer.span, hint=hint)
             inherits = bool(below) and not isinstance(below[-1].node, ast.Function)
             function = bodies.value(layer.file, member.name, written, type_, owner=shape, inherits=inherits)
@@ -133,7 +140,8 @@ class KindBuilder:
         kind.stored = tuple([key for key, field in kind.fields.items() if field.sort in STORED])
         missing = [member.name for member in shape.unset("const") if member.key not in kind.externs]
         if missing and kind.name != PLACEHOLDER:
-            message, hint = f"{shape.name} does not set {listing(missing)}", f"add `{missing[0]}: ...`"
+            message = f"{shape.name} does not set {listing(missing)}"
+            hint = f"add `{missing[0]}: ...`"
             self._bodies.symbols.problems.report("missing-value", message, shape.span, hint=hint)
         return kind
 

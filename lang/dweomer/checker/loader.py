@@ -143,7 +143,8 @@ class Loader:
 
     def load_rulesets(self, rulesets: Sequence[str], more: Source, home: Path = _HERE) -> Package:
         """A script that uses all of these, each given as for `locate`."""
-        package, user = self.load_text(more, home), home.absolute() / "-"
+        package = self.load_text(more, home)
+        user = home.absolute() / "-"
         package.disk = self.disk
         for ruleset in rulesets:
             found = self.locate(ruleset, user, home)
@@ -153,7 +154,8 @@ class Loader:
             span = Span(Source(more.path, ruleset), 0, len(ruleset))
             problem = self._not_found(ast.Name(span, ruleset), user)
             if not found and not ruleset.isidentifier():
-                message, hint = f"there is no file or folder `{ruleset}`", f"paths start from {user.parent}"
+                message = f"there is no file or folder `{ruleset}`"
+                hint = f"paths start from {user.parent}"
                 problem = problem._replace(message=message, hint=hint)
             package.problems.append(problem)
         return package

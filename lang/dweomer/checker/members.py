@@ -53,7 +53,8 @@ def find_member(
     hint = "" if label else hint
     if elsewhere := [member] if member else symbols.members.get(key):
         owners = dict.fromkeys(shape.name for each in elsewhere for shape, _ in each.declarations)
-        label, hint = "", f"it is declared on {listing(owners, most=5)}"
+        label = ""
+        hint = f"it is declared on {listing(owners, most=5)}"
         hint += f"; to react to its holder's, write `after holder.{name.text}`" if role == "event" else ""
     elif any(isinstance(symbol, FunctionSymbol) for symbol in symbols.by_name.get(name.text, ())):
         hint = f"for the function of that name, write `{name.text}(...)`, with no dot"
@@ -87,14 +88,16 @@ def _introduce(symbols: Symbols, shape: Shape, line: Layer) -> bool:
     if inherited and not line.is_patch and not isinstance(node, ast.Function):
         owner, first = inherited[-1]
         if not (isinstance(node, ast.Timer) and isinstance(first.node, ast.Timer)):
-            message, hint = f"{owner.name} already has `{node.name.text}`", f"to set it, write `{node.name.text}: ...`"
+            message = f"{owner.name} already has `{node.name.text}`"
+            hint = f"to set it, write `{node.name.text}: ...`"
             symbols.problems.report("duplicate", message, line.span, hint=hint, see=Remark(first.span, "declared here"))
             return False
     return _declare(symbols, shape, line, role)
 
 
 def _declare(symbols: Symbols, shape: Shape, line: Layer, role: str) -> bool:
-    name, family = line.node.name.text, shape.category.family
+    name = line.node.name.text
+    family = shape.category.family
     key = member_key(name, line.file)
     if name == "kind" or (name == "holder" and key in symbols.members):
         symbols.problems.report("duplicate", f"every entity already has `{name}`", line.span, hint="use another name")
@@ -136,7 +139,8 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
     if member is None:
         return []
     if isinstance(node, ast.Setting) and not any(owner in shape.order for owner, _ in member.declarations):
-        message, hint = f"only some kinds of {shape.name} have `{member.name}`", "set it where it is declared"
+        message = f"only some kinds of {shape.name} have `{member.name}`"
+        hint = "set it where it is declared"
         symbols.problems.report(
             "unknown-field", message, line.span, hint=hint, see=Remark(member.span, "declared here")
         )
@@ -164,8 +168,10 @@ def _how_to_declare(shape: Shape, node: ast.Named) -> str:
 
 def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.Reaction | ast.Modifier) -> Member | None:
     """The event or stat that a reaction or modifier names, on `self` or on whatever may hold it."""
-    problems, name = symbols.problems, node.name
-    key, noun = member_key(name.text, line.file), "event" if isinstance(node, ast.Reaction) else "stat"
+    problems = symbols.problems
+    name = node.name
+    key = member_key(name.text, line.file)
+    noun = "event" if isinstance(node, ast.Reaction) else "stat"
     if node.subject.text not in list(Subject):
         message = f"only the {noun}s of `self` and `holder` are in reach here"
         problems.report("misplaced", message, node.subject.span, label=did_you_mean(node.subject.text, ["holder"]))
@@ -187,7 +193,8 @@ def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.React
         families = listing(member.family.name for member in found)
         problems.report("ambiguous-name", f"{families} each have `{name.text}`", name.span, hint="rename one of them")
     elif named and noun == "stat":
-        hint, see = "declare it with `stat`", Remark(named[0].span, "declared here")
+        hint = "declare it with `stat`"
+        see = Remark(named[0].span, "declared here")
         if named[0].declarations[0][1].file.package is not line.file.package:
             kin = (m for members in symbols.members.values() for m in members if m.family is named[0].family)
             stats = listing(m.name for m in kin if "stat" in _all_words(m))
@@ -216,7 +223,8 @@ def _attach(symbols: Symbols, shape: Shape, part: Part, line: Layer) -> None:
             _report_no_target(symbols, shape, line)
             return
     if existing and not line.is_patch and part.role not in _ACCUMULATING:
-        message, first = f"{shape.name} already has this `{part.member.name}`", Remark(existing[0].span, "first here")
+        message = f"{shape.name} already has this `{part.member.name}`"
+        first = Remark(existing[0].span, "first here")
         hint = "use `patch` to replace it" if existing[0].file is not line.file else "keep one of the two"
         symbols.problems.report("duplicate", message, line.span, hint=hint, see=first)
         return

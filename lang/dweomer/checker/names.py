@@ -87,7 +87,8 @@ def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
     wanted = _wanted_enum(expected)
     if wanted and node.text in wanted.members:
         return _enum_member(scope, node, wanted)
-    lookup, problems = scope.symbols.lookup, scope.findings.problems
+    lookup = scope.symbols.lookup
+    problems = scope.findings.problems
     symbol = lookup(node, scope.file, problems) if expected else None
     if symbol := symbol or lookup(node, scope.file, problems, enum_members=True):
         return _narrowed(scope, node, symbol_value(scope, symbol, node.span))
@@ -138,7 +139,8 @@ def symbol_value(scope: Scope, symbol: Symbol, span: Span) -> Typed:
 
 
 def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None, *, is_assigned: bool = False) -> None:
-    name, symbols = node.text, scope.symbols
+    name = node.text
+    symbols = scope.symbols
     known = [local for block in scope.blocks for local in block]
     known += [*symbols.names(scope.file, Symbol), *BUILTIN_NAMES, "turn"]
     label = (wanted and did_you_mean(name, wanted.members)) or did_you_mean(name, known)
@@ -152,7 +154,8 @@ def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None,
     elif name[0] == "d" and name[1:].isdigit():
         label = f"did you mean `1{name}`?"
     elif name in _ADVICE:
-        label, hint = "", _ADVICE[name]
+        label = ""
+        hint = _ADVICE[name]
     elif name.startswith("_") and name in symbols.by_name:
         hint = "a name that starts with `_` is private to its file"
     elif name in symbols.by_name:
@@ -160,7 +163,8 @@ def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None,
     elif any(isinstance(n, ast.Let | ast.Vary) and n.name == node for n in ast.walk(scope.file.parsed.module)):
         hint = "a `let` is seen only below it, in its own block; for state that functions share, use a top-level `var`"
     elif advice := where_declared(name, scope.file.package):
-        label, hint = "", advice
+        label = ""
+        hint = advice
     elif is_assigned:
         hint = f"to declare it, write `let {name} = ...`"
     scope.report("unknown-name", f"nothing is called `{name}` here", node.span, label=label, hint=hint)
@@ -193,7 +197,8 @@ def infer_owner(scope: Scope, node: ast.Expr) -> Typed:
 
 
 def read_attribute(scope: Scope, node: ast.Attribute, owner: Typed) -> Typed:
-    name, span = node.name, node.span
+    name = node.name
+    span = node.span
     match owner.type:
         case EntityType(category) if name.text == "kind":
             return Typed(core.Builtin(span, "kind_of", (owner.node,)), KindOf(EntityType(category.family)))
@@ -225,9 +230,11 @@ def read_attribute(scope: Scope, node: ast.Attribute, owner: Typed) -> Typed:
 
 def _is_readable(scope: Scope, member: Member, owner: Type, name: ast.Name) -> bool:
     if member.role != "field":
-        message, hint = f"`{name.text}` is not a field, and must be called", f"write `{name.text}(...)`"
+        message = f"`{name.text}` is not a field, and must be called"
+        hint = f"write `{name.text}(...)`"
     elif isinstance(owner, KindOf) and isinstance(owner.of, EntityType) and member.words(owner.of.category) == {"def"}:
-        message, hint = f"`{name.text}` is computed for each entity, and this is a kind", "read it from an entity"
+        message = f"`{name.text}` is computed for each entity, and this is a kind"
+        hint = "read it from an entity"
     else:
         return True
     scope.report("wrong-member", message, name.span, hint=hint, see=declared_here(member))

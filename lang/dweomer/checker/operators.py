@@ -107,7 +107,8 @@ def _report_optional(scope: Scope, *operands: Typed) -> bool:
 
 
 def _logic(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed:
-    what, span = f"each side of `{node.operator}`", node.span
+    what = f"each side of `{node.operator}`"
+    span = node.span
     left = scope.value(node.left, expected)
     if node.operator == "or" and isinstance(left.type, Optional) and left.type.of is not BOOL:
         return _fallback(scope, node, left)
@@ -126,7 +127,9 @@ def _logic(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed:
 
 def _fallback(scope: Scope, node: ast.Binary, left: Typed) -> Typed:
     """`maybe or otherwise`"""
-    present, span, slot = required(left.type), node.span, scope.new_slot()
+    present = required(left.type)
+    span = node.span
+    slot = scope.new_slot()
     right = scope.value(node.right, present)
     result = join(present, right.type) or present
     missing = core.Builtin(span, "equal", (core.Bind(span, slot, left.node), core.Literal(span, None)))
@@ -147,7 +150,8 @@ def infer_compare(scope: Scope, node: ast.Compare) -> Typed:
     operands = [left, right, *(scope.value(operand) for operand in node.operands[2:])]
     tests = []
     for operator, operand in zip(node.operators, operands[1:], strict=True):
-        slot, span = scope.new_slot(), operand.node.span
+        slot = scope.new_slot()
+        span = operand.node.span
         tests.append(
             compare(scope, node.span, operator, left, Typed(core.Bind(span, slot, operand.node), operand.type))
         )
@@ -173,7 +177,8 @@ def compare(
     if operator == "in":
         element = TEXT if right.type is TEXT else element_type(right.type)
         if element is None:
-            label, hint = f"this is {right.type}", "it looks in a list, range, map or text"
+            label = f"this is {right.type}"
+            hint = "it looks in a list, range, map or text"
             if not _report_optional(scope, right):
                 scope.report("wrong-type", "`in` cannot look in this", right.node.span, label=label, hint=hint)
         elif right.type in (TEXT, RANGE):
@@ -203,7 +208,8 @@ def element_type(collection: Type) -> Type | None:
 
 
 def _require_comparable(scope: Scope, span: Span, left: Type, right: Type) -> None:
-    left, right = widen(required(left)), widen(required(right))
+    left = widen(required(left))
+    right = widen(required(right))
     if NONE in (left, right) or fits(left, right) or fits(right, left):
         return
     hint = ""
@@ -233,7 +239,8 @@ def kind_test(scope: Scope, span: Span, subject: Typed, pattern: Typed, written:
         hint = "to compare values, write `==`"
         scope.report("wrong-type", "`is` tests an entity or kind against a kind or type", span, hint=hint)
         return Typed(subject.node, BOOL)
-    mine, theirs = widen(entity), widen(wanted)
+    mine = widen(entity)
+    theirs = widen(wanted)
     if not fits(mine, theirs) and not fits(theirs, mine):
         scope.report("wrong-type", f"this is always false: {mine} and {theirs} are different families", span)
     proved = theirs if fits(theirs, mine) else mine

@@ -46,9 +46,11 @@ def _accumulate(first: Layer, second: Layer) -> bool:
 
 
 def _report_conflict(first: Layer, second: Layer, what: str, problems: Problems) -> None:
-    one, other = first.file.package.name, second.file.package.name
+    one = first.file.package.name
+    other = second.file.package.name
     message = f"`{one}` and `{other}` both replace {what}"
     hint = "make one of them use the other, or patch it again in a ruleset that uses both"
     if first.file.package is second.file.package:
-        message, hint = f"`{one}` replaces {what} twice", "keep one of the two"
+        message = f"`{one}` replaces {what} twice"
+        hint = "keep one of the two"
     problems.report("patch-conflict", message, second.span, hint=hint, see=Remark(first.span, "the other patch"))

@@ -250,7 +250,8 @@ class Scope(ABC):
             if not mentions(found, NEVER, NONE):
                 return found
         example = f"def {node.name.text} -> Int:" if isinstance(node, ast.Function) else f"{node.name.text}: List[Int]"
-        message, hint = f"`{node.name.text}` needs a type", f"write one, as in `{example}`"
+        message = f"`{node.name.text}` needs a type"
+        hint = f"write one, as in `{example}`"
         self.symbols.problems.report("missing-type", message, layer.span, hint=hint)
         return UNKNOWN
 

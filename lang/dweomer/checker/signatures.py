@@ -76,7 +76,8 @@ def resolve_type(symbols: Symbols, file: File, node: ast.TypeExpr) -> Type:
         symbols.problems.report("wrong-type", f"`{name}` takes nothing in brackets", node.span)
     else:
         label = _FOREIGN.get(name.lower()) or did_you_mean(name, known)
-        message, hint = f"there is no type called `{name}`", where_declared(name, file.package)
+        message = f"there is no type called `{name}`"
+        hint = where_declared(name, file.package)
         symbols.problems.report("unknown-type", message, node.name.span, label=label, hint=hint)
     return UNKNOWN
 
@@ -104,7 +105,8 @@ def resolve_signature(
         parameters.append(Parameter(name, type_, Routine(name) if node.default else None, node.span))
     if not (allow_like and isinstance(result, ast.LikeType)):
         return Signature(tuple(parameters), resolve_type(symbols, file, result) if result else NOTHING)
-    names, model = [parameter.name for parameter in parameters], result.parameter
+    names = [parameter.name for parameter in parameters]
+    model = result.parameter
     if model.text not in names:
         label = did_you_mean(model.text, names)
         symbols.problems.report("unknown-name", f"`{model.text}` is not a parameter", model.span, label=label)

@@ -33,7 +33,8 @@ class Snippet(NamedTuple):
 @retried_with_more_stack
 def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, Type]) -> Snippet:
     """Its declarations are ignored. Raises CheckError."""
-    symbols, bodies = checked.bodies.symbols, Bodies(checked.bodies.symbols)
+    symbols = checked.bodies.symbols
+    bodies = Bodies(checked.bodies.symbols)
     bodies.findings = Findings(symbols.problems, Effects(causes=checked.bodies.findings.effects.causes))
     scopes: list[BodyChecker] = []
     results: list[int] = []
@@ -41,14 +42,16 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
     def write(scope: BodyChecker) -> core.Block:
         scopes.append(scope)
         results.clear()
-        scope.purpose, scope.replaceable = Purpose(is_scenario=True), set(variables)
+        scope.purpose = Purpose(is_scenario=True)
+        scope.replaceable = set(variables)
         statements = module.statements
         for line in (each for each in statements if isinstance(each, ast.Vary)):
             scope.report("misplaced", "`vary` is only for scenarios and tests", line.span, hint="use `for`")
         last = statements[-1] if statements else None
         if not isinstance(last, ast.Evaluate):
             return scope.body(statements)
-        body, start = scope.body(statements[:-1]), len(scope.uses)
+        body = scope.body(statements[:-1])
+        start = len(scope.uses)
         typed = scope.infer(last.value)
         if isinstance(typed.type, TypeName):
             scope.value(last.value)
@@ -60,7 +63,8 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
         return (*body, ending)
 
     try:
-        file, arguments = checked.package.files[0], list(variables.items())
+        file = checked.package.files[0]
+        arguments = list(variables.items())
         function = bodies.build(file, "the input", module.span, arguments, write, gives_back=True)
         bodies.findings.effects.settle(symbols.problems)
         bodies.findings.chances.settle(symbols.problems)
@@ -68,7 +72,8 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
             raise CheckError(in_reading_order(symbols.problems))
     finally:
         symbols.problems.clear()
-    function.read_back, causes = function.slots, bodies.findings.effects.causes
+    function.read_back = function.slots
+    causes = bodies.findings.effects.causes
     Borrowing(causes, checked.program.modified).mark([function])
     effects = {effect for use in scopes[-1].uses for effect in causes.get(use.what, ())}
     assigns = any(isinstance(node, ast.Let | ast.Assign) for node in ast.walk(module.statements))
@@ -77,7 +82,8 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
 
 
 def type_called(checked: Checked, written: str) -> Type | None:
-    parsed, symbols = parse(Source("", f"let x: {written} = none")), checked.bodies.symbols
+    parsed = parse(Source("", f"let x: {written} = none"))
+    symbols = checked.bodies.symbols
     match parsed.module.statements:
         case [ast.Let(annotation=ast.TypeExpr() as annotation)] if not parsed.problems:
             found = resolve_type(symbols, checked.package.files[0], annotation)

@@ -135,7 +135,8 @@ class BodyChecker(ExpressionChecker):
         return core.Evaluate(node.span, typed.node)
 
     def _return(self, node: ast.Return) -> core.Statement:
-        result, default = self.purpose.result, self.purpose.default
+        result = self.purpose.result
+        default = self.purpose.default
         value: core.Expr = core.Constant(node.span, default) if default else core.Literal(node.span, None)
         if self.purpose.is_scenario:
             self.report("misplaced", "`return` is only for functions and handlers", node.span)
@@ -214,7 +215,8 @@ class BodyChecker(ExpressionChecker):
 
     def _match(self, node: ast.Match) -> core.Statement:
         """A `match` is an `if` on a kept value."""
-        subject, slot = self.value(node.subject), self.new_slot()
+        subject = self.value(node.subject)
+        slot = self.new_slot()
         kept: core.Expr = core.Bind(node.subject.span, slot, subject.node)
         arms, last = self._split_else(node.arms)
         if last and not arms:
@@ -276,7 +278,8 @@ class BodyChecker(ExpressionChecker):
             if isinstance(inner, ast.Assign) and inner.operator == "=":
                 self.forget(self.path(inner.target))
         outer = self._in_loop, self._loop_was_left
-        self._in_loop, self._loop_was_left = True, False
+        self._in_loop = True
+        self._loop_was_left = False
         with self.nested():
             yield
         self._in_loop, self._loop_was_left = outer

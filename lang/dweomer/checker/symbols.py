@@ -228,7 +228,8 @@ class Symbols:
         if isinstance(found, Shape):
             return found
         label = did_you_mean(name.text, self.names(file, Shape))
-        message, hint = f"there is no type or kind called `{name.text}`", where_declared(name.text, file.package)
+        message = f"there is no type or kind called `{name.text}`"
+        hint = where_declared(name.text, file.package)
         self.problems.report("unknown-type", message, name.span, label=label, hint=hint)
         return None
 

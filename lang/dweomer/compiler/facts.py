@@ -1,4 +1,4 @@
-"""What holds for a field or a `def` across all of a program's kinds, which decides how fast its code can be."""
+"""Whole-program analysis of each field and method over all kinds, from which the emitters choose their fast paths."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,25 +13,28 @@ from dweomer.runtime.world import StatInputs
 
 class FieldFacts(NamedTuple):
     sorts: frozenset[Sort]
-    is_everywhere: bool
+    is_always_present: bool
     """Whether every entity of the family has it, with a value, at all times."""
     chains: frozenset[Chain]
+    """Its different bodies, if every kind computes it."""
     is_modified: bool
+    """Whether it is a stat that some modifier changes."""
 
 
 class Facts:
     def __init__(self, program: Program, stat_inputs: StatInputs) -> None:
-        self.program, self.stat_inputs = program, stat_inputs
+        self.program = program
+        self.stat_inputs = stat_inputs
         self._kinds = (*program.kinds, program.placeholder)
         self._family = cache(self._kinds_of_family)
-        self.reach = cache(self._reach)
+        self.reachable_part = cache(self._reachable_part)
         self.field = cache(self._field)
         self.method = cache(self._method)
-        self.fixed_results = cache(self._fixed_results)
+        self.constant_results = cache(self._constant_results)
         self.inherits = cache(self._inherits)
 
     def forget_functions(self) -> None:
-        self.reach.cache_clear()
+        self.reachable_part.cache_clear()
         self.inherits.cache_clear()
 
     def _kinds_of_family(self, category: Category) -> list[Kind]:
@@ -45,22 +48,22 @@ class Facts:
         fields = [kind.fields[key] for kind in kinds if key in kind.fields]
         sorts = frozenset({field.sort for field in fields})
         if sorts == {Sort.CONST}:
-            is_everywhere = all(key in kind.constants for kind in kinds)
+            is_always_present = all(key in kind.constants for kind in kinds)
         else:
             has_value = all(field.chain for field in fields) and not any(key in kind.externs for kind in kinds)
-            is_everywhere = len(fields) == len(kinds) and has_value
-        chains = frozenset({self.reach(field.chain) for field in fields} if sorts == {Sort.COMPUTED} else ())
-        return FieldFacts(sorts, is_everywhere, chains, Sort.STAT in sorts and key in self.program.modified)
+            is_always_present = len(fields) == len(kinds) and has_value
+        chains = frozenset({self.reachable_part(field.chain) for field in fields} if sorts == {Sort.COMPUTED} else ())
+        return FieldFacts(sorts, is_always_present, chains, Sort.STAT in sorts and key in self.program.modified)
 
     def _method(self, category: Category, key: str) -> dict[Chain, frozenset[Kind]]:
-        """Each body, with the kinds of the family that would run it. Those that lack one are under the empty chain."""
+        """Each body of a method, with the kinds that run it. Kinds without the method are under the empty chain."""
         bodies: dict[Chain, list[Kind]] = {}
         for kind in self._family(category):
-            bodies.setdefault(self.reach(kind.methods.get(key, ())), []).append(kind)
+            bodies.setdefault(self.reachable_part(kind.methods.get(key, ())), []).append(kind)
         return {chain: frozenset(kinds) for chain, kinds in bodies.items()}
 
-    def _fixed_results(self, category: Category, key: str) -> dict[Kind, object]:
-        """What a `def` gives for each kind where it only returns a constant, and else None. Empty if none does."""
+    def _constant_results(self, category: Category, key: str) -> dict[Kind, object]:
+        """For each kind, the constant that the method returns, or None if it does more. Empty if all do more."""
         results: dict[Kind, object] = {self.program.placeholder: None}
         for chain, kinds in self.method(category, key).items():
             match chain and chain[0].is_leaf and chain[0].body:
@@ -70,8 +73,8 @@ class Facts:
                     results.update(dict.fromkeys(kinds))
         return results if any(result is not None for result in results.values()) else {}
 
-    def _reach(self, chain: Chain) -> Chain:
-        """As much of a chain as can run."""
+    def _reachable_part(self, chain: Chain) -> Chain:
+        """The chain up to its first function that does not call `inherited`. The rest can never run."""
         length = next((place for place, function in enumerate(chain, 1) if not self.inherits(function)), len(chain))
         return chain[:length]
 

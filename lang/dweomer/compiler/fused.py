@@ -1,13 +1,14 @@
-"""The two rounds that a game makes most: over the modifiers of a stat, and over the rules of a timer.
+"""Fusing the two hottest loops of a game: over the modifiers of a stat, and over the rules of a timer.
 
-Each is one function, with the small bodies that it would call written into it. `v0` is the entity whose body that is.
+Each becomes one function, with the small bodies that it would call inlined. In the generated code, `v0` is `self` in
+the inlined body, `v1` is the entity whose stat is being read, and `r` is the body's result.
 """
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from dweomer.compiler.builtins import SIGNS, in_range
+from dweomer.compiler.builtins import INT_OPERATORS, overflow_checked
 from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.statements import FunctionEmitter
 from dweomer.ir import core
@@ -22,13 +23,15 @@ if TYPE_CHECKING:
 _FUSED_SUBJECTS = frozenset({Subject.SELF, Subject.HOLDER})
 _FUSED_INT_OPERATORS = frozenset({"add", "subtract"})
 _FUSED_LIST_OPERATORS = frozenset({"concatenate", "remove"})
-_MOST_GROUPS = 100
+_MAX_GROUPS = 100
 Groups = dict[tuple[Modifier, ...], list[Kind]]
+"""The kinds that modify one stat, grouped by their modifiers."""
 Marks = tuple[object, ...]
+"""For each rule of a timer, the counts at which it runs, or None for every turn."""
 
 
 class _Inlined(FunctionEmitter):
-    """A body whose `return` is always the last thing that it does."""
+    """Lowers a body for inlining. Each `return` must be in tail position, since it becomes an assignment."""
 
     def __init__(self, module: "ModuleBuilder", function: Function, use: Callable[[Expr], list[Stmt]]) -> None:
         super().__init__(module, (function,))
@@ -56,84 +59,103 @@ def _kinds_in(groups: Groups) -> frozenset[Kind]:
 
 
 class FusedEmitter(FunctionEmitter):
-    def _run(self, function: Function, kinds: Sequence[Kind]) -> list[Stmt]:
-        """Leaves its result in `r`. The entity is of one of these kinds."""
+    def _call_or_inline(self, function: Function, kinds: Sequence[Kind]) -> list[Stmt]:
+        """Statements that leave the function's result in `r`, given that `v0` is of one of these kinds."""
         if not (function.is_leaf and function.default is None and _returns_last(function.body)):
             given = (self.name(f"v{slot}") for slot in range(function.arguments))
-            return [self.let("r", self.enter(self.name(self.module.entry((function,))), *given))]
-        inlined = _Inlined(self.module, function, lambda result: [self.let("r", result)])
-        inlined.own_kinds, inlined.at_hand = kinds, self.at_hand
-        return [self.let("r", self.plain(None)), inlined.guarded(inlined.block(function.body))]
+            return [self.assign("r", self.call_compiled(self.name(self.module.entry((function,))), *given))]
+        inlined = _Inlined(self.module, function, lambda result: [self.assign("r", result)])
+        inlined.self_kinds = kinds
+        inlined.hoists = self.hoists
+        return [self.assign("r", self.literal(None)), inlined.with_stack_entry(inlined.block(function.body))]
 
-    def stat(self, name: str, key: str, field: Field, own: Groups, lent: Groups) -> Stmt:
-        cells, total, is_list = self.name("cells"), self.name("total"), isinstance(field.type, ListOf)
-        loaded = self.call(self.machine("load"), cells, self.plain(key))
+    def stat(self, name: str, key: str, field: Field, self_groups: Groups, holder_groups: Groups) -> Stmt:
+        """`EntityRules.stat`, specialised for one stat."""
+        cells = self.name("cells")
+        total = self.name("total")
+        is_list = isinstance(field.type, ListOf)
+        loaded = self.call(self.machine("load"), cells, self.literal(key))
         stored = self.index(cells, key)
-        if not self.facts.field(field.family, key).is_everywhere:
-            stored = self.choice(self.compare(self.plain(key), "in", cells), stored, loaded)
+        if not self.facts.field(field.family, key).is_always_present:
+            stored = self.if_expr(self.compare(self.literal(key), "in", cells), stored, loaded)
         self.out += [
-            self.let("cells", self.dot(self.name("v1"), "cells")),
-            self.let("total", loaded if is_list else stored),
+            self.assign("cells", self.dot(self.name("v1"), "cells")),
+            self.assign("total", loaded if is_list else stored),
         ]
         self.charge_for(self.index(cells, HELD), is_sized=True)
-        self.out.append(self.when(self.negated(self.index(cells, EXISTS)), [ast.Return(total, **self.at)]))
-        self.out += [self.let("removed", self.tuple_of([]))] if is_list else []
-        self.out += [self.let("v0", self.name("v1")), *self._modify(own, is_in_a_group=False)] if own else []
-        if lent:
-            lenders = self.known(_kinds_in(lent))
-            held = self.held_of_kinds(self.name("v1"), lenders, lenders)
-            self.out.append(self.each("v0", held, self._modify(lent, is_in_a_group=True)))
+        self.out.append(self.if_(self.not_(self.index(cells, EXISTS)), [ast.Return(total, **self.location)]))
+        if is_list:
+            self.out.append(self.assign("removed", self.tuple_of([])))
+        if self_groups:
+            self.out.append(self.assign("v0", self.name("v1")))
+            self.out += self._apply_modifiers(self_groups, is_in_a_group=False)
+        if holder_groups:
+            modifying_kinds = self.constant(_kinds_in(holder_groups))
+            held = self.held_of_kinds(self.name("v1"), modifying_kinds, modifying_kinds)
+            self.out.append(self.for_("v0", held, self._apply_modifiers(holder_groups, is_in_a_group=True)))
         removed = self.name("removed")
-        result = self.choice(removed, self.call("without", total, removed), total) if is_list else total
-        return self.define(name, ["v1"], [*self.out, ast.Return(result, **self.at)])
+        result = self.if_expr(removed, self.call("without", total, removed), total) if is_list else total
+        return self.define(name, ["v1"], [*self.out, ast.Return(result, **self.location)])
 
-    def _modify(self, groups: Groups, *, is_in_a_group: bool) -> list[Stmt]:
-        """With `is_in_a_group`, the entity is known to be in some group."""
-        kind, forks = self.kind_of(self.name("v0")), list[Stmt]()
-        is_in_one = is_in_a_group or len(groups) > 2
-        for modifiers, kinds in sorted(groups.items(), key=lambda group: len(group[1])):
-            body = [line for m in modifiers for line in (*self._run(m.function, kinds), self._apply(m.operator))]
-            is_its = self.compare(kind, "in", self.known(frozenset(kinds)))
-            forks = body if is_in_one and not forks else [self.when(is_its, body, forks)]
-        if is_in_one and not is_in_a_group:
-            return [self.when(self.compare(kind, "in", self.known(_kinds_in(groups))), forks)]
-        return forks
+    def _apply_modifiers(self, groups: Groups, *, is_in_a_group: bool) -> list[Stmt]:
+        """An if-chain on the kind of `v0`. With `is_in_a_group`, it is known to match, so the last test is left out."""
+        kind = self.kind_of(self.name("v0"))
+        # With many groups, it is quicker to rule them all out with one test first.
+        tests_all_first = not is_in_a_group and len(groups) > 2
+        chain: list[Stmt] = []
+        for modifiers, kinds in sorted(groups.items(), key=lambda group: len(group[1])):  # built from its end
+            body = []
+            for modifier in modifiers:
+                body += self._call_or_inline(modifier.function, kinds)
+                body.append(self._apply(modifier.operator))
+            if not chain and (is_in_a_group or tests_all_first):
+                chain = body
+            else:
+                chain = [self.if_(self.compare(kind, "in", self.constant(frozenset(kinds))), body, chain)]
+        if tests_all_first:
+            return [self.if_(self.compare(kind, "in", self.constant(_kinds_in(groups))), chain)]
+        return chain
 
     def _apply(self, operator: str) -> Stmt:
-        amount, total = self.name("r"), self.name("total")
+        amount = self.name("r")
+        total = self.name("total")
         if operator == "remove":
-            change = self.let("removed", self.arithmetic(self.name("removed"), "+", amount))
-        elif operator in SIGNS:
-            change = self.let("total", in_range(self, self.arithmetic(total, SIGNS[operator], amount)))
+            change = self.assign("removed", self.arithmetic(self.name("removed"), "+", amount))
+        elif operator in INT_OPERATORS:
+            new_total = self.arithmetic(total, INT_OPERATORS[operator], amount)
+            change = self.assign("total", overflow_checked(self, new_total))
         else:
             check = self.capture(lambda: self.check_list_length(self.call("len", total)))[0]
-            return self.when(amount, [self.let("total", self.arithmetic(total, "+", amount)), *check])
-        return self.when(amount, [change])
+            return self.if_(amount, [self.assign("total", self.arithmetic(total, "+", amount)), *check])
+        return self.if_(amount, [change])
 
     def tick(self, name: str, timer: Timer, marks: Marks, kinds: Sequence[Kind]) -> Stmt:
-        """As `EntityRules.tick_if_set`, for each of some entities that were of these kinds when the turn began."""
-        skip = ast.Continue(**self.at)
-        cells, left, entity = self.name("cells"), self.name("left"), self.name("v0")
-        is_ours = self.compare(self.keeping("kind", self.kind_of(entity)), "in", self.known(frozenset(kinds)))
-        slowly = self.do(self.ask_machine("tick_if_set", entity, self.plain(timer.key)))
-        is_set = self.compare(self.keeping("count", self.index(cells, timer.key)), ">", self.plain(0))
+        """`EntityRules.tick_if_set`, over a list of entities that were of these kinds when the turn began."""
+        skip = ast.Continue(**self.location)
+        cells = self.name("cells")
+        left = self.name("left")
+        entity = self.name("v0")
+        kind = self.named_expr("kind", self.kind_of(entity))
+        has_same_kind = self.compare(kind, "in", self.constant(frozenset(kinds)))
+        slow_path = self.expr_stmt(self.call_machine("tick_if_set", entity, self.literal(timer.key)))
+        is_set = self.compare(self.named_expr("count", self.index(cells, timer.key)), ">", self.literal(0))
         self.out += [
-            self.when(self.negated(is_ours), [slowly, skip]),
-            self.let("cells", self.dot(entity, "cells")),
-            self.when(self.negated(self.both(is_set, self.index(cells, EXISTS))), [skip]),
+            self.if_(self.not_(has_same_kind), [slow_path, skip]),
+            self.assign("cells", self.dot(entity, "cells")),
+            self.if_(self.not_(self.and_(is_set, self.index(cells, EXISTS))), [skip]),
         ]
         for condition in timer.conditions:
-            self.out += [*self._run(condition, kinds), self.when(self.negated(self.name("r")), [skip])]
+            self.out += [*self._call_or_inline(condition, kinds), self.if_(self.not_(self.name("r")), [skip])]
         count = self.name("count")
-        self.write(cells, timer.key, count, self.keeping("left", self.arithmetic(count, "-", self.plain(1))))
-        self.out.append(self.when(self.negated(left), [self.do(self.call(self.machine("note_timers"), entity))]))
+        self.write(cells, timer.key, count, self.named_expr("left", self.arithmetic(count, "-", self.literal(1))))
+        self.out.append(self.if_(self.not_(left), [self.expr_stmt(self.call(self.machine("note_timers"), entity))]))
         is_unchanged = [self.index(cells, EXISTS), self.compare(self.kind_of(entity), "is", self.name("kind"))]
         for place, (rule, due) in enumerate(zip(timer.rules, marks, strict=True)):
-            is_due = self.plain(True) if due is None else self.compare(left, "in", self.known(due))
-            self.out.append(
-                self.when(self.both(is_due, *is_unchanged) if place else is_due, self._run(rule.function, kinds))
-            )
-        return self.define(name, ["due"], [self.each("v0", self.name("due"), self.out)])
+            is_due = self.literal(True) if due is None else self.compare(left, "in", self.constant(due))
+            if place > 0:  # an earlier rule may have destroyed or transformed the entity
+                is_due = self.and_(is_due, *is_unchanged)
+            self.out.append(self.if_(is_due, self._call_or_inline(rule.function, kinds)))
+        return self.define(name, ["due"], [self.for_("v0", self.name("due"), self.out)])
 
 
 def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, Groups, Groups]]:
@@ -159,7 +181,7 @@ def _can_fuse(field: Field, by_subject: dict[Subject, Groups]) -> bool:
         has_known_operators = operators <= _FUSED_LIST_OPERATORS
     else:
         has_known_operators = field.type is INT and operators <= _FUSED_INT_OPERATORS
-    return has_known_operators and by_subject.keys() <= _FUSED_SUBJECTS and len(groups) <= _MOST_GROUPS
+    return has_known_operators and by_subject.keys() <= _FUSED_SUBJECTS and len(groups) <= _MAX_GROUPS
 
 
 def marks_of(program: Program, kind: Kind, timer: Timer) -> Marks | None:

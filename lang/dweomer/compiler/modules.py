@@ -10,7 +10,7 @@ from contextlib import suppress
 from dweomer.compiler.facts import Facts
 from dweomer.compiler.fused import FusedEmitter, Marks, marks_of, modified_stats
 from dweomer.compiler.stat_dependencies import stat_inputs
-from dweomer.compiler.statements import FunctionEmitter, TooIntricate
+from dweomer.compiler.statements import FunctionEmitter, TooDeeplyNested
 from dweomer.ir.callables import Chain, Event, Function
 from dweomer.ir.program import Kind, Program, Sort, Timer
 from dweomer.ir.types import Category
@@ -27,47 +27,53 @@ _WHILE_LOADING = Limits(steps=500_000, seconds=1)
 def lower_program(program: Program) -> Module | None:
     """None for a program that nests deeper than Python can, which the interpreter must then run."""
     with collector_paused():
-        _work_out_constants(program)
-        return ModuleBuilder(Facts(program, stat_inputs(program))).build(_callable_chains(program), with_rounds=True)
+        _evaluate_constants(program)
+        return ModuleBuilder(Facts(program, stat_inputs(program))).build(_callable_chains(program), with_fused=True)
 
 
 class ModuleBuilder:
     def __init__(self, facts: Facts, linked: Container[Chain] = ()) -> None:
         self.facts = facts
         self.links: dict[str, Link] = {}
-        self.called: set[Function] = set()
-        """Those that turned out not to suit being written in place."""
+        self.not_inlinable: set[Function] = set()
+        """The functions for which inlining has been tried and has failed."""
         self._linked = linked
         self._link_names: dict[tuple[str, object], str] = {}
         self._entries: dict[Chain, str] = {}
-        self.rounds: dict[tuple[Category, str], str] = {}
-        self._waiting: list[Chain] = []
+        self.fused: dict[tuple[Category, str], str] = {}
+        self._pending: list[Chain] = []
         self._sites = array("i", [0, 0, 0, 0])
 
-    def build(self, chains: Iterable[Chain], *, with_rounds: bool = False) -> Module | None:
+    def build(self, chains: Iterable[Chain], *, with_fused: bool = False) -> Module | None:
         for chain in chains:
             self.entry(chain)
         try:
-            body = [*self._lower_rounds()] if with_rounds else []
-            body += [FunctionEmitter(self, chain).function(self._entries[chain]) for chain in self._waiting]  # it grows
+            body = [*self._lower_fused()] if with_fused else []
+            for chain in self._pending:  # lowering a function adds its callees to this list
+                body.append(FunctionEmitter(self, chain).function(self._entries[chain]))
             with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
                 code = compile(ast.Module(body, []), "<dweomer>", "exec")
-        except (TooIntricate, SyntaxError):
+        except (TooDeeplyNested, SyntaxError):
             return None
-        return Module(marshal.dumps(code), self.links, self._entries, self.rounds, self.facts.stat_inputs, self._sites)
+        return Module(marshal.dumps(code), self.links, self._entries, self.fused, self.facts.stat_inputs, self._sites)
 
-    def _lower_rounds(self) -> Iterator[ast.stmt]:
-        program, ticks = self.facts.program, dict[object, list[tuple[Kind, Timer, Marks]]]()
-        for (family, key), field, own, lent in modified_stats(program):
-            name = self.rounds[family, key] = f"stat{len(self.rounds)}"
-            yield FusedEmitter(self, ()).stat(name, key, field, own, lent)
-        for kind, timer in ((each, one) for each in (*program.kinds, program.placeholder) for one in each.timers):
-            if (marks := marks_of(program, kind, timer)) is not None:
-                code = timer.key, timer.conditions, tuple(rule.function for rule in timer.rules), marks
-                ticks.setdefault(code, []).append((kind, timer, marks))
+    def _lower_fused(self) -> Iterator[ast.stmt]:
+        program = self.facts.program
+        ticks = dict[object, list[tuple[Kind, Timer, Marks]]]()
+        for (family, key), field, self_groups, holder_groups in modified_stats(program):
+            name = self.fused[family, key] = f"stat{len(self.fused)}"
+            yield FusedEmitter(self, ()).stat(name, key, field, self_groups, holder_groups)
+        for kind in (*program.kinds, program.placeholder):
+            for timer in kind.timers:
+                if (marks := marks_of(program, kind, timer)) is not None:
+                    # Kinds whose timers would lower to the same code share one function.
+                    code = timer.key, timer.conditions, tuple(rule.function for rule in timer.rules), marks
+                    ticks.setdefault(code, []).append((kind, timer, marks))
         for number, alike in enumerate(ticks.values()):
-            name, kinds, (_, timer, marks) = f"tick{number}", [kind for kind, _, _ in alike], alike[0]
-            self.rounds.update({(kind, f"timer {timer.key}"): name for kind in kinds})
+            name = f"tick{number}"
+            kinds = [kind for kind, _, _ in alike]
+            _, timer, marks = alike[0]
+            self.fused.update({(kind, f"timer {timer.key}"): name for kind in kinds})
             yield FusedEmitter(self, ()).tick(name, timer, marks, kinds)
 
     def entry(self, chain: Chain) -> str:
@@ -75,27 +81,29 @@ class ModuleBuilder:
         if chain in self._linked:
             return self.link("entry", chain)
         if chain not in self._entries:
-            reach = self.facts.reach(chain)
-            if reach not in self._entries:
-                self._entries[reach] = f"f{len(self._waiting)}"
-                self._waiting.append(reach)
-            self._entries[chain] = self._entries[reach]
+            reachable = self.facts.reachable_part(chain)
+            if reachable not in self._entries:
+                self._entries[reachable] = f"f{len(self._pending)}"
+                self._pending.append(reachable)
+            self._entries[chain] = self._entries[reachable]
         return self._entries[chain]
 
-    def link(self, how: str, what: object) -> str:
-        key = how, id(what) if how == "value" else what
+    def link(self, sort: str, what: object) -> str:
+        """The name by which generated code reaches an object. `runtime/linking.py` resolves each sort of link."""
+        key = sort, id(what) if sort == "value" else what
         if key not in self._link_names:
             self._link_names[key] = name = f"k{len(self.links)}"
-            self.links[name] = Link(how, what)
+            self.links[name] = Link(sort, what)
         return self._link_names[key]
 
     def site(self, span: Span) -> dict[str, int]:
+        """A location for Python's nodes. Its line number is the span's index, so a traceback leads to the script."""
         line = len(self._sites) // 2
         self._sites.extend((span.start, span.end))
         return {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
 
 
-def _work_out_constants(program: Program) -> None:
+def _evaluate_constants(program: Program) -> None:
     """All of them share one allowance of steps. Any that fails is left until a game needs it."""
     machine = Interpreter(program, limits=_WHILE_LOADING)
     for routine in program.values:

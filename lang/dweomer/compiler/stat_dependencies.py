@@ -12,7 +12,7 @@ from dweomer.ir.program import Program, Sort, Subject
 from dweomer.ir.types import INT, TEXT
 from dweomer.runtime.world import TURN, StatInputs
 
-_MOST_INPUTS = 500
+_MAX_INPUTS = 500
 """A stat that depends on more than this is not cached, which bounds the time that the search takes."""
 _TRACKED_SUBJECTS = frozenset({Subject.SELF, Subject.HOLDER})
 """Which entities these stand for changes only with the world's structure, and such a change drops every total."""
@@ -31,7 +31,7 @@ _UNTRACKABLE = _Input("untrackable")
 
 
 def stat_inputs(program: Program) -> StatInputs:
-    """Cells go by key alone, whoever owns them: so this may name too many, but never too few."""
+    """Cells are told apart by key and not by entity, so this may find too many dependencies, but never too few."""
     declared = _declared_dependencies(program)
 
     @cache
@@ -45,7 +45,7 @@ def stat_inputs(program: Program) -> StatInputs:
     for stat in sorted(program.modified):
         found: set[_Dependency] = {_Input("cell", stat)}
         pending = list(found)
-        while pending and len(found) <= _MOST_INPUTS:
+        while pending and len(found) <= _MAX_INPUTS:
             new = dependencies_of(pending.pop()) - found
             pending += new
             found |= new

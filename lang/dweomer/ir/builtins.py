@@ -41,7 +41,8 @@ class Traits(NamedTuple):
 
 
 NONE, STRUCTURE, ANY = State
-YES, no = True, False
+YES = True
+no = False
 
 # fmt: off
 TRAITS: dict[str, Traits] = {

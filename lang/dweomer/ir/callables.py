@@ -33,7 +33,10 @@ class Function:
     """All of its text, where `span` is only its name."""
 
     def __init__(self, title: str, span: Span, body: Block, slots: int) -> None:
-        self.title, self.span, self.body, self.slots = title, span, body, slots
+        self.title = title
+        self.span = span
+        self.body = body
+        self.slots = slots
 
 
 Chain = tuple[Function, ...]
@@ -48,7 +51,8 @@ class Routine:
     """What an action returns when it is halted."""
 
     def __init__(self, name: str, *, is_action: bool = False) -> None:
-        self.name, self.is_action = name, is_action
+        self.name = name
+        self.is_action = is_action
 
 
 class Variable:
@@ -57,12 +61,16 @@ class Variable:
     type: Type = UNKNOWN
 
     def __init__(self, name: str, key: str, initial: Routine) -> None:
-        self.name, self.key, self.initial = name, key, initial
+        self.name = name
+        self.key = key
+        self.initial = initial
 
 
 class Event:
     def __init__(self, name: str, receiver: Category, default: Routine | None) -> None:
-        self.name, self.receiver, self.default = name, receiver, default
+        self.name = name
+        self.receiver = receiver
+        self.default = default
 
 
 class Parameter(NamedTuple):

@@ -39,7 +39,8 @@ class Declared:
     """Something that a script declares. Its key is unique in the program, where two libraries may use one name."""
 
     def __init__(self, name: str, key: str) -> None:
-        self.name, self.key = name, key
+        self.name = name
+        self.key = key
 
     def __repr__(self) -> str:
         return self.name
@@ -69,7 +70,8 @@ class EnumType(Declared, Type):
 
 class EnumMember:
     def __init__(self, enum: EnumType, name: str) -> None:
-        self.enum, self.name = enum, name
+        self.enum = enum
+        self.name = name
 
     def __repr__(self) -> str:
         return self.name
@@ -137,7 +139,8 @@ class MapOf(Plain, Type):
     __slots__ = __match_args__ = ("key", "value")
 
     def __init__(self, key: Type, value: Type) -> None:
-        self.key, self.value = key, value
+        self.key = key
+        self.value = value
 
     def __str__(self) -> str:
         return f"Map[{self.key}, {self.value}]"
@@ -188,7 +191,8 @@ def fits(have: Type, want: Type, *, maybe: bool = False) -> bool:
     if isinstance(want, Optional):
         return have is NONE or fits(required(have), want.of, maybe=maybe)
     if isinstance(have, EntityType) and isinstance(want, EntityType):
-        mine, theirs = have.category, want.category
+        mine = have.category
+        theirs = want.category
         overlap = mine.family is theirs.family and not mine.descendants.isdisjoint(theirs.descendants)
         return theirs in mine.ancestors or (maybe and overlap) or mine.is_orphan or theirs.is_orphan
     if isinstance(have, MapOf) and isinstance(want, MapOf):
@@ -217,7 +221,8 @@ def join(first: Type, second: Type) -> Type | None:
             return EntityType(family)
         return EntityType(min(family.ancestors, key=lambda category: len(category.ancestors)))
     if isinstance(first, MapOf) and isinstance(second, MapOf):
-        key, value = join(first.key, second.key), join(first.value, second.value)
+        key = join(first.key, second.key)
+        value = join(first.value, second.value)
         return key and value and MapOf(key, value)
     if isinstance(first, Wrapper) and isinstance(second, Wrapper) and type(first) is type(second):
         inner = join(first.of, second.of)

@@ -11,10 +11,11 @@ Number = int | Fraction
 
 
 def checked(number: Number) -> Number:
+    """The number, as an int if it is whole. Raises Fault if it does not fit."""
     if type(number) is not int:
         if number.denominator != 1:
             if max(number.numerator.bit_length(), number.denominator.bit_length()) > IN_FORCE.get().ratio_bits:
-                raise too_fine()
+                raise ratio_too_long()
             return number
         number = number.numerator
     if MIN_INT <= number <= MAX_INT:
@@ -22,17 +23,17 @@ def checked(number: Number) -> Number:
     raise Fault("overflow", "this number does not fit in 64 bits", f"an Int is at most {MAX_INT:,}")
 
 
-def too_fine() -> Fault:
+def ratio_too_long() -> Fault:
     message = f"this fraction has grown too long to keep exact, past {IN_FORCE.get().ratio_bits:,} bits"
     return Fault("overflow", message, "round it along the way")
 
 
 def common_denominator(numbers: Iterable[Number]) -> int:
-    """Unchecked, a long list of unlike fractions could take hours to add up."""
+    """Raises Fault if it is too long. Without this check, adding many unlike fractions could take hours."""
     common = 1
     for denominator in {number.denominator for number in numbers}:
         if (common := lcm(common, denominator)).bit_length() > IN_FORCE.get().ratio_bits:
-            raise too_fine()
+            raise ratio_too_long()
     return common
 
 

@@ -1,6 +1,6 @@
-"""Running a program that has been lowered to Python. The interpreter says what it means; this must only agree.
+"""The machine that runs compiled code. It must agree with the interpreter.
 
-A compiled function takes the machine, how many calls may still be nested, and its arguments. Anything unusual, and
+A compiled function takes the machine, sort many calls may still be nested, and its arguments. Anything unusual, and
 every error, goes through the same code in entities.py and machine.py that the interpreter uses.
 """
 
@@ -30,13 +30,16 @@ class Image:
     """A program's code, linked and ready to run. Games share it."""
 
     def __init__(self, program: Program, stat_inputs: StatInputs, ready_to_interpret: Callable[[], object]) -> None:
-        self.program, self.stat_inputs = program, stat_inputs
+        self.program = program
+        self.stat_inputs = stat_inputs
         self.ready_to_interpret = ready_to_interpret
         self.entries: dict[Chain, Code] = {}
         self.deliveries: dict[Event, Code] = {}
-        self.rounds: dict[tuple[Category, str], Code] = {}
+        """The function that sends each event, once it has been needed."""
+        self.fused: dict[tuple[Category, str], Code] = {}
+        """See `Module.fused`."""
         self.ticks: dict[Kind, list[tuple[str, Code]]] = {}
-        """The key of each timer, and what gives a tick of it to some entities in turn."""
+        """For each timer of a kind: its key, and the function that ticks it for a list of entities."""
 
 
 class Compiled(Machine):
@@ -45,12 +48,12 @@ class Compiled(Machine):
         self.image = image
         self.depth_left = self.limits.depth
         self.deep = max(self.limits.depth - _CALLS_BETWEEN_STACK_CHECKS, 0)
-        """A call with less depth left than this goes through `enter_slowly`."""
+        """A call with less depth left than this goes through `check_call`."""
         self._borrowed: ExitStack | None = None
         self.world.stat_readers = image.stat_inputs.readers
 
     def at(self, depth_left: int) -> Self:
-        """Compiled code passes its depth from call to call, and leaves it here before it calls the machine."""
+        """Compiled functions pass the depth as an argument, and store it here before they call the machine."""
         self.depth_left = depth_left
         return self
 
@@ -70,7 +73,8 @@ class Compiled(Machine):
         return None
 
     def call_for_host(self, routine: Routine, arguments: list[Value]) -> Value:
-        self.in_action, depth = routine.is_action, self.depth_left
+        self.in_action = routine.is_action
+        depth = self.depth_left
         try:
             return self.image.entries[routine.chain](self, depth, *arguments)
         except Halt:
@@ -86,7 +90,7 @@ class Compiled(Machine):
             self._borrowed.close()
             self._borrowed = None
 
-    def enter_slowly(self, depth_left: int) -> None:
+    def check_call(self, depth_left: int) -> None:
         if self.steps_left < self.next_check:
             self.check_limits()
         if depth_left < 0:
@@ -99,20 +103,23 @@ class Compiled(Machine):
                 raise out_of_stack() from None
 
     def work_out(self, chain: Chain, kind: Kind | None) -> Value:
-        """Constants are worked out before lowering, so this is only for one that failed or took too long."""
+        """Interpret a constant that failed or took too long at compile time, and so has no compiled code."""
         from dweomer.runtime.interpreter import Interpreter
 
         self.image.ready_to_interpret()
-        self.world.totals.clear()  # a total that is under way would count these steps at every later read
+        self.world.totals.clear()  # or a total that is being computed would be cached with these one-off steps
         helper = Interpreter(self.program, limits=self.limits)
-        helper.steps_left, helper.next_check, helper.depth = self.steps_left, 0, self.limits.depth - self.depth_left
+        helper.steps_left = self.steps_left
+        helper.next_check = 0
+        helper.depth = self.limits.depth - self.depth_left
         try:
             return helper.work_out(chain, kind)
         finally:
             self.steps_left = helper.steps_left
 
     def deliver(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
-        depth_left, delivery = self.depth_left, self.image.deliveries.get(event)
+        depth_left = self.depth_left
+        delivery = self.image.deliveries.get(event)
         try:
             return (
                 delivery(self, depth_left, receiver, *arguments)
@@ -123,7 +130,10 @@ class Compiled(Machine):
             self.come_back(depth_left)
 
     def advance(self) -> None:
-        world, depth_left, ticks_of = self.world, self.depth_left, self.image.ticks
+        """As in `EntityRules`, but consecutive entities of one kind are ticked in one call."""
+        world = self.world
+        depth_left = self.depth_left
+        ticks_of = self.image.ticks
         world.put(self.cells, TURN, self.cells[TURN] + 1)
         entities = sorted(world.ticking, key=_number)
         if len(entities) >= ITEMS_TO_A_STEP:
@@ -131,7 +141,7 @@ class Compiled(Machine):
         due: list[tuple[Code, Sequence[Entity]]] = []
         for kind, alike in groupby(entities, _kind):
             ticks = ticks_of.get(kind) or self._find_ticks(kind)
-            if len(ticks) == 1:  # it must be running, since these are ticking
+            if len(ticks) == 1:  # these entities are ticking, so their only timer is running
                 due.append((ticks[0][1], [*alike]))
                 continue
             for entity in alike:
@@ -145,8 +155,9 @@ class Compiled(Machine):
             self.depth_left = depth_left
 
     def _find_ticks(self, kind: Kind) -> list[tuple[str, Code]]:
-        keys, rounds = [timer.key for timer in kind.timers], self.image.rounds
-        self.image.ticks[kind] = [(key, rounds.get((kind, f"timer {key}")) or _slow_tick(key)) for key in keys]
+        keys = [timer.key for timer in kind.timers]
+        fused = self.image.fused
+        self.image.ticks[kind] = [(key, fused.get((kind, f"timer {key}")) or _slow_tick(key)) for key in keys]
         return self.image.ticks[kind]
 
 
@@ -158,4 +169,5 @@ def _slow_tick(key: str) -> Code:
     return tick
 
 
-_number, _kind = attrgetter("number"), attrgetter("kind")
+_number = attrgetter("number")
+_kind = attrgetter("kind")

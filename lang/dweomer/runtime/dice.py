@@ -15,7 +15,7 @@ from dweomer.support.plain import Plain
 from dweomer.support.wording import percentage, range_complaint, total_complaint
 
 Below = Callable[[int], int]
-_MOST_PARTS = 200
+_MAX_PARTS = 200
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "//"}
 
 
@@ -33,8 +33,8 @@ class Dice(Plain, ABC):
     def work(self) -> int:
         """Roughly how many operations it takes to list the outcomes."""
 
-    def survey_work(self) -> int:
-        """The same, for finding the mean and bounds."""
+    def summary_work(self) -> int:
+        """Roughly how many operations it takes to find the mean and the bounds."""
         return self.work()
 
     @abstractmethod
@@ -61,12 +61,14 @@ class Dice(Plain, ABC):
 
 
 class DiceSum(Dice):
-    """`2d6`"""
+    """The sum of several like dice, as in `2d6`."""
 
     __match_args__ = ("count", "sides")
 
     def __init__(self, count: int, sides: int) -> None:
-        self.count, self.sides, self.draws = count, sides, count
+        self.count = count
+        self.sides = sides
+        self.draws = count
         if self.count < 0 or self.sides < 1:
             raise Fault("dice", f"there is no such thing as {self}", "dice have at least one side, and a count from 0")
         if self.count > (most := IN_FORCE.get().dice):
@@ -82,7 +84,7 @@ class DiceSum(Dice):
     def work(self) -> int:
         return self.count * self.count * self.sides
 
-    def survey_work(self) -> int:
+    def summary_work(self) -> int:
         return 0
 
     def _weights(self) -> dict[Value, int]:
@@ -108,7 +110,8 @@ class Uniform(Dice):
     __match_args__ = ("items",)
 
     def __init__(self, items: Sequence[Value]) -> None:
-        self.items, self._count = items, length(items)
+        self.items = items
+        self._count = length(items)
         self.faces = () if isinstance(items, range) else items
         if not self.items:
             raise Fault("dice", f"there is nothing to draw from {describe(self.items)}", "test for that first")
@@ -119,7 +122,7 @@ class Uniform(Dice):
     def work(self) -> int:
         return self._count
 
-    def survey_work(self) -> int:
+    def summary_work(self) -> int:
         return 0 if isinstance(self.items, range) else self._count
 
     def _weights(self) -> dict[Value, int]:
@@ -139,7 +142,9 @@ class Weighted(Dice):
     __match_args__ = ("outcomes", "shares")
 
     def __init__(self, outcomes: tuple[Value, ...], shares: tuple[int, ...]) -> None:
-        self.outcomes, self.shares, self._ends = outcomes, shares, list(accumulate(shares))
+        self.outcomes = outcomes
+        self.shares = shares
+        self._ends = list(accumulate(shares))
         self.faces = outcomes
 
     def roll(self, below: Below) -> Value:
@@ -157,40 +162,45 @@ class Weighted(Dice):
 
 
 class Combined(Dice):
-    """`2d6 + 1`"""
+    """Arithmetic on two dice, as in `2d6 + 1`."""
 
     __match_args__ = ("operation", "left", "right")
 
     def __init__(self, operation: str, left: Dice, right: Dice) -> None:
-        self.operation, self.left, self.right = operation, left, right
+        self.operation = operation
+        self.left = left
+        self.right = right
         self.draws = left.draws + right.draws
         self.size: int = sum(side.size if isinstance(side, Combined) else 1 for side in (left, right))
-        if self.size > _MOST_PARTS:
-            raise Fault("limit", f"these dice have more than {_MOST_PARTS} parts", "use `dice(count, sides)`")
+        if self.size > _MAX_PARTS:
+            raise Fault("limit", f"these dice have more than {_MAX_PARTS} parts", "use `dice(count, sides)`")
 
     def roll(self, below: Below) -> Value:
         return ARITHMETIC[self.operation](self.left.roll(below), self.right.roll(below))
 
     def work(self) -> int:
-        (low, high), (least, most) = self.left.bounds(), self.right.bounds()
+        low, high = self.left.bounds()
+        least, most = self.right.bounds()
         left_work = self.left.work()
         right_work = self.right.work()
         pairs = min(high - low + 1, left_work or 1) * min(most - least + 1, right_work or 1)
         return pairs + left_work + right_work
 
-    def survey_work(self) -> int:
-        return self.work() if self.operation == "floor_divide" else self.left.survey_work() + self.right.survey_work()
+    def summary_work(self) -> int:
+        return self.work() if self.operation == "floor_divide" else self.left.summary_work() + self.right.summary_work()
 
     def _weights(self) -> dict[Value, int]:
         combined: Counter[Value] = Counter()
-        operate, rights = ARITHMETIC[self.operation], self.right.weights()
+        operate = ARITHMETIC[self.operation]
+        rights = self.right.weights()
         for left, left_weight in self.left.weights().items():
             for right, right_weight in rights.items():
                 combined[operate(left, right)] += left_weight * right_weight
         return dict(sorted(combined.items()))
 
     def bounds(self) -> tuple[int, int]:
-        lefts, rights = self.left.bounds(), list(self.right.bounds())
+        lefts = self.left.bounds()
+        rights = list(self.right.bounds())
         if self.operation == "floor_divide" and rights[0] < 0 < rights[1]:
             rights = list(self.right.weights())  # the extremes come from the divisors nearest to 0
         corners = [int(ARITHMETIC[self.operation](left, right)) for left in lefts for right in rights]
@@ -206,7 +216,8 @@ class Combined(Dice):
             is_range = isinstance(dice, Uniform) and length(dice.items) > 1
             return f"({dice})" if is_range or (isinstance(dice, Combined) and not may_be_bare) else str(dice)
 
-        left, right = side(self.left, self.operation in ("add", "subtract")), side(self.right, False)
+        left = side(self.left, self.operation in ("add", "subtract"))
+        right = side(self.right, False)
         return f"{left} {_SIGNS[self.operation]} {right}"
 
 
@@ -226,7 +237,7 @@ def from_chances(chances: dict[Value, Number]) -> Weighted:
 
 
 def arms(chances: list[Number], has_else: bool) -> Weighted:
-    """The die of a `choose`."""
+    """Dice that give the number of the arm that a `choose` takes."""
     return from_chances(dict(enumerate([*chances, max(0, 1 - sum(chances))] if has_else else chances, 1)))
 
 

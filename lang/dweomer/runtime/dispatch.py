@@ -1,4 +1,4 @@
-"""What compiled code calls where the work depends on an entity's kind. Each table fills up as kinds are met."""
+"""Dynamic dispatch for compiled code: tables from an entity's kind to the function for a field, method or event."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,15 +10,21 @@ from dweomer.runtime.values import Entity, Value
 
 
 class ByKind(dict[Kind, Any]):
-    def __init__(self, learn: Callable[[Kind], object]) -> None:
-        self._learn = learn
+    """A dispatch table that resolves each kind at its first use."""
+
+    def __init__(self, resolve: Callable[[Kind], object]) -> None:
+        self._resolve = resolve
 
     def __missing__(self, kind: Kind) -> object:
-        return self.setdefault(kind, self._learn(kind))
+        return self.setdefault(kind, self._resolve(kind))
 
 
-def keeping_totals(image: Image, stat: str, work_out: Code) -> Code:
-    """A kept total costs the same steps as a fresh one. Near a limit it is not used, so that errors stay the same."""
+def caching_totals(image: Image, stat: str, compute: Code) -> Code:
+    """Add a cache to the function that computes a stat.
+
+    To agree with the interpreter, a hit takes the steps that the computation took, and the cache is bypassed when a
+    limit is near.
+    """
 
     def read(machine: Compiled, depth_left: int, entity: Entity) -> Value:
         totals = machine.world.totals[stat]
@@ -30,18 +36,18 @@ def keeping_totals(image: Image, stat: str, work_out: Code) -> Code:
                 machine.steps_left -= steps
                 return total
         before = machine.steps_left
-        total = work_out(machine, depth_left, entity)
+        total = compute(machine, depth_left, entity)
         totals[entity] = total, before - machine.steps_left
         return total
 
-    return read if stat in image.stat_inputs.kept else work_out
+    return read if stat in image.stat_inputs.cached else compute
 
 
 def readers(image: Image, key: str) -> ByKind:
-    def slowly(machine: Compiled, depth_left: int, entity: Entity) -> Value:
+    def slow_path(machine: Compiled, depth_left: int, entity: Entity) -> Value:
         return machine.at(depth_left).read(entity, key)
 
-    def learn(kind: Kind) -> Code:
+    def resolve(kind: Kind) -> Code:
         field = kind.fields.get(key)
         if field and field.sort is Sort.COMPUTED:
             return image.entries[field.chain]
@@ -49,36 +55,42 @@ def readers(image: Image, key: str) -> ByKind:
             constant = kind.constants[key]
             return lambda machine, depth_left, entity: constant
         if field and field.sort is Sort.STAT:
-            return image.rounds.get((field.family, key)) or keeping_totals(image, key, slowly)
-        return slowly
+            return image.fused.get((field.family, key)) or caching_totals(image, key, slow_path)
+        return slow_path
 
-    return ByKind(learn)
+    return ByKind(resolve)
 
 
 def methods(image: Image, key: str) -> ByKind:
-    def lacking(machine: Compiled, depth_left: int, *arguments: Value) -> Value:
+    def missing(machine: Compiled, depth_left: int, *arguments: Value) -> Value:
         return machine.invoke(key, list(arguments))
 
-    return ByKind(lambda kind: image.entries[kind.methods[key]] if key in kind.methods else lacking)
+    return ByKind(lambda kind: image.entries[kind.methods[key]] if key in kind.methods else missing)
 
 
 def sender(image: Image, event: Event) -> Code:
-    """Goes straight to the handler when nothing is there to react."""
+    """The function that sends an event. It calls the handler directly when there are no reactions to run."""
     kinds = (*image.program.kinds, image.program.placeholder)
 
+    def kinds_reacting(phase: str, subject: Subject) -> frozenset[Kind]:
+        return frozenset([kind for kind in kinds if kind.reactions.get((phase, subject, event))])
+
     def reactor_test(phase: str) -> Callable[[Entity], bool] | None:
-        itself, lodgers = (
-            frozenset([kind for kind in kinds if kind.reactions.get((phase, subject, event))])
-            for subject in (Subject.SELF, Subject.HOLDER)
-        )
+        """None if no kind reacts in this phase."""
+        as_receiver = kinds_reacting(phase, Subject.SELF)
+        when_held = kinds_reacting(phase, Subject.HOLDER)
 
         def has_reactor(receiver: Entity) -> bool:
-            held = receiver.held_by_kinds.get(lodgers)
-            return bool(receiver.held_of_kinds(lodgers, lodgers) if held is None else held) or receiver.kind in itself
+            held = receiver.held_by_kinds.get(when_held)
+            if held is None:
+                held = receiver.held_of_kinds(when_held, when_held)
+            return bool(held) or receiver.kind in as_receiver
 
-        return has_reactor if itself or lodgers else None
+        return has_reactor if as_receiver or when_held else None
 
-    before, after, receivers = reactor_test("before"), reactor_test("after"), event.receiver.descendants
+    before = reactor_test("before")
+    after = reactor_test("after")
+    receivers = event.receiver.descendants
     handlers = ByKind(lambda kind: image.entries[kind.handlers[event]] if kind.handlers.get(event) else None)
 
     def send(machine: Compiled, depth_left: int, receiver: Entity, *arguments: Value) -> Value:
@@ -90,11 +102,10 @@ def sender(image: Image, event: Event) -> Code:
                 return machine.default(event.default)
             arguments = tuple(changeable)
         handler = handlers[receiver.kind]
-        result = (
-            handler(machine, depth_left, receiver, *arguments)
-            if handler
-            else machine.at(depth_left).default(event.default)
-        )
+        if handler:
+            result = handler(machine, depth_left, receiver, *arguments)
+        else:
+            result = machine.at(depth_left).default(event.default)
         if after and after(receiver):
             machine.at(depth_left).react("after", receiver, event, list(arguments))
         return result

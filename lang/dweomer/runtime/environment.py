@@ -1,4 +1,4 @@
-"""All that a game can ask of the world around it. By itself this is nobody: a player or a host overrides it."""
+"""What a game can ask of its player or host. This base class stands for having neither, and they override it."""
 
 from collections.abc import Sequence
 
@@ -14,10 +14,10 @@ class Environment:
         raise Fault("no-answer", f"nothing answers {describe(prompt.question)}", hint)
 
     def hear(self, message: str) -> None:
-        """Told at once, though an error may yet take it back."""
+        """Called for each message as it is said, although an error may yet roll it back."""
 
     def meet(self, entity: Entity) -> None:
-        """Told of each new entity."""
+        """Called for each new entity."""
 
     def is_bound(self, name: str) -> bool:
         return False

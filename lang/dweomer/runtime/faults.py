@@ -20,21 +20,26 @@ class Call(NamedTuple):
 class Fault(Exception):
     def __init__(self, code: str, message: str, hint: str = "", *, label: str = "") -> None:
         super().__init__(code, message, hint)
-        self.code, self.message, self.hint, self.label = code, message, hint, label
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.label = label
         self.span: Span | None = None
-        """Where the innermost call that is still unwinding has got to."""
+        """The place of the error within the call that is being unwound."""
         self.calls: list[Call] = []
-        """From the innermost."""
+        """The stack trace, innermost first."""
         self.functions: list[Function] = []
 
     def leave(self, function: Function, first_argument: object) -> None:
+        """Add the call that is being unwound to the stack trace."""
         subject = str(first_argument) if function.is_member else ""
         self.calls.append(Call(function.title, subject, self.span or function.span))
         self.functions.append(function)
         self.span = None
 
     def diagnostic(self, fallback: Span, *notes: str) -> Diagnostic:
-        message, calls = self.message, self.calls
+        message = self.message
+        calls = self.calls
         lines = [f"  in {call.title}{call.subject and f' of {call.subject}'}, at {call.span}" for call in calls]
         if self.code == "too-deep":
             repeating = [call for call in dict.fromkeys(calls) if calls.count(call) > 2]

@@ -14,7 +14,7 @@ from dweomer.ir.program import Program
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault, out_of_stack
 from dweomer.runtime.limits import LETTERS_TO_A_STEP, Limits, check_length
-from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet
+from dweomer.runtime.machine import GAME_OPERATIONS, Machine, unmet_expectation
 from dweomer.runtime.nesting import is_nested
 from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.values import HELD, Entity, Value, frozen, length
@@ -29,7 +29,7 @@ class Exit(Enum):
 
 
 class Frame:
-    """One call under way."""
+    """The locals and result of one call."""
 
     __slots__ = ("chain", "result", "slots")
 
@@ -45,7 +45,7 @@ class Interpreter(Machine):
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program, seed, limits)
         self.depth = 0
-        self._meanings: dict[type, Callable[[Any, Frame], Value]] = {
+        self._handlers: dict[type, Callable[[Any, Frame], Value]] = {
             node: getattr(self, f"run_{node.__name__.lower()}") for node in _NODES
         }
 
@@ -84,7 +84,7 @@ class Interpreter(Machine):
     def run(self, node: core.Node, frame: Frame) -> Value:
         """The value of an expression, or the exit of a statement."""
         try:
-            return self._meanings[type(node)](node, frame)
+            return self._handlers[type(node)](node, frame)
         except Fault as fault:
             fault.span = fault.span or node.span
             raise
@@ -175,7 +175,8 @@ class Interpreter(Machine):
         return self.call_routine(node.routine, self.run_all(node.arguments, frame))
 
     def run_inherited(self, node: core.Inherited, frame: Frame) -> Value:
-        arguments, (current, *rest) = self.run_all(node.arguments, frame), frame.chain
+        arguments = self.run_all(node.arguments, frame)
+        current, *rest = frame.chain
         if not rest:
             return self.default(current.default)  # a handler with none above it
         if current.is_value and not rest[0].is_value:
@@ -205,7 +206,8 @@ class Interpreter(Machine):
     def run_assign(self, node: core.Assign, frame: Frame) -> None:
         place = node.place
         owner = self.run(place.owner, frame) if isinstance(place, core.Get) else None
-        path, value = self.run_all(node.path, frame), self.run(node.value, frame)
+        path = self.run_all(node.path, frame)
+        value = self.run(node.value, frame)
         if isinstance(place, core.Local):
             if path or node.operator in BULK:
                 value = self.assign_local(frame.slots[place.slot], path, node.operator, value, place.type)
@@ -230,7 +232,7 @@ class Interpreter(Machine):
         return self.block(self.enter_branch(node, self.select_branch(node, frame)), frame)
 
     def select_branch(self, node: core.If | core.Choose, frame: Frame) -> int:
-        """Which way to go, counted from 1. One past the last branch is `else`."""
+        """The number of the branch to take, counted from 1. One past the last branch is `else`."""
         if isinstance(node, core.If):
             for way, branch in enumerate(node.branches, 1):
                 if self.run(branch.test, frame):
@@ -257,7 +259,7 @@ class Interpreter(Machine):
 
     def run_for(self, node: core.For, frame: Frame) -> Exit | None:
         source = self.run(node.source, frame)
-        is_range = type(source) is range  # it may be vast and left early, so it is paid for pass by pass
+        is_range = type(source) is range  # it may be huge and left early, so each pass takes its own step
         self.step(0 if is_range else len(source))
         for item in source:
             frame.slots[node.slot] = item
@@ -290,7 +292,7 @@ class Interpreter(Machine):
     def run_expect(self, node: core.Expect, frame: Frame) -> None:
         self.met_expect = True
         if not self.run(node.condition, frame):
-            raise unmet(*((operand.span.text, self.run(operand, frame)) for operand in node.operands))
+            raise unmet_expectation(*((operand.span.text, self.run(operand, frame)) for operand in node.operands))
 
     def run_measure(self, node: core.Measure, frame: Frame) -> None:
         self.measure(node, *self.run_all((node.value, node.target, node.tolerance), frame))

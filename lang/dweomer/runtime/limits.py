@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 from dweomer.runtime.faults import Fault
 from dweomer.support.system import cpu_seconds, resident_bytes
 
-MIN_INT, MAX_INT = -(2**63), 2**63 - 1
+MIN_INT = -(2**63)
+MAX_INT = 2**63 - 1
 MAX_OUTCOMES = 1_000_000
-"""Of dice, when they have to be listed."""
+"""The most outcomes that dice may have, when they must be listed."""
 ITEMS_TO_A_STEP = 16
 """A builtin that goes through a list, map or text takes a step for this many items."""
 LETTERS_TO_A_STEP = 128
-"""In filling in a template."""
+"""Filling in a template takes a step for this many characters."""
 LONG_VALUE = 1000
 """If a limit is met while going through a value of this length, the message blames the value and not the loop."""
 _BETWEEN_READINGS = 0.02
@@ -45,7 +46,7 @@ class Limits(NamedTuple):
 
 DEFAULT_LIMITS = Limits()
 IN_FORCE = ContextVar("limits", default=DEFAULT_LIMITS)
-"""Those of the action that this thread began last, for the operations on values, which are given no game."""
+"""The limits of this thread's current action. The operations on values read them here, since they get no machine."""
 
 
 class Meter:

@@ -1,4 +1,4 @@
-"""Turning lowered code, which is plain data, into functions that run."""
+"""The linker: turns the compiler's output, which is plain data that can be cached, into functions that run."""
 
 import marshal
 from array import array
@@ -13,24 +13,27 @@ from dweomer.runtime.compiled import Code, Compiled, Image
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import check_length
-from dweomer.runtime.machine import GAME_OPERATIONS, unmet
+from dweomer.runtime.machine import GAME_OPERATIONS, unmet_expectation
 from dweomer.runtime.operations import OPERATIONS, changed, joined
 from dweomer.runtime.stats import without
 from dweomer.runtime.values import Value, frozen, length
 from dweomer.runtime.world import StatInputs
 from dweomer.syntax.source import Span
 
+_FROM_RUNTIME = (changed, check_length, checked, frozen, joined, length, unmet_expectation, without, Fault)
+_FROM_PYTHON = (len, range, str, sum, tuple, type)
 HELPERS: dict[str, object] = {
-    **{each.__name__: each for each in (changed, check_length, checked, frozen, joined, length, unmet, Fault)},
-    **{each.__name__: each for each in (len, range, str, sum, tuple, type)},
+    **{each.__name__: each for each in (*_FROM_RUNTIME, *_FROM_PYTHON)},
     "PREVENTED": PREVENTED,
-    "without": without,
 }
-"""With the links, all that compiled code can name. It has none of Python's other builtins."""
+"""The globals of compiled code, apart from its links. It has none of Python's other builtins."""
 
 
 class Link(NamedTuple):
-    how: str
+    """A global of compiled code that is resolved at link time."""
+
+    sort: str
+    """How `link` resolves it: as an event's sender, or by one of its `resolvers`."""
     what: Any
 
 
@@ -38,15 +41,15 @@ class Module(NamedTuple):
     code: bytes
     links: dict[str, Link]
     entries: dict[Chain, str]
-    rounds: dict[tuple[Category, str], str]
-    """The reader of a family's stat, and the tick of a kind's timer."""
+    fused: dict[tuple[Category, str], str]
+    """The names of the functions from compiler/fused.py: by family and stat, or by kind and "timer KEY"."""
     stat_inputs: StatInputs
     sites: "array[int]"
-    """A line number in the code is an index into this, which has a start and an end for each."""
+    """Script offsets. Line n of the code came from the text between `sites[2 * n]` and `sites[2 * n + 1]`."""
 
 
 def link(image: Image, module: Module) -> dict[Chain, Code]:
-    """Gives its functions. They can call those that the image has already."""
+    """The module's functions. They can also call those that are already in the image."""
 
     def leave(fault: Fault, function: Function, subject: Value = None) -> None:
         """Adds this call to the fault's stack, as the interpreter does."""
@@ -74,8 +77,8 @@ def link(image: Image, module: Module) -> dict[Chain, Code]:
         "readers": lambda key: dispatch.readers(image, key),
         "methods": lambda key: dispatch.methods(image, key),
     }
-    for name, (how, what) in module.links.items():
-        names[name] = lazy_sender(name, what) if how == "sender" else resolvers[how](what)
-    for (owner, key), name in module.rounds.items():
-        names[name] = image.rounds[owner, key] = dispatch.keeping_totals(image, key, names[name])
+    for name, (sort, what) in module.links.items():
+        names[name] = lazy_sender(name, what) if sort == "sender" else resolvers[sort](what)
+    for (owner, key), name in module.fused.items():
+        names[name] = image.fused[owner, key] = dispatch.caching_totals(image, key, names[name])
     return {chain: names[name] for chain, name in module.entries.items()}

@@ -1,4 +1,4 @@
-"""One game: its entities, and the three things that come from outside, which are dice, answers and limits."""
+"""What both back ends share above the rules of entities: limits, top-level variables, dice, messages and prompts."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -40,16 +40,16 @@ _SIZED = (tuple, list, str, dict, range)
 
 class Machine(EntityRules):
     listener: Callable[[str], None] | None = None
-    """Told what happens, if the machine is one that traces."""
+    """Receives each line of the trace, if the machine is a tracer."""
     time_factor = 1
-    """How many times the limit on seconds it is allowed."""
+    """Multiplies the limit on seconds, so that a slower back end can finish the same scripts."""
 
     def __init__(self, program: Program, seed: int | str = 0, limits: Limits | None = None) -> None:
         super().__init__(program)
         self.limits = limits or DEFAULT_LIMITS
         self.started = False
         self.met_expect = False
-        """Whether it has come to a plain `expect`, which otherwise leaves no trace."""
+        """Whether a plain `expect` has run. One that holds changes nothing else."""
         self.choose_case: Callable[[str, Sequence[Value]], Value] = lambda _, values: values[0]
         """Gives a `vary` its value for this run."""
         self.reseed(seed)
@@ -60,14 +60,14 @@ class Machine(EntityRules):
         self.dice = Stream(str(seed))
 
     def join(self, other: "Machine") -> None:
-        """Play in another machine's game."""
-        self.world, self.cells, self.journal, self.environment = (
-            other.world,
-            other.cells,
-            other.journal,
-            other.environment,
-        )
-        self.seed, self.dice, self.started = other.seed, other.dice, True
+        """Share another machine's world and dice, as a tracer does."""
+        self.world = other.world
+        self.cells = other.cells
+        self.journal = other.journal
+        self.environment = other.environment
+        self.seed = other.seed
+        self.dice = other.dice
+        self.started = True
 
     def start(self) -> None:
         """Give each top-level `var` its value, and run `new_game`."""
@@ -79,10 +79,14 @@ class Machine(EntityRules):
     # Limits
 
     def renew_limits(self) -> None:
-        limits, cells = self.limits, self.cells
+        """Begin counting afresh, for a new action."""
+        limits = self.limits
+        cells = self.cells
         self.steps_left = steps = limits.steps
         self.next_check = steps - _STEPS_BETWEEN_CHECKS if steps > _STEPS_BETWEEN_CHECKS else 0
-        self.at_start = len(self.journal), cells[ENTITIES_MADE], cells[MESSAGE_COUNT]
+        self._journal_at_start = len(self.journal)
+        self._entities_at_start = cells[ENTITIES_MADE]
+        self._messages_at_start = cells[MESSAGE_COUNT]
         self._meter: Meter | None = None
         if IN_FORCE.get() is not limits:
             IN_FORCE.set(limits)
@@ -98,7 +102,7 @@ class Machine(EntityRules):
         self.next_check = max(self.steps_left - _STEPS_BETWEEN_CHECKS, 0)
         if self.discards_journal and not self.in_action:
             self.journal.clear()
-        if len(self.journal) - self.at_start[0] > 3 * self.limits.changes:
+        if len(self.journal) - self._journal_at_start > 3 * self.limits.changes:
             raise too_many("changes in one action", self.limits.changes)
         self.check_meter()
 
@@ -135,7 +139,7 @@ class Machine(EntityRules):
             self.step(steps)
 
     def new_entity(self) -> Entity:
-        if self.cells[ENTITIES_MADE] - self.at_start[1] >= self.limits.entities:
+        if self.cells[ENTITIES_MADE] - self._entities_at_start >= self.limits.entities:
             raise too_many("entities", self.limits.entities)
         return super().new_entity()
 
@@ -187,16 +191,17 @@ class Machine(EntityRules):
         return dice.roll(Stream(f"{self.seed}/secret/{name}").below)
 
     def secret_place(self, name: str, items: Sequence[Value], position: int) -> Value:
-        """The item at a position of the one shuffle that this name gives in this game."""
-        item(items, position)
+        """The item at a position in a shuffle that depends only on the seed and the name."""
+        item(items, position)  # raises Fault if there is no such position
         self.step(position % len(items))
-        stream, left = Stream(f"{self.seed}/shuffle/{name}"), list(items)
+        stream = Stream(f"{self.seed}/shuffle/{name}")
+        left = list(items)
         return [left.pop(stream.below(len(left))) for _ in range(position % len(items) + 1)][-1]
 
     # Messages and prompts
 
     def say(self, message: str) -> None:
-        if self.cells[MESSAGE_COUNT] - self.at_start[2] >= self.limits.messages:
+        if self.cells[MESSAGE_COUNT] - self._messages_at_start >= self.limits.messages:
             raise too_many("messages", self.limits.messages)
         self.charge_for(message)
         self.world.say(message)
@@ -238,17 +243,17 @@ class Machine(EntityRules):
         self.world.put(self.world.reports, line, (*self.world.reports.get(line, ()), reading))
 
 
-def unmet(*operands: tuple[str, Value]) -> Fault:
+def unmet_expectation(*operands: tuple[str, Value]) -> Fault:
     values = (f"{text} is {describe(value)}" for text, value in operands)
     return Fault("expectation", "this does not hold", label=", and ".join(values))
 
 
-def _surveyor(measure: str) -> Callable[..., Value]:
-    def survey(machine: Machine, dice: Dice) -> Value:
-        machine.step(min(dice.survey_work(), MAX_OUTCOMES) // ITEMS_TO_A_STEP)
+def _dice_summary(measure: str) -> Callable[..., Value]:
+    def summarise(machine: Machine, dice: Dice) -> Value:
+        machine.step(min(dice.summary_work(), MAX_OUTCOMES) // ITEMS_TO_A_STEP)
         return OPERATIONS[measure](dice)
 
-    return survey
+    return summarise
 
 
 def _prompter(*, may_cancel: bool) -> Callable[..., Value]:
@@ -275,7 +280,7 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "extern": lambda machine, name, *arguments: machine.environment.question(name, arguments),
     "emit": lambda machine, name, *arguments: machine.environment.emit(name, arguments),
     "is_bound": lambda machine, name: machine.environment.is_bound(name),
-    **{measure: _surveyor(measure) for measure in ("mean", "min_roll", "max_roll")},
+    **{measure: _dice_summary(measure) for measure in ("mean", "min_roll", "max_roll")},
     "copy": lambda machine, entity: machine.copy(entity),
     "destroy": lambda machine, entity: machine.destroy(entity),
 }

@@ -1,4 +1,8 @@
-"""Values inside values. Since parts are shared, a few steps could build one that no comparison would get through."""
+"""Limits on the total size and depth of nested values.
+
+Values share their parts, so a few steps can build one that is exponentially large. Comparing, hashing or saving it
+would never end, so each nested value is measured when it is built.
+"""
 
 from dweomer.ir.builtins import SEARCHING
 from dweomer.ir.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, required
@@ -8,14 +12,14 @@ from dweomer.runtime.limits import check_length
 from dweomer.runtime.values import Entity, Value, parts_of
 
 MAX_DEPTH = 64
-_FEW_FIELDS = 32
+_MAX_SMALL_FIELDS = 32
 _WITH_PARTS = (str, tuple, list, dict, Dice)
 _WITHOUT_PARTS = frozenset({int, bool, type(None), Entity})
 """The commonest such types, which are quick to rule out."""
 
 
 def is_nested(type_: Type | None) -> bool:
-    """Whether a value's own length is no bound on its size."""
+    """Whether a value of this type can be much larger than its own length, and so must be measured."""
     match type_ and required(type_):
         case ListOf(item) | DiceOf(item):
             return not _is_small(item)
@@ -29,12 +33,12 @@ def is_nested(type_: Type | None) -> bool:
 def _is_small(type_: Type) -> bool:
     inner = required(type_)
     parts = list(inner.fields.values()) if isinstance(inner, RecordType) else [inner]
-    return len(parts) <= _FEW_FIELDS and not any(
+    return len(parts) <= _MAX_SMALL_FIELDS and not any(
         required(part) is TEXT or isinstance(required(part), ListOf | MapOf | DiceOf | RecordType) for part in parts
     )
 
 
-def searches_deep(name: str, types: list[Type | None]) -> bool:
+def searches_nested_value(name: str, types: list[Type | None]) -> bool:
     return name in SEARCHING and any(map(is_nested, types[1:] if name in ("item", "lookup") else types))
 
 

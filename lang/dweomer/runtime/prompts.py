@@ -22,7 +22,9 @@ class Prompt(NamedTuple):
         """The possible answers, where they can be listed."""
         if isinstance(self.allowed, EnumType):
             return tuple(self.allowed.members.values())
-        return (True, False) if self.allowed is BOOL else None if isinstance(self.allowed, Type) else self.allowed
+        if self.allowed is BOOL:
+            return (True, False)
+        return None if isinstance(self.allowed, Type) else self.allowed
 
     def accept(self, answer: Value) -> Value:
         """The value that an answer stands for. Text matches an option in either case."""

@@ -47,4 +47,5 @@ def observations(machine: Machine) -> dict[str, Value]:
 
 
 def unsteady(name: str) -> Fault:
+    """The values of a `vary` line differ from one run to the next."""
     return Fault("vary", f"the values of `{name}` may depend on the dice", "move this line above the first roll")

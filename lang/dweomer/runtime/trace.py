@@ -1,4 +1,4 @@
-"""Interpreters that tell what happens, as it happens."""
+"""Interpreters that write a trace as they run."""
 
 from collections.abc import Callable, Container, Sequence
 
@@ -13,7 +13,7 @@ from dweomer.runtime.world import ENTITIES_MADE, TURN
 
 
 class RollTracer(Interpreter):
-    """Tells each roll and answer. Silent until `listener` is set."""
+    """Traces each roll and answer, once `listener` is set."""
 
     _indent = 0
 
@@ -41,7 +41,7 @@ class RollTracer(Interpreter):
 
 
 class Tracer(RollTracer):
-    """Also tells each action, event and change."""
+    """Also traces each action, event and change."""
 
     time_factor = 12
 
@@ -61,7 +61,7 @@ class Tracer(RollTracer):
 
     def send(self, receiver: Entity, event: Event, arguments: list[Value]) -> Value:
         send = super().send
-        if event is self.program.moved:  # the change of holder has said it all
+        if event is self.program.moved:  # the change of holder is already in the trace
             return send(receiver, event, arguments)
         text = f"{receiver}.{event.name}({_listed(arguments)})"
         return self._within("event", text, lambda: send(receiver, event, arguments))
@@ -104,7 +104,8 @@ class Tracer(RollTracer):
         super().destroy(entity)
 
     def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
-        field, write = entity.kind.fields.get(key), super().write
+        field = entity.kind.fields.get(key)
+        write = super().write
         if key == HOLDER and value is not entity.cells[HOLDER]:
             self._tell("change", f"{entity}.holder: {describe(entity.cells[HOLDER])} -> {describe(value)}")
         if key == HOLDER or field is None or field.sort is Sort.COMPUTED:

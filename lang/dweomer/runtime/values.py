@@ -13,12 +13,16 @@ from dweomer.ir.program import Kind
 from dweomer.ir.types import Category, EnumMember, RecordType, Type
 
 Value = Any
-"""The checker has already proved which."""
+"""Any value of a script. The checker has proved its type, so the runtime does not test it."""
 Cells = dict[Any, Value]
 """Mutable state. Once a game is running, it changes only through the world's journal."""
 
 # An entity's cells are its stored fields, and these. No field's name starts with `#`.
-KIND, HOLDER, HELD, EXISTS, SELF = "#kind", "holder", "#held", "#exists", "#self"
+KIND = "#kind"
+HOLDER = "holder"
+HELD = "#held"
+EXISTS = "#exists"
+SELF = "#self"
 HOST = "#host"
 """Only in an entity that stands for one of a host's objects."""
 _NOTHING_CACHED: dict[Hashable, tuple["Entity", ...]] = {}
@@ -34,22 +38,24 @@ class Entity:
         """Counts up from 1 in each game, so it also gives the order of creation."""
         self.cells: Cells = {}
         self.held_by_kinds = _NOTHING_CACHED
-        """The answers of `held_of_kinds`, kept until what it holds changes."""
+        """Caches the results of `held_of_kinds`."""
 
     def fill(self, cells: Cells) -> None:
-        """Replaces all its cells, unknown to the journal: so this is only for one that nothing holds yet."""
+        """Replace all its cells. This is not journalled, so use it only on an entity that nothing refers to yet."""
         self.cells.clear()
         self.cells.update(cells)
-        self.kind, self.held_by_kinds = cells[KIND], _NOTHING_CACHED
+        self.kind = cells[KIND]
+        self.held_by_kinds = _NOTHING_CACHED
 
-    def reshaped(self) -> None:
-        """Its KIND or HELD cell has changed."""
-        self.kind, self.held_by_kinds = self.cells[KIND], _NOTHING_CACHED
+    def refresh_caches(self) -> None:
+        """Call this when its KIND or HELD cell changes."""
+        self.kind = self.cells[KIND]
+        self.held_by_kinds = _NOTHING_CACHED
         if holder := self.cells[HOLDER]:
             holder.held_by_kinds = _NOTHING_CACHED
 
     def held_of_kinds(self, key: Hashable, kinds: Container[Category]) -> tuple["Entity", ...]:
-        """What it holds that is of these kinds."""
+        """What it holds that is of these kinds. The result is cached under `key`."""
         if self.held_by_kinds is _NOTHING_CACHED:
             self.held_by_kinds = {}
         found = self.held_by_kinds[key] = tuple([each for each in self.cells[HELD] if each.kind in kinds])

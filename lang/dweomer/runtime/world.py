@@ -1,4 +1,4 @@
-"""All that can change in a game, and the journal that can take any of it back."""
+"""The mutable state of a game, and the journal (an undo log) that can roll it back."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,10 +11,14 @@ ABSENT = object()
 """Stands for a cell or entry that is not there."""
 
 # The world's own cells are the script's top-level variables, and these.
-TURN, ENTITIES_MADE, MESSAGE_COUNT, ANSWERS = "#turn", "#entities", "#messages", "#answers"
+TURN = "#turn"
+ENTITIES_MADE = "#entities"
+MESSAGE_COUNT = "#messages"
+ANSWERS = "#answers"
 _SHAPE = frozenset({KIND, HELD})
-_OUTDATE_ALL = _SHAPE | {EXISTS, ENTITIES_MADE}
-"""The last is here so that totals do not pile up for entities that are long gone."""
+"""The cells that an `Entity` has caches of."""
+_INVALIDATE_ALL = _SHAPE | {EXISTS, ENTITIES_MADE}
+"""A change to one of these drops all cached totals. ENTITIES_MADE is here so that those of dead entities are freed."""
 
 Journal = list[Value]
 """Three items for each change: the cells, the key, and what was there or a `PackedEdit`.
@@ -24,10 +28,10 @@ The list is flat so that a change allocates no tuple.
 
 
 class StatInputs(NamedTuple):
-    kept: frozenset[str] = frozenset()
-    """The stats whose totals may be kept from one read to the next."""
+    cached: frozenset[str] = frozenset()
+    """The stats whose totals may be cached."""
     readers: Mapping[str, Sequence[str]] = {}
-    """For a cell's key, those of them that can depend on it."""
+    """For a cell's key, the cached stats that can depend on it."""
 
 
 class World:
@@ -43,20 +47,20 @@ class World:
         """Whether any cell has ever held a draft (see drafts.py)."""
         self.journal: Journal = []
         self.totals = defaultdict[str, dict[Entity, tuple[Value, int]]](dict)
-        """By stat: each value that compiled code has worked out and that still holds, with the steps that it took."""
+        """Compiled code's cache, by stat and entity: the total, and the steps that computing it took."""
         self.stat_readers: Mapping[str, Sequence[str]] = {}
 
     def put(self, cells: Cells, key: Value, value: Value) -> None:
         self.journal.extend((cells, key, cells.get(key, ABSENT)))
         cells[key] = value
         if key in _SHAPE:
-            cells[SELF].reshaped()
+            cells[SELF].refresh_caches()
         if self.totals:
-            self.outdate(key)
+            self.invalidate(key)
 
-    def outdate(self, key: Value) -> None:
-        """A cell with this key has changed."""
-        if key in _OUTDATE_ALL:
+    def invalidate(self, key: Value) -> None:
+        """Drop the cached totals that can depend on a cell with this key."""
+        if key in _INVALIDATE_ALL:
             self.totals.clear()
         elif key in self.stat_readers:
             for stat in self.stat_readers[key]:
@@ -71,9 +75,9 @@ class World:
         """The draft in this cell is about to be edited in place."""
         self.journal.extend((cells, key, edit))
         if key in _SHAPE:
-            cells[SELF].reshaped()
+            cells[SELF].refresh_caches()
         if self.totals:
-            self.outdate(key)
+            self.invalidate(key)
 
     def say(self, message: str) -> None:
         self.messages.append(message)
@@ -83,7 +87,7 @@ class World:
         return len(self.journal)
 
     def roll_back(self, mark: int) -> None:
-        """Make everything as it was when the mark was taken, but for the dice, which are the machine's."""
+        """Undo every change since the mark. The machine owns the dice, and must rewind them itself."""
         try:
             self._unwind(mark)
         except KeyboardInterrupt:
@@ -104,7 +108,7 @@ class World:
             else:
                 cells[key] = old
             if key in _SHAPE:
-                cells[SELF].reshaped()
+                cells[SELF].refresh_caches()
             del journal[-3:]
         self.messages_forgotten = min(self.messages_forgotten, self.cells[MESSAGE_COUNT])
         del self.messages[self.cells[MESSAGE_COUNT] - self.messages_forgotten :]
@@ -121,7 +125,7 @@ def changes_in(journal: Journal) -> Iterator[tuple[Cells, Value, Value]]:
 
 
 def without_repeats(journal: Journal) -> Journal:
-    """It rolls back to the same start, but not to any mark on the way."""
+    """A shorter journal that rolls back to the same state. Marks taken along the way no longer apply to it."""
     kept: Journal = []
     replaced = set()
     for cells, key, old in changes_in(journal):

@@ -298,14 +298,16 @@ class Builder:
                 parts.append(None)
                 continue
             if isinstance(child, Token):
-                first, last = child.start_pos or 0, child.end_pos or 0
+                first = child.start_pos or 0
+                last = child.end_pos or 0
                 if keeps_words and child.value not in _NEVER_KEPT:
                     parts.append(child.value)
             else:
                 value, first, last, inner_depth = child
                 parts.append(value)
                 depth = max(depth, inner_depth)
-            start, end = first if start < 0 else start, max(end, last)
+            start = first if start < 0 else start
+            end = max(end, last)
         span = Span(context.get().source, start, end)
         value = _RULES[rule](span, *parts)
         if isinstance(value, ast.Expr | ast.TypeExpr) and _RULES[rule] is not _first:

@@ -92,7 +92,8 @@ def _place(span: Span) -> dict[str, object]:
 
 def _excerpt(span: Span, mark: str, label: str, margin: str) -> list[str]:
     text = span.source.line_text(span.line)
-    before, rest = text[: span.column - 1], text[span.column - 1 :]
+    before = text[: span.column - 1]
+    rest = text[span.column - 1 :]
     if len(before) > _EXCERPT_WIDTH:
         before = "..." + before[-_EXCERPT_WIDTH // 2 :]
     if len(rest) > _EXCERPT_WIDTH:

@@ -50,7 +50,8 @@ def token_span(source: Source, token: Token) -> Span:
 
 def explain_stray(source: Source, token: Token) -> Diagnostic:
     """A token that no rule takes."""
-    span, character = token_span(source, token), token.value
+    span = token_span(source, token)
+    character = token.value
     if token.type == "DECIMAL":
         whole, digits = token.value.split(".")
         percent = f"{whole}{digits[:2].ljust(2, '0')}".lstrip("0") or "0"
@@ -80,7 +81,8 @@ def explain_indented(source: Source, above: list[Token], first: Token) -> Diagno
     if word in _BLOCK_WORDS and above[-1].value != ":":
         end = above[-1].end_pos or 0
         return Diagnostic("syntax", f"this `{word}` line must end with `:`", Span(source, end, end), hint="add the `:`")
-    message, hint = "this line is indented, but no block opens above it", "line it up with the line above"
+    message = "this line is indented, but no block opens above it"
+    hint = "line it up with the line above"
     return Diagnostic("indentation", message, token_span(source, first), hint=hint)
 
 
@@ -94,7 +96,9 @@ def explain_unexpected(source: Source, line: list[Token], found: Token, wanted: 
     """`found` cannot come next in this line. `wanted` names the tokens that could."""
     span = token_span(source, found)
     index = next((i for i, token in enumerate(line) if token is found), len(line))
-    first, before, word = line[0], line[index - 1], _opening_word(line)
+    first = line[0]
+    before = line[index - 1]
+    word = _opening_word(line)
     form = f"it is written like `{FORMS[word]}`" if word in FORMS else ""
 
     def error(message: str, hint: str = "", at: Span = span) -> Diagnostic:
@@ -133,7 +137,8 @@ def _opening_word(line: list[Token]) -> str:
 
 
 def _habit(line: Span, found: Span) -> Diagnostic | None:
-    text, stop = line.text.replace("@", " "), found.start - line.start
+    text = line.text.replace("@", " ")
+    stop = found.start - line.start
     marked = f"{text[:stop]}@{text[stop:]}"
     for habit in HABITS if len(text) <= _LONGEST_STUDIED else ():
         if match := re.search(habit.pattern, marked):
@@ -145,7 +150,9 @@ def _habit(line: Span, found: Span) -> Diagnostic | None:
 
 
 def _misplaced_opening(found: Token, wanted: Collection[str]) -> tuple[str, str]:
-    word, in_type, in_body = found.value, "TIMER" in wanted, "LET" in wanted
+    word = found.value
+    in_type = "TIMER" in wanted
+    in_body = "LET" in wanted
     if word in ("elif", "else"):
         return f"this `{word}` has no `if`", "line it up with its `if`"
     if word in _MEMBER_WORDS and found.type != "NAME":

@@ -113,7 +113,8 @@ def _marker(kind: str, at: int | None, end: int | None = None) -> Token:
 def _stream(lines: list[Line]) -> Iterator[tuple[Line, Token]]:
     """Each token that the grammar sees, with the line that it is on."""
     for previous, line in zip([None, *lines], lines, strict=False):
-        start, end = line.tokens[0].start_pos, line.tokens[-1].end_pos
+        start = line.tokens[0].start_pos
+        end = line.tokens[-1].end_pos
         if previous and previous.broken and line.tokens[0].value in ("elif", "else"):
             line.broken = True
         if line.broken:
@@ -138,7 +139,8 @@ def _parse_item(source: Source, item: list[Line], problems: list[Diagnostic]) ->
                 parser.feed_token(token)
             return [parser.feed_token(_marker("$END", lines[-1].tokens[-1].end_pos)).value]
         except UnexpectedToken as error:
-            found, wanted = error.token, _wanted(parser)
+            found = error.token
+            wanted = _wanted(parser)
             if found.value in LONE and found.type != "NAME" and "NAME" in wanted and "TIMER" not in wanted:
                 found.type = "NAME"  # such as the enum member in `result: pass`, where no statement can stand
                 continue
