@@ -1,4 +1,4 @@
-"""Statements that change a place: `=` and its kin, and `become`."""
+"""Statements that change a place: `=`, compound assignments such as `+=`, and `become`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -49,20 +49,20 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
     root, path, declared, _ = place
     root.type = root.type if path else declared
     if not isinstance(root, core.Local):
-        scope.does(Effect.WRITES, node.span)
+        scope.record_use(Effect.WRITES, node.span)
     what = f"`{node.target.span.text}`"
     value = scope.value(node.value, declared)
     if isinstance(node.target, ast.Name) and (local := scope.local(node.target.text)):
-        declared = scope.learn(local, value.type)
+        declared = scope.complete_type(local, value.type)
     known = scope.path(node.target)
     if node.operator == "=":
         if place.is_stat:
             _report_baked_modifiers(scope, node)
         scope.forget(known)
         if known and isinstance(declared, Optional) and value.type is not NONE and not isinstance(value.type, Optional):
-            scope.facts = {**scope.facts, known: declared.of}
+            scope.narrowings = {**scope.narrowings, known: declared.of}
         return core.Assign(node.span, root, path, None, scope.coerce(value, declared, what))
-    current = Typed(core.Literal(node.target.span, None), scope.facts.get(known or (), declared))
+    current = Typed(core.Literal(node.target.span, None), scope.narrowings.get(known or (), declared))
     if found := arithmetic(scope, node.span, node.operator[:-1], current, value):
         operation, operand_type, result = found
         operand = scope.coerce(value, operand_type, what)
@@ -73,7 +73,7 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
 
 
 def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
-    """Reports when the expression is not a place."""
+    """None, after reporting an error, if the expression cannot be assigned."""
     if isinstance(node, ast.Name) and (local := scope.local(node.text)):
         scope.symbols.note(node.span, local)
         if local.fixed:
@@ -91,10 +91,10 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
         return _entry(scope, node)
     if isinstance(node, ast.Attribute) and not qualified(scope, node):
         return _field(scope, node)
-    facts = scope.facts
-    scope.facts = {}
+    narrowings = scope.narrowings
+    scope.narrowings = {}
     typed = scope.infer(node)
-    scope.facts = facts
+    scope.narrowings = narrowings
     if isinstance(typed.node, core.Global):
         return Place(typed.node, (), typed.type)
     if typed.type is not UNKNOWN:
@@ -135,7 +135,7 @@ def _field(scope: ExpressionChecker, node: ast.Attribute) -> Place | None:
 def _container(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
     place = _place(scope, node)
     if place and isinstance(place.type, Optional):
-        if scope.path(node) not in scope.facts:
+        if scope.path(node) not in scope.narrowings:
             scope.findings.problems.append(maybe_none(node.span, place.type))
         return place._replace(type=place.type.of)
     return place
@@ -159,7 +159,7 @@ def check_become(scope: ExpressionChecker, node: ast.Become) -> core.Statement:
     subject = scope.value(node.subject)
     scope.becoming = node.kind
     target = scope.value(node.kind, UNKNOWN)
-    scope.does(Effect.WRITES, node.span)
+    scope.record_use(Effect.WRITES, node.span)
     if isinstance(target.type, KindOf):
         target = Typed(core.New(node.kind.span, target.node, (), ()), target.type.of)
     if isinstance(target.node, core.New):
@@ -170,7 +170,7 @@ def check_become(scope: ExpressionChecker, node: ast.Become) -> core.Statement:
             scope.report("wrong-type", message, node.subject.span, label=f"this is {subject.type}", hint=hint)
         entity = scope.coerce(subject, family, "what changes its kind")
         if path := scope.path(node.subject):
-            scope.facts = {**scope.facts, path: family}
+            scope.narrowings = {**scope.narrowings, path: family}
         return core.Become(node.span, entity, target.node)
     if target.type is not UNKNOWN:
         hint = "write `become some_kind`, or `become some_kind(field=value)`"

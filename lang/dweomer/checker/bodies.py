@@ -1,4 +1,4 @@
-"""The third pass: each declaration's code becomes a core function, checked in the setting where it will run."""
+"""The third pass: each declaration's code is checked and lowered to a function of the IR."""
 
 from collections.abc import Callable, Hashable, Sequence
 
@@ -42,36 +42,39 @@ class Bodies:
         arguments: Sequence[Argument],
         write: Callable[[BodyChecker], core.Block],
         *,
-        filed_under: Hashable = None,
+        effects_key: Hashable = None,
         inheritance: Inheritance | None = None,
         written: ast.Node | None = None,
-        gives_back: bool = False,
+        reads_back: bool = False,
     ) -> Function:
-        """With `gives_back`, the caller reads the arguments afterwards."""
+        """Check one body, which `write` lowers.
+
+        Its effects are recorded under `effects_key`. With `reads_back`, the caller reads the arguments afterwards.
+        """
         names = (
             each.name if isinstance(each, ast.Parameter) else each
             for each in getattr(written, "parameters", None) or ()
         )
         places = {name.text: name.span for name in names}
-        # `let xs = []` learns its type from a later assignment, so a body is tried until nothing more is learnt.
-        learnt: dict[Span, Type] = {}
+        # `let xs = []` gets its type from a later assignment, so the body is checked again until no type changes.
+        inferred_locals: dict[Span, Type] = {}
         is_member = bool(arguments) and arguments[0][0] == "self"
         while True:
             scope = BodyChecker(self.symbols, Findings(), file)
-            scope.learnt = dict(learnt)
+            scope.inferred_locals = dict(inferred_locals)
             scope.inheritance = inheritance
             for name, type_ in arguments:
                 scope.declare(name, type_, places.get(name, span), fixed=is_member and name in ("self", "holder"))
             body = write(scope)
-            if scope.learnt == learnt:
+            if scope.inferred_locals == inferred_locals:
                 break
-            learnt = scope.learnt
+            inferred_locals = scope.inferred_locals
         self.findings.absorb(scope.findings)
-        self.findings.effects.bodies.setdefault(filed_under, []).extend(scope.uses)
+        self.findings.effects.bodies.setdefault(effects_key, []).extend(scope.uses)
         function = Function(title, span, body, scope.slots)
         function.is_member = is_member
         function.arguments = len(arguments)
-        if gives_back:
+        if reads_back:
             function.read_back = len(arguments)
         if scope.changes_a_copy and not scope.findings.problems:
             report_lost_writes(function, self.findings.problems)
@@ -87,7 +90,7 @@ class Bodies:
         restriction: Restriction = effects.CONSTANT,
         *,
         owner: Shape | None = None,
-        filed_under: Hashable = None,
+        effects_key: Hashable = None,
         inherits: bool = False,
     ) -> Function:
         """The expression of a constant, default or starting value."""
@@ -98,7 +101,7 @@ class Bodies:
 
         arguments = [("self", KindOf(EntityType(owner.category)))] if owner else []
         inheritance = Inheritance(Signature((), type_), None, owner is not None) if inherits else None
-        function = self.build(file, name, node.span, arguments, write, filed_under=filed_under, inheritance=inheritance)
+        function = self.build(file, name, node.span, arguments, write, effects_key=effects_key, inheritance=inheritance)
         function.is_value = True
         return function
 
@@ -109,7 +112,7 @@ class Bodies:
         statements: ast.Block,
         arguments: Sequence[Argument],
         purpose: Purpose,
-        filed_under: Hashable,
+        effects_key: Hashable,
         inheritance: Inheritance | None = None,
         restriction: Restriction | None = None,
     ) -> Function:
@@ -131,7 +134,7 @@ class Bodies:
             layer.span,
             arguments,
             write,
-            filed_under=filed_under,
+            effects_key=effects_key,
             inheritance=inheritance,
             written=layer.node,
         )
@@ -140,8 +143,8 @@ class Bodies:
         self.functions.append(function)
         return function
 
-    def extern(self, layer: Layer, node: ast.Function, signature: Signature, filed_under: Hashable) -> Function:
-        """A question to the host, whose body stands in when there is none; or with no result, an effect for it."""
+    def extern(self, layer: Layer, node: ast.Function, signature: Signature, effects_key: Hashable) -> Function:
+        """With a result, a question to the host, whose body is the fallback. Without one, an effect for the host."""
         span = layer.span
         is_question = signature.result is not NOTHING
         arguments = [(parameter.name, parameter.type) for parameter in signature.parameters]
@@ -154,14 +157,14 @@ class Bodies:
         if node.body and is_question:
             purpose = Purpose(signature.result)
             function = self.block(
-                layer, node.name.text, node.body, arguments, purpose, filed_under, None, effects.EXTERN
+                layer, node.name.text, node.body, arguments, purpose, effects_key, None, effects.EXTERN
             )
             bound = core.Branch(span, core.Builtin(span, "is_bound", (name,)), (call,))
             function.body = (core.If(span, (bound,), function.body),)
         else:
             function = self.build(layer.file, node.name.text, span, arguments, lambda _: (call,))
         effect = effects.Effect.READS if is_question else effects.Effect.WRITES
-        self.findings.effects.bodies.setdefault(filed_under, []).append(effects.Use(effect, span))
+        self.findings.effects.bodies.setdefault(effects_key, []).append(effects.Use(effect, span))
         return function
 
     def scenario(self, file: File, title: str, span: Span, statements: ast.Block, *, is_test: bool) -> Function:
@@ -201,7 +204,7 @@ class Bodies:
                 return scope.body(node.body)
             with scope.restricted(effects.CONDITION):
                 test = condition(scope, node.condition)
-            scope.facts = test.if_true
+            scope.narrowings = test.if_true
             guarded = core.If(node.span, (core.Branch(node.span, test.node, scope.body(node.body)),), ())
             scope.findings.effects.statements.append((guarded, scope.uses))
             return (guarded,)
@@ -210,7 +213,7 @@ class Bodies:
         title = f"{node.phase} {node.subject.text}.{event.name}"
         is_before = node.phase == "before"
         function = self.build(
-            layer.file, title, layer.span, arguments, write, filed_under=event, written=node, gives_back=is_before
+            layer.file, title, layer.span, arguments, write, effects_key=event, written=node, reads_back=is_before
         )
         function.extent = node.span
         self.functions.append(function)
@@ -223,7 +226,7 @@ class Bodies:
         def write(scope: BodyChecker) -> core.Block:
             with scope.restricted(effects.MODIFIER):
                 test = condition(scope, node.condition)
-                scope.facts = test.if_true
+                scope.narrowings = test.if_true
                 amount = scope.value(node.amount, stat_type)
             converted = amount.node
             if found := arithmetic(scope, node.span, node.operator[0], Typed(amount.node, stat_type), amount):

@@ -41,7 +41,7 @@ Bindings = dict[Type, Type]
 
 @frozen
 class Form:
-    """One way to call a builtin."""
+    """One overload of a builtin."""
 
     operation: str
     parameters: dict[str, Type]
@@ -70,7 +70,7 @@ def _prompts(word: str, result: Type) -> list[Form]:
 
 
 def bind(pattern: Type, actual: Type, bindings: Bindings) -> None:
-    """Note what the pattern's variables must stand for, if it is to match."""
+    """Unify a pattern with a type: record what each of its type variables must stand for."""
     if pattern in _BOUNDS:
         if isinstance(actual, _BOUNDS[pattern]):
             bindings[pattern] = join(bindings.get(pattern, actual), actual) or bindings[pattern]

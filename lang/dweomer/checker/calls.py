@@ -44,13 +44,13 @@ def infer_call(scope: Scope, node: ast.Call, expected: Type | None) -> Typed:
     if isinstance(owner.type, EntityType) and callee.name.text != "kind":
         member = scope.member(owner.type.category, callee.name)
         if member is None:
-            return _give_up(scope, node)
+            return _recover(scope, node)
         if member.role != "field":
-            scope.does(member, node.span)
+            scope.record_use(member, node.span)
             arguments = (owner.node, *_arguments(scope, node, member.signature, member.span)[0])
             if member.role == "method":
                 return Typed(core.Invoke(node.span, member.key, arguments), member.signature.result)
-            scope.does(Effect.WRITES, node.span)
+            scope.record_use(Effect.WRITES, node.span)
             return Typed(core.Send(node.span, member.event, arguments), member.signature.result)
     return _construct(scope, node, read_attribute(scope, callee, owner))
 
@@ -62,8 +62,8 @@ def infer_inherited(scope: Scope, span: Span, call: ast.Call | None) -> Typed:
         hint = "it works in a patch, and in a handler, `def` or setting that overrides a parent's"
         scope.report("misplaced", "there is nothing here for `inherited` to call", span, hint=hint)
         return unknown(span)
-    if inheritance.effects:  # a constant or computed field is held to its own limits
-        scope.does(inheritance.effects, span)
+    if inheritance.effects:  # a constant or computed field has restrictions of its own
+        scope.record_use(inheritance.effects, span)
     own = inheritance.has_self + len(inheritance.signature.parameters)
     arguments: list[core.Expr] = [core.Local(span, slot) for slot in range(own)]
     if call and call.arguments:
@@ -72,10 +72,10 @@ def infer_inherited(scope: Scope, span: Span, call: ast.Call | None) -> Typed:
 
 
 def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Name) -> bool:
-    """Reports when it is not."""
+    """Also reports an error if it is not."""
     words = member.words(category)
     if member.has_setter or words & {"var", "stat", "timer"}:
-        scope.does(member, name.span)
+        scope.record_use(member, name.span)
         if member.key == "holder":
             _moves(scope, name.span)
         return True
@@ -89,13 +89,13 @@ def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Na
 
 
 def _moves(scope: Scope, span: Span) -> None:
-    scope.does(scope.symbols.members["moved"][0], span)
+    scope.record_use(scope.symbols.members["moved"][0], span)
 
 
 def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | None) -> Typed:
     # A value can be called only if it is a kind, so `let count = 3` does not hide `count(xs)`.
     local = scope.local(name.text)
-    if local and isinstance(scope.facts.get((local,), local.type), KindOf):
+    if local and isinstance(scope.narrowings.get((local,), local.type), KindOf):
         return _construct(scope, node, scope.infer(name))
     if name.text == "inherited":
         return infer_inherited(scope, node.span, node)
@@ -109,7 +109,7 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
     if local:
         return _construct(scope, node, scope.infer(name))
     report_unknown(scope, name)
-    return _give_up(scope, node)
+    return _recover(scope, node)
 
 
 def _call_symbol(scope: Scope, node: ast.Call, symbol: Symbol) -> Typed:
@@ -118,7 +118,7 @@ def _call_symbol(scope: Scope, node: ast.Call, symbol: Symbol) -> Typed:
         return Typed(core.record(node.span, symbol.type, values), symbol.type)
     if not isinstance(symbol, FunctionSymbol):
         return _construct(scope, node, scope.infer(node.callee, UNKNOWN))
-    scope.does(symbol.routine, node.span)
+    scope.record_use(symbol.routine, node.span)
     signature = symbol.signature
     values, types = _arguments(scope, node, signature, symbol.span)
     call = core.Call(node.span, symbol.routine, values)
@@ -129,7 +129,7 @@ def _call_symbol(scope: Scope, node: ast.Call, symbol: Symbol) -> Typed:
     return Typed(guard(call, model), model) if fits(model, result) and model != result else Typed(call, result)
 
 
-def _give_up(scope: Scope, node: ast.Call) -> Typed:
+def _recover(scope: Scope, node: ast.Call) -> Typed:
     """The callee is already reported, but its arguments may have errors of their own."""
     for argument in node.arguments:
         if not isinstance(argument.value, ast.Name):
@@ -137,7 +137,7 @@ def _give_up(scope: Scope, node: ast.Call) -> Typed:
     return unknown(node.span)
 
 
-def _match_up(
+def _match_arguments(
     scope: Scope, node: ast.Call, names: Sequence[str], optional: Collection[str], see: Remark | None
 ) -> dict[str, ast.Expr] | None:
     """The argument for each parameter that has one, or None after reporting why they do not match."""
@@ -172,9 +172,9 @@ def _arguments(
     needed = {parameter.name for parameter in parameters if not parameter.default}  # a name may be there twice
     optional = [parameter.name for parameter in parameters if parameter.name not in needed]
     see = Remark(declared, "declared here") if declared else None
-    given = _match_up(scope, node, [parameter.name for parameter in parameters], optional, see)
+    given = _match_arguments(scope, node, [parameter.name for parameter in parameters], optional, see)
     if given is None:
-        _give_up(scope, node)
+        _recover(scope, node)
         return (), [UNKNOWN] * len(parameters)
     values = []
     types = []
@@ -183,7 +183,7 @@ def _arguments(
             typed = scope.value(given[parameter.name], parameter.type)
         else:
             assert parameter.default
-            scope.does(parameter.default, node.span)
+            scope.record_use(parameter.default, node.span)
             typed = Typed(core.Call(node.span, parameter.default, ()), parameter.type)
         values.append(scope.coerce(typed, parameter.type, f"`{parameter.name}`"))
         types.append(typed.type)
@@ -192,7 +192,10 @@ def _arguments(
 
 
 def _in_written_order(scope: Scope, span: Span, values: list[core.Expr], order: list[int]) -> tuple[core.Expr, ...]:
-    """Arguments are worked out as they are written. Where names reorder them, the first fills a slot for each."""
+    """Arguments are evaluated in the order written, even if they are named in another order than the parameters.
+
+    In that case the first to be passed evaluates them all into temporaries, and the others read those.
+    """
     order = [position for position in order if not isinstance(values[position], core.Literal | core.Local)]
     if order == sorted(order):
         return tuple(values)
@@ -213,7 +216,7 @@ def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
             label = f"this is {callee.type}"
             hint = "remove the brackets"
             scope.report("not-callable", "this cannot be called", node.callee.span, label=label, hint=hint)
-        return _give_up(scope, node)
+        return _recover(scope, node)
     category = callee.type.of.category
     given: dict[str, core.Expr] = {}
     for argument in node.arguments:
@@ -234,7 +237,7 @@ def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
         if missing:
             hint = f"write `{category}({missing[0]}=...)`"
             scope.report("arguments", f"a new {category} must be given {listing(missing)}", node.span, hint=hint)
-    scope.does(Effect.WRITES, node.span)
+    scope.record_use(Effect.WRITES, node.span)
     return Typed(core.New(node.span, callee.node, tuple(given), tuple(given.values())), callee.type.of)
 
 
@@ -253,9 +256,9 @@ def _call_builtin(scope: Scope, node: ast.Call, name: str, expected: Type | None
         packed = ast.ListLiteral(node.span, tuple(argument.value for argument in node.arguments))
         node = ast.Call(node.span, node.callee, (ast.Argument(node.span, None, packed),))
     forms = [form for form in BUILTINS[name] if len(form.parameters) == len(node.arguments)] or BUILTINS[name]
-    given = _match_up(scope, node, list(forms[0].parameters), ["style"], None)
+    given = _match_arguments(scope, node, list(forms[0].parameters), ["style"], None)
     if given is None:
-        return _give_up(scope, node)
+        return _recover(scope, node)
 
     hints: Bindings = {}
     bind(forms[-1].result, expected or UNKNOWN, hints)
@@ -290,7 +293,7 @@ def _apply_form(scope: Scope, span: Span, form: Form, arguments: list[Typed], bi
         for (name, pattern), argument in zip(form.parameters.items(), arguments, strict=True)
     ]
     for effect in form.effects:
-        scope.does(effect, span)
+        scope.record_use(effect, span)
     match form.operation:
         case "chance":
             scope.findings.chances.singles.append(values[0])

@@ -1,4 +1,4 @@
-"""Chances that are plain figures are checked before anything runs. The runtime checks the rest as they are used."""
+"""Chances that are constants are checked before anything runs. The runtime checks the rest as they are used."""
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -24,14 +24,14 @@ _ARITHMETIC: dict[str, Callable[..., Fraction]] = {
 
 @define
 class Chances:
-    """Noted while bodies are checked, and judged when every constant is known."""
+    """Collected while bodies are checked, and validated once every constant is known."""
 
     singles: list[core.Expr] = field(factory=list)
     sets: list[tuple[Span, Sequence[core.Expr], bool]] = field(factory=list)
     maps: list[core.Expr] = field(factory=list)
     field_values: dict[str, list[Function]] = field(factory=dict)
 
-    def settle(self, problems: Problems) -> None:
+    def resolve(self, problems: Problems) -> None:
         for expression in self.singles:
             chance = fold(expression)
             if chance is not None and not 0 <= chance <= 1:

@@ -1,4 +1,4 @@
-"""A package to a program, or to every diagnostic that stands in the way."""
+"""The checker's entry point: runs the passes over a package, and gives a program or all of its diagnostics."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -28,7 +28,7 @@ from dweomer.syntax.source import Span
 class Checked(NamedTuple):
     program: Program
     bodies: Bodies
-    """The checker as it finished, for tools that look names up or check more code."""
+    """The checker's final state, for tools that look names up or check more code."""
     package: Package
 
 
@@ -54,7 +54,9 @@ def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tupl
         return None, in_reading_order([*unreadable, *syntax_errors])
     with collector_paused():
         checked = _build(package, packages, note_uses)
-    return checked, in_reading_order([*syntax_errors, *_without_echoes(checked.bodies.symbols.problems, files)])
+    return checked, in_reading_order(
+        [*syntax_errors, *_without_cascading_errors(checked.bodies.symbols.problems, files)]
+    )
 
 
 @retried_with_more_stack
@@ -73,8 +75,8 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     program.reporters = tuple(each for each in statements if isinstance(each, core.Observe | core.Measure))
     program.scenario = _scenario(bodies, package.files[0])
     program.tests = _tests(bodies, package)
-    bodies.findings.effects.settle(symbols.problems)
-    bodies.findings.chances.settle(symbols.problems)
+    bodies.findings.effects.resolve(symbols.problems)
+    bodies.findings.chances.resolve(symbols.problems)
     bodies.findings = Findings(symbols.problems, Effects(causes=bodies.findings.effects.causes))
 
     new_game = symbols.by_name["new_game"][0]
@@ -117,16 +119,16 @@ def _tests(bodies: Bodies, package: Package) -> tuple[Scenario, ...]:
     return tuple(tests)
 
 
-def _without_echoes(problems: Iterable[Diagnostic], files: list[File]) -> Iterable[Diagnostic]:
-    """Leave out what may only follow from a line that could not be parsed."""
+def _without_cascading_errors(problems: Iterable[Diagnostic], files: list[File]) -> Iterable[Diagnostic]:
+    """Leave out errors that may be caused only by a line that could not be parsed."""
     lost_words = frozenset().union(*(file.parsed.lost_words for file in files))
     damaged = [span for file in files for span in file.parsed.damaged]
     for problem in problems:
         if problem.code.startswith("unknown-"):
-            is_echo = problem.span.text in lost_words
+            is_cascading = problem.span.text in lost_words
         elif problem.code == "missing-value":
-            is_echo = bool(damaged)
+            is_cascading = bool(damaged)
         else:
-            is_echo = any(span.contains(problem.span) for span in damaged)
-        if not is_echo:
+            is_cascading = any(span.contains(problem.span) for span in damaged)
+        if not is_cascading:
             yield problem

@@ -30,7 +30,7 @@ def guard(node: core.Expr, type_: Type) -> core.Expr:
 
 
 def unguarded(node: core.Expr) -> core.Expr:
-    """For a place where any value will do, such as a test of whether a field still is what it was."""
+    """Remove the run-time check where any value will do, as in testing a narrowed field again."""
     return node.arguments[0] if isinstance(node, core.Builtin) and node.name == "require" else node
 
 

@@ -121,7 +121,7 @@ def _check_defaults(bodies: Bodies, layer: Layer, signature: Signature, result: 
     for written, parameter in zip(_written_parameters(layer), signature.parameters, strict=True):
         if (routine := parameter.default) and written.default:
             arguments = (layer.file, parameter.name, written.default, parameter.type, effects.DEFAULT)
-            routine.chain = (bodies.value(*arguments, filed_under=routine),)
+            routine.chain = (bodies.value(*arguments, effects_key=routine),)
     if result and isinstance(layer.node, ast.Function | ast.Event) and layer.node.default:
         result.chain = (bodies.value(layer.file, result.name, layer.node.default, signature.result),)
 

@@ -1,4 +1,4 @@
-"""What code can do besides giving a value, followed through every call, and the places where it may not."""
+"""Effect checking: finds the side effects of each function through all its calls, and reports forbidden ones."""
 
 from collections.abc import Hashable
 from enum import Enum
@@ -22,7 +22,7 @@ class Effect(Enum):
 
 @frozen
 class Use:
-    """Something that code does here: an effect, or a call of whatever is filed under `what`."""
+    """Something that code does here: an effect, or a call of the function, event or field `what`."""
 
     what: Hashable
     span: Span
@@ -30,7 +30,7 @@ class Use:
 
 @frozen
 class Restriction:
-    """A kind of place, and what is allowed there."""
+    """A context, such as a modifier, and the effects that are allowed in it."""
 
     place: str
     allowed: frozenset[Effect]
@@ -58,15 +58,15 @@ VARY = _only_reads("`vary`", "give it a fixed list")
 @define
 class Effects:
     bodies: dict[Hashable, list[Use]] = field(factory=dict)
-    """What each function, event or field does when called. All overrides and reactions are filed together."""
+    """What each function, event or field does when called. All overrides and reactions share one entry."""
     restricted: list[tuple[Restriction, list[Use]]] = field(factory=list)
     statements: list[tuple[core.Statement, list[Use]]] = field(factory=list)
     tests: list[tuple[Span, list[Use]]] = field(factory=list)
     causes: dict[Hashable, dict[Effect, Span]] = field(factory=dict)
     """For everything callable, each effect that it can have and one place where that happens."""
 
-    def settle(self, problems: Problems) -> None:
-        causes = self._spread()
+    def resolve(self, problems: Problems) -> None:
+        causes = self._propagate()
         for restriction, uses in self.restricted:
             for use in uses:
                 found = causes.get(use.what, {})
@@ -82,7 +82,7 @@ class Effects:
                 hint = "add a line such as `expect 1 + 1 == 2`"
                 problems.report("no-expectation", "this test expects nothing, so it cannot fail", span, hint=hint)
 
-    def _spread(self) -> dict[Hashable, dict[Effect, Span]]:
+    def _propagate(self) -> dict[Hashable, dict[Effect, Span]]:
         causes = self.causes
         causes[None] = {}
         callers: dict[Hashable, list[Hashable]] = {}
@@ -95,7 +95,7 @@ class Effects:
                     pending.append((caller, use.what, use.span))
                 else:
                     callers.setdefault(use.what, []).append(caller)
-        for callee, effect, span in pending:  # grows as effects spread to callers, nearest cause first
+        for callee, effect, span in pending:  # a breadth-first worklist, so the nearest cause is found first
             if effect not in causes.setdefault(callee, {}):
                 causes[callee][effect] = span
                 pending += ((caller, effect, span) for caller in callers.get(callee, ()))

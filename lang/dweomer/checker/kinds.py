@@ -129,7 +129,9 @@ class KindBuilder:
                 case "timer":
                     conditions = tuple(test for layer in standing for test in self._timers[layer][0])
                     rules = [rule for layer in standing for rule in self._timers[layer][1]]
-                    rules.sort(key=lambda rule: rule.marks is not None)  # an `at 0` may end the entity
+                    rules.sort(
+                        key=lambda rule: rule.marks is not None
+                    )  # `every turn` first, since an `at 0` may destroy the entity
                     kind.timers.append(Timer(member.key, conditions, tuple(rules)))
                 case "before" | "after":
                     reactions = [Reaction(_rank(layer), self._functions[layer]) for layer in standing]

@@ -1,4 +1,4 @@
-"""Finding the functions that can call nothing and cannot loop. Their time is bounded, so a call of one is no step."""
+"""Finding leaf functions, which can neither call nor loop. Their time is bounded, so calling one takes no step."""
 
 from dweomer.ir import core
 from dweomer.ir.builtins import CALLING

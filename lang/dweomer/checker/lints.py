@@ -38,7 +38,7 @@ def _is_slot(node: core.Node, slot: int) -> bool:
 
 
 def report_state_in_constant(constant: Function, name: str, owner: Category, symbols: Symbols) -> None:
-    """There `self` is the kind, so a field that each entity has for itself would be stuck at its default."""
+    """In a constant, `self` is the kind, so reading a stored field there would always give its default."""
     for node in core.walk(*constant.body):
         if isinstance(node, core.Get) and _is_slot(node.owner, 0):
             member = symbols.member(owner, node.key)

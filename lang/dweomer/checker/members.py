@@ -74,7 +74,7 @@ def _lines(shape: Shape) -> Iterator[Layer]:
 
 
 def _introduce(symbols: Symbols, shape: Shape, line: Layer) -> bool:
-    """Declare the member that a line brings in, if it brings one. False when the line is unusable."""
+    """Declare the member that a line introduces, if any. Returns False if the line has an error."""
     node = line.node
     if not isinstance(node, ast.Value | ast.Timer | ast.Function):
         return True

@@ -1,4 +1,4 @@
-"""Bare names, and what follows a dot."""
+"""Name resolution in expressions: bare names and attributes."""
 
 from dweomer.checker.builtins import BUILTIN_NAMES
 from dweomer.checker.coercion import guard, maybe_none
@@ -81,7 +81,7 @@ _METHOD_ADVICE = {
 def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
     if local := scope.local(node.text):
         scope.symbols.note(node.span, local)
-        return Typed(core.Local(node.span, local.slot), scope.facts.get((local,), local.type))
+        return Typed(core.Local(node.span, local.slot), scope.narrowings.get((local,), local.type))
     if node.text == "holder" and scope.local("self"):
         return infer_attribute(scope, own_field(node))
     wanted = _wanted_enum(expected)
@@ -93,7 +93,7 @@ def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
     if symbol := symbol or lookup(node, scope.file, problems, enum_members=True):
         return _narrowed(scope, node, symbol_value(scope, symbol, node.span))
     if node.text == "turn":
-        scope.does(Effect.READS, node.span)
+        scope.record_use(Effect.READS, node.span)
         return Typed(core.Builtin(node.span, "turn", ()), INT)
     if node.text in PLAIN_TYPES:
         return _type_name(node.span, PLAIN_TYPES[node.text])
@@ -125,7 +125,7 @@ def symbol_value(scope: Scope, symbol: Symbol, span: Span) -> Typed:
         case ValueSymbol(variable=None):
             return Typed(core.Constant(span, symbol.routine), scope.type_of(symbol))
         case ValueSymbol(variable=Variable() as variable):
-            scope.does(Effect.READS, span)
+            scope.record_use(Effect.READS, span)
             return Typed(core.Global(span, variable), scope.type_of(symbol))
         case EnumMemberSymbol(member=member):
             return Typed(core.Literal(span, member), member.enum)
@@ -188,7 +188,7 @@ def infer_attribute(scope: Scope, node: ast.Attribute) -> Typed:
 
 
 def infer_owner(scope: Scope, node: ast.Expr) -> Typed:
-    """What stands before a dot or a bracket."""
+    """Check the expression before a dot or a bracket, which must not be optional."""
     owner = scope.infer(node)
     if isinstance(owner.type, Optional):
         scope.findings.problems.append(maybe_none(node.span, owner.type))
@@ -242,8 +242,8 @@ def _is_readable(scope: Scope, member: Member, owner: Type, name: ast.Name) -> b
 
 
 def _narrowed(scope: Scope, node: ast.Expr, typed: Typed) -> Typed:
-    # Any call since the test may have changed a field, so the runtime looks again.
-    proved = scope.facts.get(scope.path(node) or ())
+    # Any call since the test may have changed a field, so the runtime checks it again.
+    proved = scope.narrowings.get(scope.path(node) or ())
     return Typed(guard(typed.node, proved), proved) if proved else typed
 
 

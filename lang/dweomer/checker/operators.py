@@ -101,9 +101,9 @@ def arithmetic(scope: Scope, span: Span, operator: str, left: Typed, right: Type
 
 
 def _report_optional(scope: Scope, *operands: Typed) -> bool:
-    doubtful = [operand for operand in operands if isinstance(operand.type, Optional)]
-    scope.findings.problems.extend(maybe_none(operand.node.span, operand.type) for operand in doubtful)
-    return bool(doubtful)
+    optionals = [operand for operand in operands if isinstance(operand.type, Optional)]
+    scope.findings.problems.extend(maybe_none(operand.node.span, operand.type) for operand in optionals)
+    return bool(optionals)
 
 
 def _logic(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed:
@@ -126,7 +126,7 @@ def _logic(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed:
 
 
 def _fallback(scope: Scope, node: ast.Binary, left: Typed) -> Typed:
-    """`maybe or otherwise`"""
+    """`x or default`, where x is optional."""
     present = required(left.type)
     span = node.span
     slot = scope.new_slot()
@@ -199,7 +199,7 @@ def compare(
 
 
 def element_type(collection: Type) -> Type | None:
-    """What a loop over it gives."""
+    """The type of each item in a loop over the collection."""
     if isinstance(collection, ListOf):
         return collection.of
     if isinstance(collection, MapOf):
@@ -245,5 +245,5 @@ def kind_test(scope: Scope, span: Span, subject: Typed, pattern: Typed, written:
         scope.report("wrong-type", f"this is always false: {mine} and {theirs} are different families", span)
     proved = theirs if fits(theirs, mine) else mine
     path = scope.path(written)
-    facts = {path: KindOf(proved) if isinstance(have, KindOf) else proved} if path else {}
-    return Typed(core.Builtin(span, "is_a", (unguarded(subject.node), pattern.node)), BOOL, if_true=facts)
+    narrowings = {path: KindOf(proved) if isinstance(have, KindOf) else proved} if path else {}
+    return Typed(core.Builtin(span, "is_a", (unguarded(subject.node), pattern.node)), BOOL, if_true=narrowings)

@@ -1,4 +1,4 @@
-"""The order in which patches apply, and when two of them cannot both stand."""
+"""The order in which patches apply, and when two of them conflict."""
 
 from itertools import combinations
 
@@ -31,7 +31,7 @@ def stack_layers(layers: list[Layer], problems: Problems) -> list[Layer]:
 
 
 def replaces(upper: Layer, lower: Layer) -> bool:
-    """A patch is aimed only at what its author could see, never at what an unrelated overlay adds."""
+    """A patch applies only to what its package can see, never to what an unrelated overlay adds."""
     is_own_original = lower.file.package is upper.file.package and not lower.is_patch
     return upper.is_patch and (is_own_original or _builds_on(upper, lower))
 

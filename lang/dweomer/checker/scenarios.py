@@ -27,24 +27,24 @@ def check_vary(scope: ExpressionChecker, node: ast.Vary) -> core.Statement:
 
 
 def check_answer(scope: ExpressionChecker, node: ast.Answer) -> core.Statement:
-    scope.does(Effect.WRITES, node.span)
+    scope.record_use(Effect.WRITES, node.span)
     values = tuple(scope.value(value).node for value in node.values)
     return core.Evaluate(node.span, core.Builtin(node.span, "answer", values))
 
 
 def check_observe(scope: ExpressionChecker, node: ast.Observe) -> core.Statement:
-    scope.does(Effect.WRITES, node.span)
+    scope.record_use(Effect.WRITES, node.span)
     value = scope.value(node.value)
     _require_reportable(scope, value.type, node.value, "observed")
     return core.Observe(node.span, node.name.text, value.node)
 
 
 def check_expect(scope: ExpressionChecker, node: ast.Expect) -> core.Statement:
-    scope.does(Effect.EXPECTS, node.span)
+    scope.record_use(Effect.EXPECTS, node.span)
     if node.measure:
         return _measure(scope, node, node.measure)
     test = condition(scope, node.value, "what is expected")
-    scope.facts = {**scope.facts, **test.if_true}
+    scope.narrowings = {**scope.narrowings, **test.if_true}
     comparison = test.node
     if isinstance(comparison, core.Builtin) and comparison.name == "not":
         comparison = comparison.arguments[0]

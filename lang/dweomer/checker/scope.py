@@ -1,4 +1,4 @@
-"""What is known at one point in a body: its locals, what conditions have proved, and what it has done so far."""
+"""The checker's state within one body: its locals, the types narrowed by conditions, and its effects so far."""
 
 from __future__ import annotations
 
@@ -79,7 +79,7 @@ class Inheritance:
 
 @frozen
 class Findings:
-    """What checking bodies adds up, across the whole program."""
+    """The errors, effects and chances that are collected from all bodies."""
 
     problems: Problems = field(factory=Problems)
     effects: Effects = field(factory=Effects)
@@ -103,7 +103,7 @@ class Scope(ABC):
         self.file = file
         self.blocks: list[dict[str, Local]] = [{}]
         self.slots = 0
-        self.facts: Narrowings = {}
+        self.narrowings: Narrowings = {}
         self.uses: list[Use] = []
         self.changes_a_copy = False
         self.inheritance: Inheritance | None = None
@@ -111,7 +111,7 @@ class Scope(ABC):
         """What follows the latest `become`. It need not give the fields that the entity may have already."""
         self.replaceable: set[str] = set()
         """The names from earlier input, which a `let` may take over."""
-        self.learnt: dict[Span, Type] = {}
+        self.inferred_locals: dict[Span, Type] = {}
         """The types that later assignments gave to locals such as `let xs = []`, by where each is declared."""
 
     @abstractmethod
@@ -161,10 +161,10 @@ class Scope(ABC):
         local.is_copy = False
         return local
 
-    def learn(self, local: Local, assigned: Type) -> Type:
+    def complete_type(self, local: Local, assigned: Type) -> Type:
         """Complete the type of a local that began as `[]`, `{}` or `none`."""
         if mentions(local.type, NEVER, NONE) and not mentions(assigned, NEVER, NONE, UNKNOWN):
-            local.type = self.learnt[local.span] = join(local.type, widen(assigned)) or local.type
+            local.type = self.inferred_locals[local.span] = join(local.type, widen(assigned)) or local.type
         return local.type
 
     def local(self, name: str) -> Local | None:
@@ -191,19 +191,19 @@ class Scope(ABC):
         return (node.text,)
 
     @contextmanager
-    def assuming(self, facts: Narrowings) -> Iterator[None]:
-        before = self.facts
-        self.facts = {**before, **facts}
+    def assuming(self, narrowings: Narrowings) -> Iterator[None]:
+        before = self.narrowings
+        self.narrowings = {**before, **narrowings}
         yield
-        self.facts = before
+        self.narrowings = before
 
     def forget(self, path: Path | None) -> None:
         if path:
-            self.facts = {known: type_ for known, type_ in self.facts.items() if known[: len(path)] != path}
+            self.narrowings = {known: type_ for known, type_ in self.narrowings.items() if known[: len(path)] != path}
 
     # Effects
 
-    def does(self, what: Hashable, span: Span) -> None:
+    def record_use(self, what: Hashable, span: Span) -> None:
         self.uses.append(Use(what, span))
 
     @contextmanager
@@ -230,11 +230,11 @@ class Scope(ABC):
             inferred.type = UNKNOWN
         if inferred.type is None:
             inferred.in_progress = True
-            found = self._work_out_type(layer, owner)
+            found = self._infer_type(layer, owner)
             inferred.type = inferred.type or found
         return inferred.type
 
-    def _work_out_type(self, layer: Layer, owner: Shape | None) -> Type:
+    def _infer_type(self, layer: Layer, owner: Shape | None) -> Type:
         node = layer.node
         if isinstance(node, ast.Timer):
             return INT

@@ -1,4 +1,4 @@
-"""Written types and parameter lists to static types."""
+"""Resolving type annotations and parameter lists to static types."""
 
 from collections.abc import Callable
 

@@ -65,9 +65,9 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
     try:
         file = checked.package.files[0]
         arguments = list(variables.items())
-        function = bodies.build(file, "the input", module.span, arguments, write, gives_back=True)
-        bodies.findings.effects.settle(symbols.problems)
-        bodies.findings.chances.settle(symbols.problems)
+        function = bodies.build(file, "the input", module.span, arguments, write, reads_back=True)
+        bodies.findings.effects.resolve(symbols.problems)
+        bodies.findings.chances.resolve(symbols.problems)
         if symbols.problems:
             raise CheckError(in_reading_order(symbols.problems))
     finally:

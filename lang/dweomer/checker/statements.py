@@ -95,7 +95,7 @@ class BodyChecker(ExpressionChecker):
             case ast.Jump():
                 return self._jump(node)
             case ast.Say():
-                self.does(Effect.WRITES, node.span)
+                self.record_use(Effect.WRITES, node.span)
                 return core.Say(node.span, self.check(node.text, TEXT, "a message"))
             case ast.Fail():
                 self.reachable = False
@@ -116,7 +116,7 @@ class BodyChecker(ExpressionChecker):
 
     def _let(self, node: ast.Let) -> core.Statement:
         declared = node.annotation and resolve_type(self.symbols, self.file, node.annotation)
-        declared = declared or self.learnt.get(node.name.span)
+        declared = declared or self.inferred_locals.get(node.name.span)
         value = self.value(node.value, declared)
         type_ = declared or widen(value.type)
         converted = self.coerce(value, type_, f"`{node.name.text}`")
@@ -160,34 +160,34 @@ class BodyChecker(ExpressionChecker):
             self._loop_was_left |= node.word == "break"
             self.reachable = node.word == "pass"
         if node.word == "halt":
-            self.does(Effect.HALTS, node.span)
+            self.record_use(Effect.HALTS, node.span)
         return core.Jump(node.span, node.word)
 
     # Branches
 
-    def _branch(self, block: ast.Block, assumed: Narrowings, survivors: list[Narrowings]) -> core.Block:
-        """Check one way through. If its end can be reached, note what is known there."""
+    def _branch(self, block: ast.Block, assumed: Narrowings, exits: list[Narrowings]) -> core.Block:
+        """Check one branch. If its end can be reached, add the narrowings that hold there to `exits`."""
         with self.nested(), self.assuming(assumed):
             checked = self.body(block)
             if self.reachable:
-                survivors.append(self.facts)
+                exits.append(self.narrowings)
         self.reachable = True
         return checked
 
-    def _rejoin(self, survivors: list[Narrowings]) -> None:
-        self.reachable = bool(survivors)
-        first, *others = survivors or [self.facts]
-        self.facts = {path: type_ for path, type_ in first.items() if all(o.get(path) == type_ for o in others)}
+    def _join_branches(self, exits: list[Narrowings]) -> None:
+        self.reachable = bool(exits)
+        first, *others = exits or [self.narrowings]
+        self.narrowings = {path: type_ for path, type_ in first.items() if all(o.get(path) == type_ for o in others)}
 
     def _if(self, node: ast.If) -> core.Statement:
         branches = []
-        survivors: list[Narrowings] = []
+        exits: list[Narrowings] = []
         for branch in node.branches:
             test = condition(self, branch.condition)
-            branches.append(core.Branch(branch.span, test.node, self._branch(branch.body, test.if_true, survivors)))
-            self.facts = {**self.facts, **test.if_false}
-        otherwise = self._branch(node.otherwise or (), {}, survivors)
-        self._rejoin(survivors)
+            branches.append(core.Branch(branch.span, test.node, self._branch(branch.body, test.if_true, exits)))
+            self.narrowings = {**self.narrowings, **test.if_false}
+        otherwise = self._branch(node.otherwise or (), {}, exits)
+        self._join_branches(exits)
         return core.If(node.span, tuple(branches), otherwise)
 
     def _split_else(self, arms: Sequence[ast.Arm]) -> tuple[Sequence[ast.Arm], ast.Arm | None]:
@@ -199,22 +199,22 @@ class BodyChecker(ExpressionChecker):
         return arms, None
 
     def _choose(self, node: ast.Choose) -> core.Statement:
-        self.does(Effect.ROLLS, node.span)
+        self.record_use(Effect.ROLLS, node.span)
         arms, last = self._split_else(node.arms)
         branches = []
-        survivors: list[Narrowings] = []
+        exits: list[Narrowings] = []
         for arm in arms:
             for extra in arm.heads[1:]:
                 self.report("syntax", "each line of a `choose` has one chance", extra.span)
             chance = self.check(arm.heads[0], RATIO, "a chance")
-            branches.append(core.Branch(arm.span, chance, self._branch(arm.body, {}, survivors)))
-        otherwise = self._branch(last.body, {}, survivors) if last else None
-        self._rejoin(survivors)
+            branches.append(core.Branch(arm.span, chance, self._branch(arm.body, {}, exits)))
+        otherwise = self._branch(last.body, {}, exits) if last else None
+        self._join_branches(exits)
         self.findings.chances.sets.append((node.span, [branch.test for branch in branches], last is not None))
         return core.Choose(node.span, tuple(branches), otherwise)
 
     def _match(self, node: ast.Match) -> core.Statement:
-        """A `match` is an `if` on a kept value."""
+        """A `match` is lowered to an `if` chain on a temporary."""
         subject = self.value(node.subject)
         slot = self.new_slot()
         kept: core.Expr = core.Bind(node.subject.span, slot, subject.node)
@@ -223,7 +223,7 @@ class BodyChecker(ExpressionChecker):
             self.report("no-effect", "this `match` has no arm but `else`", node.subject.span, hint="add one above it")
         covered: set[object] = set()
         branches = []
-        survivors: list[Narrowings] = []
+        exits: list[Narrowings] = []
         for arm in arms:
             tests = []
             for head in arm.heads:
@@ -232,13 +232,16 @@ class BodyChecker(ExpressionChecker):
             either = tests[-1].node
             for test in reversed(tests[:-1]):
                 either = core.Conditional(arm.span, test.node, core.Literal(arm.span, True), either)
-            body = self._branch(arm.body, tests[0].if_true if len(tests) == 1 else {}, survivors)
+            body = self._branch(arm.body, tests[0].if_true if len(tests) == 1 else {}, exits)
             branches.append(core.Branch(arm.span, either, body))
-            self.facts = {**self.facts, **{path: type_ for test in tests for path, type_ in test.if_false.items()}}
-        otherwise = self._branch(last.body, {}, survivors) if last else None
+            self.narrowings = {
+                **self.narrowings,
+                **{path: type_ for test in tests for path, type_ in test.if_false.items()},
+            }
+        otherwise = self._branch(last.body, {}, exits) if last else None
         if last is None and subject.type is not UNKNOWN and UNKNOWN not in covered:
             self._require_every_case(node, subject.type, covered)
-        self._rejoin(survivors)
+        self._join_branches(exits)
         return core.If(node.span, tuple(branches), otherwise)
 
     def _case(self, subject: Typed, written: ast.Expr, head: ast.Expr, covered: set[object]) -> Typed:
@@ -273,7 +276,7 @@ class BodyChecker(ExpressionChecker):
 
     @contextmanager
     def _looping(self, node: ast.While | ast.For) -> Iterator[None]:
-        # What the body assigns is not known on a second pass.
+        # A narrowing of something that the body assigns may not hold on the second pass.
         for inner in ast.walk(node.body):
             if isinstance(inner, ast.Assign) and inner.operator == "=":
                 self.forget(self.path(inner.target))
@@ -289,7 +292,7 @@ class BodyChecker(ExpressionChecker):
             test = condition(self, node.condition)
             loop = core.While(node.span, self._branch(node.body, test.if_true, []), test.node)
             if not self._loop_was_left:
-                self.facts = {**self.facts, **test.if_false}
+                self.narrowings = {**self.narrowings, **test.if_false}
                 self.reachable = not (isinstance(test.node, core.Literal) and test.node.value is True)
         return loop
 

@@ -27,7 +27,7 @@ class Problems(list[Diagnostic]):
 
 @frozen(eq=False)
 class Layer:
-    """One file's say about a definition: the original, or a patch."""
+    """One file's part of a definition: the original, or a patch."""
 
     file: File
     node: ast.Named
@@ -117,7 +117,7 @@ class Shape(Symbol):
     _merged: dict[Part, list[Layer]] | None = field(default=None, init=False)
 
     def inherited_parts(self) -> dict[Part, list[Layer]]:
-        """Its own lines and its ancestors', from the most general to the one that wins. For when all are attached."""
+        """Its own lines and its ancestors', from the most general to the one that wins. Valid once all are attached."""
         if self._merged is None:
             has_one_parent = len(self.order) > 1 and self.order[1].order == self.order[1:]
             self._merged = dict(self.order[1].inherited_parts()) if has_one_parent else {}

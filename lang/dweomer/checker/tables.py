@@ -73,7 +73,7 @@ def _column_names(header: tuple[ast.Expr | None, ...], problems: Problems) -> li
 def _grid(
     rows: tuple[ast.Row, ...], problems: Problems
 ) -> tuple[tuple[ast.Expr | None, ...], list[tuple[ast.Expr, tuple[ast.Expr | None, ...]]]]:
-    """The column headings, and each sound row as its first cell and the rest."""
+    """The column headings, and each valid row as its first cell and the rest."""
     if not rows:
         return (), []
     header, *body = rows

@@ -1,4 +1,4 @@
-"""Where a name that a script cannot see may be found."""
+"""Hints for an unknown name: which library to `use` for it."""
 
 import re
 from contextlib import suppress

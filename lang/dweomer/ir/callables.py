@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Function:
     """One body of code. Its arguments fill the first slots; a member's first argument is `self`."""
 
-    # Most are a cell of some table, so only what differs from these defaults is kept in each.
+    # A program has thousands, mostly from tables, so each stores only what differs from these defaults.
     arguments = 0
     is_member = False
     is_value = False
@@ -28,7 +28,7 @@ class Function:
     borrowed_parameters: frozenset[int] = frozenset()
     """The parameters for which a caller may pass a draft, since it never edits them and freezes whatever it keeps."""
     default: Routine | None = None
-    """What it gives when it runs off its end."""
+    """Its result if it ends without `return`."""
     extent: Span | None = None
     """All of its text, where `span` is only its name."""
 
@@ -40,7 +40,7 @@ class Function:
 
 
 Chain = tuple[Function, ...]
-"""The bodies that answer to one name. The first is called, and `inherited` calls the next."""
+"""A function and those that it overrides or patches. The first is called, and `inherited` calls the next."""
 
 
 class Routine:

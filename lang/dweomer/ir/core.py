@@ -1,4 +1,4 @@
-"""The small language that scripts are reduced to. Every name is resolved, and every operator is a builtin."""
+"""The nodes of the IR, a small typed tree. Every name is resolved, and every operator is a builtin."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Local(Expr):
 
 @define(eq=False)
 class Bind(Expr):
-    """Gives the value, and also keeps it in a slot, so that sugar evaluates an operand only once."""
+    """Like Python's `:=`. It lets desugared code evaluate an operand once and use it twice."""
 
     slot: int
     value: Expr
@@ -83,7 +83,7 @@ class Conditional(Expr):
 
 @define(eq=False)
 class Clause(Node):
-    """Loops over the source, or with no slot tests it."""
+    """A `for` of a comprehension, or with no slot, an `if`."""
 
     slot: int | None
     source: Expr

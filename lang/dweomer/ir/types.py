@@ -17,7 +17,7 @@ class Simple(Type):
         return self.name
 
     def __reduce__(self) -> str:
-        """Each is one of a kind, and stays so in the cache."""
+        """Each is a singleton, so it is pickled by name."""
         return next(name for name, value in globals().items() if value is self)
 
 
@@ -50,7 +50,7 @@ class Category(Declared):
     """A `type` or a `kind`."""
 
     is_orphan = False
-    """Whether an ancestor could not be found. That is reported once, and the category then passes for anything."""
+    """Whether an ancestor could not be found. That is reported once, and the category then fits any type."""
 
     def __init__(self, name: str, key: str) -> None:
         super().__init__(name, key)
