@@ -19,6 +19,8 @@ from dweomer.syntax.source import Span
 
 _ASSETS = Path(__file__).with_name("assets")
 _MARKER = Path("assets", "dweomer.css")
+_SEARCH_FROM_FILES = Path("assets", "no-iframe-worker.js")
+"""Unless some script has `iframe-worker` in its name, Zensical makes each page fetch that library from the network."""
 _REFERENCE = "reference"
 _FENCES = re.compile(rf"^````.*?^````$|{FENCE.pattern}", FENCE.flags)
 _NOISE = re.compile(r"\x1b\[[\d;]*m|Traceback \(most recent call last\):\n(?: .*\n)*")
@@ -39,7 +41,8 @@ def build_site(loader: Loader, rulesets: Sequence[Path], out: Path, own_pages: P
     """Gives the number of pages. If it raises SiteError or ScriptError, an earlier site is still whole."""
     if out.exists() and not (out / _MARKER).is_file() and (out.is_file() or any(out.iterdir())):
         raise SiteError(f"{out} holds something other than a site built by Dweomer; choose a new or empty folder")
-    sections, scenarios = sections_of(loader, rulesets), Scenarios(loader)
+    sections = sections_of(loader, rulesets)
+    scenarios = Scenarios(loader)
     pages = _own_pages(own_pages, scenarios) if own_pages else {}
     pages.setdefault("index.md", _home(sections))
     nav: Nav = [{_title_of(pages[name]) or name: name} for name in _in_reading_order(pages)]
@@ -55,11 +58,20 @@ def build_site(loader: Loader, rulesets: Sequence[Path], out: Path, own_pages: P
             (project / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
             (project / "docs" / name).write_text(page, encoding="utf-8")
         _generate(project, _settings(_title_of(pages["index.md"]) or sections[0].name, nav))
+        _embed_search_worker(project / "site")
         for stale in out.iterdir() if out.exists() else ():
             if not stale.name.startswith("."):
                 shutil.rmtree(stale) if stale.is_dir() and not stale.is_symlink() else stale.unlink()
         shutil.copytree(project / "site", out, dirs_exist_ok=True)
     return len(pages)
+
+
+def _embed_search_worker(site: Path) -> None:
+    """So that search works in a site that is opened as files."""
+    (worker,) = site.glob("assets/javascripts/workers/search.*.js")
+    script = site / _SEARCH_FROM_FILES
+    text = json.dumps(worker.read_text(encoding="utf-8"))
+    script.write_text(f"const SEARCH_WORKER = {text};\n{script.read_text(encoding='utf-8')}", encoding="utf-8")
 
 
 def _unwanted(folder: str, names: list[str], out: Path) -> list[str]:
@@ -110,7 +122,7 @@ def _settings(title: str, nav: Nav) -> dict[str, object]:
             ],
         },
         "plugins": ["search", "offline"],
-        "extra": {"polyfills": ["assets/iframe-worker.js"], "generator": False},
+        "extra": {"polyfills": [_SEARCH_FROM_FILES.as_posix()], "generator": False},
         "extra_css": [_MARKER.as_posix()],
         # Only these: some that are on by default read files, or load scripts from elsewhere.
         "markdown_extensions": ["admonition", "tables", "pymdownx.highlight", "pymdownx.superfences", {"toc": {}}],
