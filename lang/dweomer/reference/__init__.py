@@ -1,1 +1,5 @@
-"""Definitions as they stand after overlays, as data for `show`, `diff`, the REPL and the docs."""
+"""A checked program goes in, and its definitions come out as data, as they stand after overlays.
+
+`show`, `diff`, the REPL and the site all read from here. Start at `definitions.py`. `listing.py` prints one
+definition, and `differences.py` compares two rulesets.
+"""
