@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from dweomer.checker import check
+from dweomer.driver import cache as build_cache
 
 
 @pytest.fixture
@@ -72,3 +74,22 @@ def test_processes_may_race_and_a_warm_one_imports_nothing_heavy(cache):
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "dweomer.runtime.compiled" in imported and not imported & {"lark", "attrs", "rich", "dweomer.ir.core"}
+
+
+def test_the_version_changes_with_any_source_file_of_the_package(tmp_path, monkeypatch):
+    package = tmp_path / "dweomer"
+    shutil.copytree(build_cache.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__", "_bundled"))
+    monkeypatch.setattr(build_cache, "PACKAGE", package)
+    version = build_cache._version.__wrapped__
+    sources = [file for file in package.rglob("*") if file.is_file()]
+    assert {file.suffix for file in sources} >= {".py", ".lark", ".dw"}
+    versions = {version()}
+    for file in [*sources, package / "new.py"]:
+        with open(file, "a") as source:
+            source.write("\n")
+        versions.add(version())
+    assert len(versions) == len(sources) + 2
+
+    # An edit may keep the size.
+    os.utime(package / "new.py", (0, 0))
+    assert version() not in versions

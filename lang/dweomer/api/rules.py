@@ -16,6 +16,7 @@ from dweomer.ir.types import Category
 from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
 from dweomer.runtime.stream import new_seed
 from dweomer.saves.files import SaveError, read_save
+from dweomer.support.system import local, portable
 from dweomer.support.wording import did_you_mean
 
 PathName = str | os.PathLike[str]
@@ -47,7 +48,7 @@ class Rules:
     def __init__(
         self, rulesets: tuple[str, ...], path: tuple[str, ...], home: str, declarations: Declarations = ()
     ) -> None:
-        self._scripts = Scripts(rulesets, path, home, declarations)
+        self._scripts = Scripts(tuple(map(local, rulesets)), tuple(map(local, path)), local(home), declarations)
 
     @staticmethod
     def _of(scripts: Scripts) -> Rules:
@@ -57,7 +58,8 @@ class Rules:
 
     def __reduce__(self) -> tuple[Any, ...]:
         scripts = self._scripts
-        return Rules, (scripts.rulesets, scripts.path, scripts.home, scripts.declarations)
+        rulesets = tuple(map(portable, scripts.rulesets))
+        return Rules, (rulesets, tuple(map(portable, scripts.path)), portable(scripts.home), scripts.declarations)
 
     def __deepcopy__(self, _: object) -> Rules:
         return self

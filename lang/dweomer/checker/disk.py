@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from dweomer.support.system import local, portable
+
 MAX_FILE_BYTES = 2_000_000
 ENTRY_POINTS = "dweomer.rulesets"
 
@@ -34,7 +36,7 @@ class Disk:
         key = question, str(subject)
         if key not in self._memory:
             self._memory[key] = answer = _QUESTIONS[question](key[1])
-            self.answers[key] = _digest(answer)
+            self.answers[question, portable(key[1])] = _digest(answer)
         return self._memory[key]
 
     def is_folder(self, path: Path) -> bool:
@@ -81,13 +83,15 @@ class Disk:
 
 def still_hold(answers: Answers) -> bool:
     try:
-        return all(_digest(_QUESTIONS[question](subject)) == was for (question, subject), was in answers.items())
+        return all(_digest(_QUESTIONS[question](local(subject))) == was for (question, subject), was in answers.items())
     except OSError:
         return False
 
 
 def _digest(answer: object) -> object:
-    return hashlib.blake2b(answer, digest_size=16).digest() if isinstance(answer, bytes) else answer
+    if isinstance(answer, bytes):
+        return hashlib.blake2b(answer, digest_size=16).digest()
+    return portable(answer) if isinstance(answer, str) else answer
 
 
 def _children(folder: str) -> list[str]:

@@ -11,7 +11,7 @@ from attrs import define, field
 
 from dweomer.checker.disk import MAX_FILE_BYTES, Disk
 from dweomer.support.stack import stack_for_a_call
-from dweomer.support.system import collector_paused, home_folder
+from dweomer.support.system import collector_paused, home_folder, portable
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
@@ -217,7 +217,7 @@ class Loader:
 
     def _read(self, script: Path) -> tuple[Parsed, tuple[Diagnostic, ...]]:
         if script not in self._parsed:
-            shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
+            shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else portable(str(script))
             self._parsed[script] = _parse(shown, self.disk.read(script))
         return self._parsed[script]
 

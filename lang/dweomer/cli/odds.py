@@ -62,7 +62,7 @@ def command(options: argparse.Namespace) -> int:
 def _pool(jobs: int | None) -> Iterator[Executor | None]:
     """No process starts until there is something to sample."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if (jobs or cores) == 1:
+    if (jobs or cores) == 1 or sys.platform == "emscripten":  # Pyodide has no processes
         yield None
         return
     context = multiprocessing.get_context("spawn")  # forking is unsafe beside the progress bar's thread

@@ -12,24 +12,27 @@ from typing import TYPE_CHECKING
 
 from dweomer.checker.disk import Answers, Disk, still_hold
 from dweomer.driver.build import Build
-from dweomer.support.system import cache_folder, collector_paused, write_whole
+from dweomer.support.system import cache_folder, collector_paused, portable, write_whole
 
 if TYPE_CHECKING:
     from dweomer.checker.loader import Loader, Package
 
+PACKAGE = Path(__file__).parent.parent
+FROZEN_VERSION = "source-digest.txt"
+"""A file that the PyInstaller hook puts in the package, since a frozen program has no source files."""
 _MOST_ENTRIES = 40
 _DIGEST_BYTES = 32
 
 
 def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool) -> Build:
-    """Keeping a new build means lowering it first, which a caller that may not run it can do without."""
+    """With `keep`, a new build is cached. That compiles it, which is wasted on a caller that only interprets."""
     return _build(("scenario", str(file)), search_path, lambda loader: loader.load(file), keep, with_cases=True)
 
 
 def rules_build(
     rulesets: Sequence[str], search_path: Sequence[Path], home: Path, declarations: str, disk: Disk | None
 ) -> Build:
-    """`declarations` are a few more, made on top of the rulesets. They change too often to be kept."""
+    """`declarations` is script text to add to the rulesets. It changes often, so a build with any is not cached."""
     from dweomer.syntax.source import Source
 
     def load(loader: "Loader") -> "Package":
@@ -48,7 +51,8 @@ def _build(
     **stages: bool,
 ) -> Build:
     folder = cache_folder()
-    key = repr((what, [str(each) for each in search_path], os.getcwd(), _version()))
+    folders = [portable(str(each)) for each in (*search_path, os.getcwd())]
+    key = repr(([portable(each) for each in what], folders, _version()))
     entry = folder and folder / f"{_digest(key.encode(errors='surrogatepass')).hex()[:32]}.build"
     if entry and (found := _read(entry)):
         return found
@@ -66,12 +70,13 @@ def _build(
 
 @cache
 def _version() -> tuple[object, ...]:
-    """Of Python, and of each of Dweomer's own files, which tells one checkout's edits apart too."""
-    package = Path(__file__).parent.parent
-    return sys.version, str(package), *sorted(_source_files(str(package)))
+    """What tells this Python and this Dweomer from any other. A version number would miss the edits in a checkout."""
+    if (PACKAGE / FROZEN_VERSION).is_file():
+        return sys.version, (PACKAGE / FROZEN_VERSION).read_bytes()
+    return sys.version, str(PACKAGE), *sorted(source_files(str(PACKAGE)))
 
 
-def _source_files(folder: str) -> Iterator[tuple[str, int, int]]:
+def source_files(folder: str) -> Iterator[tuple[str, int, int]]:
     """The path, size and time of each. Bundled scripts are left out, since a build checks those that it has read."""
     with os.scandir(folder) as entries:
         for entry in entries:
@@ -79,7 +84,7 @@ def _source_files(folder: str) -> Iterator[tuple[str, int, int]]:
                 status = entry.stat()
                 yield entry.path, status.st_size, status.st_mtime_ns
             elif entry.is_dir() and entry.name not in ("__pycache__", "_bundled"):
-                yield from _source_files(entry.path)
+                yield from source_files(entry.path)
 
 
 def _digest(data: bytes) -> bytes:

@@ -13,8 +13,8 @@ from functools import wraps
 from traceback import walk_tb
 from typing import ParamSpec, TypeVar
 
-MOST_FRAMES = 50_000
-"""The highest that Dweomer raises the limit."""
+MOST_FRAMES = 4_000 if sys.platform == "emscripten" else 50_000
+"""The highest that Dweomer raises the limit. Under Pyodide, freeing a longer traceback overflows JavaScript's stack."""
 _LOW = 750
 """Enough frames for one call of a function whose blocks and expressions nest as deep as the parser allows."""
 _STEP = 2_000

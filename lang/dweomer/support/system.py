@@ -74,6 +74,28 @@ def cache_folder() -> Path | None:
     return None
 
 
+def _bundle_folders() -> dict[str, str]:
+    """The folder of a frozen program's files, as it is given and as it resolves, each under a name of its own."""
+    folder = getattr(sys, "_MEIPASS", None)  # set by PyInstaller
+    return {"<bundle>": os.path.realpath(folder), "<bundle as given>": folder} if folder else {}
+
+
+def portable(path: str) -> str:
+    """A path that is the same at the next start, though a one-file program is unpacked in a new folder each time."""
+    for name, folder in _bundle_folders().items():
+        if (path + os.sep).startswith(folder + os.sep):
+            return name + path.removeprefix(folder)
+    return path
+
+
+def local(path: str) -> str:
+    """The reverse of `portable`, for this run."""
+    for name, folder in _bundle_folders().items():
+        if path.startswith(name):
+            return folder + path.removeprefix(name)
+    return path
+
+
 def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Write a file so that a reader sees either the old contents or the new, whatever goes wrong.
 
