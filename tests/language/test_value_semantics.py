@@ -276,3 +276,12 @@ def test_a_full_holder_keeps_its_order_through_moves_failures_and_undo(interpret
             history.pop()
         for each in (game, pickle.loads(pickle.dumps(game))):
             assert [[rock.id for rock in each.eval(f"held(bags[{bag}], rock)")] for bag in (0, 1)] == history[-1]
+
+
+def test_exact_odds_start_from_values_that_were_edited_in_place(write):
+    game = dweomer.load(write("rules.dw", RULES + HOLDERS.replace("bags", "sacks"))).start()
+    assert game.act("scramble").done
+    code = "grid[0][roll(0..1)] += 1\nrocks[0].holder = none\n"
+    code += "grid[0][0] + count(two.text) + count(held(sacks[0], rock))"
+    assert game.odds(code, exact=True).chances() == {0 + 2 + 39: 0.5, 1 + 2 + 39: 0.5}
+    assert game.eval("grid[0]") == [0, 0, 0, 0, 1]

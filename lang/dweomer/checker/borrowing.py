@@ -20,8 +20,7 @@ from dweomer.ir.types import TEXT, ListOf, MapOf, Type, fits, may_be_draft, requ
 
 _GIVES_A_PART = frozenset({"item", "part", "lookup", "pick", "require_present"})
 """The builtins that borrow their first argument, and whose result may be a draft if that is one."""
-_ONLY_MEASURES = frozenset({"count", "equals_empty", "frozen", "require_present"})
-"""The builtins that can borrow their first argument even if it is a text."""
+_BORROWS_FIRST = _GIVES_A_PART | {"count", "equals_empty", "frozen"}
 
 
 class Borrowing:
@@ -51,8 +50,8 @@ class Borrowing:
                 self._turn_into_append(node)
                 if isinstance(node.place, core.Local) and is_edit(node.path, node.operator):
                     edited.add(node.place.slot)
-            elif isinstance(node, core.Local) and node.type and node.type is not TEXT and may_be_draft(node.type):
-                read.add(node.slot)
+            elif isinstance(node, core.Local) and node.type not in (None, TEXT) and may_be_draft(node.type):
+                read.add(node.slot)  # most text parameters are short, and freezing at each use would slow them
         if edited:
             function.edited_slots = frozenset(edited)
         parameters = frozenset(slot for slot in read - edited if slot < function.arguments)
@@ -168,9 +167,7 @@ def _accepts_draft(node: core.Builtin | core.Call, position: int) -> bool:
     if node.name == "is_in":  # a draft inside a list would not equal what is looked for
         is_searchable = isinstance(type_, MapOf) or (isinstance(type_, ListOf) and not may_be_draft(type_.of))
         return position == 1 and is_searchable
-    if node.name in _ONLY_MEASURES:
-        return position == 0
-    return position == 0 and node.name in _GIVES_A_PART and type_ is not None and required(type_) is not TEXT
+    return position == 0 and node.name in _BORROWS_FIRST
 
 
 def _borrowed(node: core.Expr) -> core.Expr:

@@ -106,6 +106,10 @@ class TextDraft(Draft):
     def __len__(self) -> int:
         return self._buffer.seek(0, SEEK_END)
 
+    def __getitem__(self, index: int) -> str:
+        self._buffer.seek(range(len(self))[index])
+        return self._buffer.read(1)
+
     def build(self) -> Value:
         return self._buffer.getvalue()
 
@@ -117,37 +121,45 @@ class TextDraft(Draft):
         self._buffer.truncate(length)
 
 
-class HeldDraft(dict[Entity, int], Draft):
-    """What an entity holds, once that is a lot. Each has a rank, so that undoing its departure restores its place."""
+class HeldDraft(dict[int, Entity], Draft):
+    """What an entity holds, once that is a lot. Keys count arrivals, so that undoing a departure restores its place."""
 
     def __init__(self, held: Sequence[Entity]) -> None:
-        super().__init__(zip(held, range(len(held)), strict=True))
-        self._next_rank = len(held)
+        super().__init__(enumerate(held))
+        self._key_of = {entity: key for key, entity in enumerate(held)}
+        self._arrivals = len(held)
 
-    def __iter__(self) -> Iterator[Entity]:
+    def __iter__(self) -> Iterator[Any]:
+        """The entities in order, as for the tuple that it stands for."""
         held: tuple[Entity, ...] = frozen(self)
         return iter(held)
 
     def build(self) -> Value:
-        return tuple(sorted(self.keys(), key=self.__getitem__))
+        return tuple([entity for _, entity in sorted(self.items())])
 
     def toggle(self, entity: Entity, record: Callable[[PackedEdit], None]) -> None:
         """Take the entity out if it is here, and otherwise put it last."""
-        rank = self.get(entity)
-        record((_EDIT, (), (), len(self), None, entity, rank))
+        key = self._key_of.get(entity)
         self.snapshot = None
-        if rank is None:
-            self._next_rank += 1
-            self[entity] = self._next_rank
+        if key is None:
+            key = self._arrivals
+            self._arrivals += 1
+            record((_EDIT, (), (), len(self), None, key, None))
+            self[key] = entity
+            self._key_of[entity] = key
         else:
-            del self[entity]
+            record((_EDIT, (), (), len(self), None, key, entity))
+            del self[key]
+            del self._key_of[entity]
 
     def revert(self, length: int, replaced: Entries) -> None:
-        for entity, rank in replaced:
-            if rank is None:
-                self.pop(entity, None)
-            else:
-                self[entity] = rank
+        for key, departed in replaced:
+            if departed is not None:
+                self[key] = departed
+                self._key_of[departed] = key
+            elif key in self:
+                self._key_of.pop(self[key], None)
+                del self[key]
 
 
 _DRAFT_CLASSES: dict[type, Callable[[Any], Draft]] = {
