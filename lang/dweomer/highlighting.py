@@ -44,6 +44,7 @@ class DweomerLexer(RegexLexer):
                 bygroups(Keyword, Whitespace, Name.Class),
                 ("#pop", "code"),
             ),
+            (r'renamed(?=[ \t]+")', Keyword, ("#pop", "code")),
             (_any(keywords.DECLARING, _STARTS_NAME), Keyword, ("#pop", "code")),
             (r"(kinds|choose)(?=:[ \t]*(?:#|$))", Keyword, ("#pop", "code")),
             (r"[ \t]+", Whitespace),

@@ -1,8 +1,11 @@
+import copy
 import json
 import os
 import random
 import subprocess
 import sys
+from collections import deque
+from enum import IntEnum
 from pathlib import Path
 
 import pytest
@@ -103,7 +106,7 @@ def test_a_missing_mods_item_is_inert_until_the_mod_returns(load, write):
     game = modded.restore("game.json")
     rod = game.eval("hero.favourite")
     assert (rod.kind, rod.charges, rod.wielded, game.eval("hero.max_hp"), game.warnings) == ("rod", 2, True, 110, ())
-    assert game.eval("noted") == ["torch", "torch", "rod"]
+    assert game.eval("noted") == ["torch", "rod", "torch"]
 
 
 def test_a_field_whose_type_changed_takes_its_default_and_is_not_lost(load):
@@ -256,3 +259,66 @@ def test_and_in_a_fresh_process(nethack, tmp_path):
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONHASHSEED": "99"}
     printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "game.json"], env=environment)
     assert json.loads(printed) == [move(game, "nethack", number) for number in range(500, 530)]
+
+
+@pytest.mark.parametrize("seed", [1.5, 1e300, float("nan"), True, b"x", (1, 2), "int64", "float32"])
+def test_any_seed_is_saved_with_the_dice_to_come(load, seed):
+    if isinstance(seed, str):
+        seed = getattr(pytest.importorskip("numpy"), seed)(1.1)
+    rules = load(BASE)
+    game = rules.start(seed)
+    game.save("game.json")
+    rolls = [each.eval("roll(1d1000000)") for each in (game, rules.restore("game.json"), rules.start(str(seed)))]
+    assert rolls[0] == rolls[1] == rolls[2]
+
+
+def test_a_float_seed_that_the_first_release_wrote_opens(load):
+    rules = load(BASE)
+    game = rules.start(1.5)
+    game.save("game.json")
+    Path("game.json").write_text(json.dumps({**json.loads(Path("game.json").read_text()), "seed": 1.5}))
+    assert rules.restore("game.json").eval("roll(1d1000000)") == game.eval("roll(1d1000000)")
+
+
+DUEL = """
+kind actor:
+    var hp = 20
+    extern hp
+action def duel(foes: Map[Text, actor], odds: List[Int], stake: Int) -> Int = 0:
+    if foes["first"].hp <= 0: return
+    return insist("How hard?", 1..3) + sum(odds) + stake
+"""
+
+
+class Actor:
+    hp = 20
+
+
+class Stake(IntEnum):
+    HIGH = 100
+
+
+def test_a_prompt_says_what_it_lacks(load):
+    rules = load(DUEL)
+    bind = {"actor": Actor}
+    game = rules.start(bind=bind)
+    orc = Actor()
+    game.act("duel", {"first": orc}, deque([10, 20]), Stake.HIGH)
+    game.save("game.json", objects={"orc": orc})
+    with pytest.raises(dweomer.SaveError, match="needs the host's object 'orc'"):
+        rules.restore("game.json", bind=bind)
+    with pytest.raises(dweomer.HostError, match="'orc', but `bind` gives its class no kind"):
+        rules.restore("game.json", objects={"orc": orc})
+    assert rules.restore("game.json", objects={"orc": orc}, bind=bind).answer(1).value == 131
+    assert copy.deepcopy(game).answer(2).value == 132
+    orc.hp = 0
+    (warning,) = rules.restore("game.json", objects={"orc": orc}, bind=bind).warnings
+    assert "no longer asks" in warning
+
+
+def test_queued_answers_that_no_longer_fit_are_reported(load):
+    game = load(BASE).start()
+    game.run("answer calm")
+    game.save("game.json")
+    (warning,) = load(BASE.replace("calm, ", "")).restore("game.json").warnings
+    assert "`Mood.calm`" in warning and "queued answers" in warning

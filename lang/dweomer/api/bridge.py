@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
@@ -24,7 +24,8 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.operations import OPERATIONS
-from dweomer.runtime.values import EXISTS, HOST, Cells, Draft, Entity, Map, Record, Value, frozen, reachable
+from dweomer.runtime.values import HOST, Cells, Draft, Entity, Map, Record, Value, frozen, reachable
+from dweomer.runtime.world import ENTITIES_MADE
 
 _SAME_IN_PYTHON = frozenset({int, bool, str, type(None), Fraction, range})
 
@@ -42,6 +43,9 @@ class Bridge(Environment):
         """By id, each handle that the host still holds."""
         self.pinned: dict[int, Entity] = {}
         """The entities that had a handle when the game was saved. The host may yet ask for them by id."""
+        self._by_id: dict[int, Entity] = {}
+        self.indexed_up_to = 0
+        """An entity with an id up to this is either in `_by_id` or out of reach. Only a roll-back can change that."""
         self.effects: list[Effect] = []
         """Those that the current action has emitted."""
         self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
@@ -70,13 +74,24 @@ class Bridge(Environment):
             case Record():
                 return public.Record._of(value.type.name, value.type.fields, map(self.to_python, value))
             case dict():
-                return {_hashable(self.to_python(key)): self.to_python(entry) for key, entry in value.items()}
+                return {self._key_to_python(key): self.to_python(entry) for key, entry in value.items()}
             case Dice():
                 with suppress(Fault, TypeError):
                     if all(type(end) is int for end in value.bounds()):
                         return public.Dice(str(value), *value.bounds(), Fraction(value.mean()))
                 return public.Dice(str(value))
         return [self.to_python(each) for each in value]
+
+    def _key_to_python(self, key: Value) -> Any:
+        """A dict's key must be hashable. Where the host's object is not, its entity stands in."""
+        match key:
+            case Record():
+                return public.Record._of(key.type.name, key.type.fields, map(self._key_to_python, key))
+            case tuple():
+                return tuple(map(self._key_to_python, key))
+            case Entity() if not isinstance(self.to_python(key), Hashable):
+                return self.handle(key)
+        return self.to_python(key)
 
     # Handles
 
@@ -89,13 +104,19 @@ class Bridge(Environment):
     def find(self, number: int) -> Entity:
         """Raises KeyError."""
         handle = self.handles.get(number)
-        found = self.pinned.get(number) or (handle and handle._inner)
-        if found and BORN in found.cells:
-            return found
-        for entity in reachable(self.roots()):
-            if entity.number == number:
-                return entity
+        for found in (handle and handle._inner, self._by_id.get(number)):
+            if found and BORN in found.cells:
+                return found
+        made = self.machine.cells[ENTITIES_MADE]
+        if self.indexed_up_to < number <= made:
+            self.index({entity.number: entity for entity in reachable(self.roots())}, up_to=made)
+            if number in self._by_id:
+                return self._by_id[number]
         raise KeyError(f"this game has no entity {number}")
+
+    def index(self, entities: dict[int, Entity], up_to: int) -> None:
+        self._by_id = entities
+        self.indexed_up_to = up_to
 
     def adopt_handle(self, handle: public.Entity) -> Entity:
         """The entity of a handle that this bridge did not make, such as a copied one."""
@@ -104,15 +125,15 @@ class Bridge(Environment):
         return entity
 
     def held_by_host(self) -> list[Entity]:
-        """The entities that the host may still use, whether or not anything in the game refers to them."""
+        """The entities that the host has a handle to, whether or not anything in the game refers to them."""
         held = [handle._entity() for handle in list(self.handles.values())]
-        pinned = [entity for entity in self.pinned.values() if entity.cells[EXISTS]]
-        return [entity for entity in dict.fromkeys(held + pinned) if BORN in entity.cells]
+        return [entity for entity in held if BORN in entity.cells]
 
     def roots(self) -> list[Value]:
         """The values from which every live entity can be reached."""
         named = (value for _, value in self.session.variables.values())
-        return [*self.machine.cells.values(), *self.machine.world.ticking, *self.held_by_host(), *named]
+        world = self.machine.world
+        return [*world.cells.values(), *world.ticking, *self.held_by_host(), *self.pinned.values(), *named]
 
     # From Python to the script
 
@@ -261,7 +282,3 @@ def _plain(given: Any, type_: Type) -> Value:
 
 def _is_host_class(given: object) -> bool:
     return type(given).__module__.partition(".")[0] not in ("builtins", "dweomer", "numpy")
-
-
-def _hashable(key: Any) -> Any:
-    return tuple(map(_hashable, key)) if type(key) is list else key

@@ -11,8 +11,8 @@ from dweomer.api.requests import Request
 from dweomer.api.results import Result
 from dweomer.api.scripts import parse_code
 from dweomer.api.session import Session
-from dweomer.api.snapshots import host_objects, load_snapshot, snapshot
-from dweomer.api.values import Entity, Prompt
+from dweomer.api.snapshots import load_snapshot, snapshot, snapshot_in_memory
+from dweomer.api.values import Entity, Prompt, from_numpy
 from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
@@ -250,6 +250,7 @@ class Game:
         session = self._session
         if isinstance(which, Entity):
             return session.bridge.handle(session.bridge.entity_of(which))
+        which = from_numpy(which)
         if isinstance(which, int):
             return session.bridge.handle(session.bridge.find(which))
         found: list[Value] = []
@@ -274,8 +275,7 @@ class Game:
 
     def _switch(self, rules: Rules) -> None:
         """Carries the world over to other rules, by saving and restoring it in memory."""
-        objects = host_objects(self._session)
-        data = snapshot(self._session, objects)
+        data, objects = snapshot_in_memory(self._session, keep_pinned=True)
         go_back = self._session.checkpoint()
         try:
             load_snapshot(self._session, rules, data, objects)

@@ -10,7 +10,7 @@ from dweomer.api.game import Game, Objects, named_objects
 from dweomer.api.scripts import Declarations, Scripts
 from dweomer.api.session import Options, Session
 from dweomer.api.snapshots import load_snapshot
-from dweomer.api.values import Name
+from dweomer.api.values import Name, from_numpy
 from dweomer.ir.program import Sort
 from dweomer.ir.types import Category
 from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
@@ -42,6 +42,12 @@ def _options(bind: Mapping[str, object] | None, limits: object, undo_depth: int,
     return Options(dict(bind or {}), limits, undo_depth, interpret)
 
 
+def _plain_seed(seed: object) -> int | str:
+    """A seed that JSON can hold. The dice depend only on a seed's text, so they are the same."""
+    number = from_numpy(seed)
+    return number if type(number) is int else str(seed)
+
+
 class Rules:
     """Checked and compiled scripts. They never change, so any number of games can share them."""
 
@@ -69,7 +75,7 @@ class Rules:
 
     def start(
         self,
-        seed: int | str | None = None,
+        seed: int | float | str | None = None,
         *,
         bind: Mapping[str, object] | None = None,
         limits: Limits | None = None,
@@ -81,7 +87,7 @@ class Rules:
         Raises HostError if those do not match the scripts, and ScriptError if setting up the game fails.
         """
         options = _options(bind, limits, undo_depth, interpret)
-        session = Session(self, options, new_seed() if seed is None else seed)
+        session = Session(self, options, new_seed() if seed is None else _plain_seed(seed))
         session.read(lambda machine: machine.start())
         return Game(session)
 

@@ -5,9 +5,11 @@ handler can put things right from any point in it. tests/api/test_interrupts.py 
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet, ref
 
+from dweomer.api import values as public
 from dweomer.api.host_objects import WriteLog
 from dweomer.api.hosts import Bindings
 from dweomer.api.replay import NOT_STARTED, Asked, Progress, ReplayBridge, Suspend, Waiting
@@ -21,8 +23,9 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import observations
-from dweomer.runtime.values import Cells, Value
+from dweomer.runtime.values import Cells, Entity, Value
 from dweomer.runtime.world import MESSAGE_COUNT, Journal, without_repeats
+from dweomer.saves.files import Json
 from dweomer.syntax.diagnostics import ScriptError
 
 RECENT_MESSAGES = 200
@@ -39,6 +42,17 @@ class Options(NamedTuple):
     limits: Limits
     undo_depth: int | None
     interpret: bool
+
+
+class CarriedOver(NamedTuple):
+    """What a restored game cannot use, but must put in its next save. Fields are set aside in their owners' cells."""
+
+    manifest: Json = None
+    variables: Mapping[str, Json] = {}
+    """The names given by `let` that do not fit the rules."""
+    mentioned: Sequence[Entity] = ()
+    """The entities in those."""
+    with_suspended_timers: Sequence[Entity] = ()
 
 
 class HasScripts(Protocol):
@@ -82,10 +96,11 @@ class Session:
         self.variables: Cells = {}
         """Each name that a `let` has given, with its type and value."""
         self.history: list[UndoStep] = []
+        self.carried_over = CarriedOver()
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a function that reverses any later `install`."""
-        names = "rules", "scripts", "machine", "bridge", "variables", "history", "warnings", "waiting"
+        names = "rules", "scripts", "machine", "bridge", "variables", "history", "carried_over", "warnings", "waiting"
         parts = [(name, getattr(self, name)) for name in names]
         entities = [(handle, handle._entity()) for handle in self.bridge.handles.values()]
 
@@ -100,6 +115,11 @@ class Session:
                     handle._point_at(self.bridge.adopt_handle(handle))
 
         return go_back
+
+    def add_copied_handle(self, handle: public.Entity) -> None:
+        """Finds its entity now, so that the next save knows that the host holds it."""
+        with suppress(KeyError):  # it was already stale when it was copied
+            handle._entity()
 
     # Reading
 
@@ -322,6 +342,7 @@ class Session:
         self.machine.forget_calls()
         self.machine.dice.seek(cursor)
         self.bridge.effects.clear()
+        self.bridge.indexed_up_to = 0
         try:
             self.machine.world.roll_back(0)
         finally:

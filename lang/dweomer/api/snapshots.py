@@ -1,23 +1,21 @@
 """A whole session as JSON data and back: for saves, reloading, `pickle` and `deepcopy` alike."""
 
-from __future__ import annotations
-
 import copyreg
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from enum import Enum
-from fractions import Fraction
+from functools import partial
 from typing import Any
+from weakref import ref
 
 from dweomer.api import values as public
-from dweomer.api.replay import Asked, EntityId, Waiting
-from dweomer.api.requests import Request
-from dweomer.api.session import HasScripts, Session
-from dweomer.api.values import BORN, from_numpy
+from dweomer.api.saved_prompts import resume, waiting_as_json
+from dweomer.api.scripts import Scripts
+from dweomer.api.session import CarriedOver, HasScripts, Session
+from dweomer.api.values import BORN
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.values import EXISTS, HOST, Entity
-from dweomer.saves.codec import Missing
-from dweomer.saves.files import Damaged, Json, SaveError, part
+from dweomer.runtime.values import EXISTS, HOST, Cells, Entity
+from dweomer.saves.decoding import Missing
+from dweomer.saves.files import Json, SaveError, part
+from dweomer.saves.manifest import manifest_of
 from dweomer.saves.reading import Reader
 from dweomer.saves.writing import Writer
 from dweomer.support.system import collector_paused
@@ -27,10 +25,7 @@ Objects = Mapping[str, object]
 
 
 def snapshot(session: Session, objects: Objects) -> Json:
-    """`objects` names each of the host's objects that the game has met."""
-    if session.is_busy:
-        raise RuntimeError("a game cannot be saved or copied while it is in the middle of an action")
-    bridge = session.bridge
+    """`objects` names each of the host's objects that the game has met. Raises SaveError if one is left out."""
     names = {id(host): name for name, host in objects.items()}
 
     def name_object(host: object) -> str:
@@ -38,162 +33,117 @@ def snapshot(session: Session, objects: Objects) -> Json:
             raise SaveError(f"the game has met {host!r}: give it in `objects`, or `release` it first")
         return names[id(host)]
 
+    return _snapshot(session, name_object, lambda host: id(host) in names, keep_pinned=False)
+
+
+def snapshot_in_memory(session: Session, *, keep_pinned: bool) -> tuple[Json, Objects]:
+    """With the host's objects that it mentions, under made-up names."""
+    objects: dict[str, object] = {}
+    names: dict[int, str] = {}
+
+    def name_object(host: object) -> str:
+        name = names.setdefault(id(host), str(len(names)))
+        objects[name] = host
+        return name
+
+    return _snapshot(session, name_object, lambda _: True, keep_pinned), objects
+
+
+def _snapshot(
+    session: Session, name_object: Callable[[object], str], is_given: Callable[[object], bool], keep_pinned: bool
+) -> Json:
+    if session.is_busy:
+        raise RuntimeError("a game cannot be saved or copied while it is in the middle of an action")
+    bridge = session.bridge
+    carried = session.carried_over
+
     def name_host(entity: Entity) -> str | None:
-        is_gone = not entity.cells[EXISTS] and entity.cells[HOST] not in names
-        return None if is_gone else name_object(bridge.objects.known[entity.cells[HOST]])
+        host = bridge.objects.known[entity.cells[HOST]]
+        return name_object(host) if entity.cells[EXISTS] or is_given(host) else None
 
     writer = Writer(session.machine, name_host)
-    held = bridge.held_by_host()
-    for entity in (*held, *bridge.objects.entities()):
+    held = dict.fromkeys([*bridge.held_by_host(), *(bridge.pinned.values() if keep_pinned else ())])
+    for entity in (*held, *bridge.objects.entities(), *carried.mentioned):
         writer.meet(entity)
-    variables = {
-        name: {"type": str(type_), "value": writer.value(value)} for name, (type_, value) in session.variables.items()
-    }
+    for entity in carried.with_suspended_timers:
+        if entity.cells[EXISTS]:
+            writer.meet(entity)
+    variables = dict(carried.variables)
+    for name, (type_, value) in session.variables.items():
+        variables[name] = {"type": str(type_), "value": writer.value(value)}
     with collector_paused():
         return {
             "rulesets": list(session.scripts.rulesets),
             "handles": sorted(entity.number for entity in held),
             **({"locals": variables} if variables else {}),
-            **({"prompt": _waiting_as_json(session.waiting, name_object)} if session.waiting else {}),
+            **({"prompt": waiting_as_json(session.waiting, bridge, name_object)} if session.waiting else {}),
             **writer.finish(),
+            "scripts": carried.manifest or manifest_of(session.machine.program),
         }
 
 
-def _waiting_as_json(waiting: Waiting, name_object: Callable[[object], str]) -> Json:
-    def plain(value: Any) -> Json:
-        value = from_numpy(value)
-        match value:
-            case Enum():
-                return value.name
-            case public.Name():
-                return {"name": str(value), "enum": value._enum}
-            case None | int() | float() | str():
-                return value
-            case public.Entity() | EntityId():
-                return {"entity": value.id}
-            case public.Record():
-                return {"record": value._type, "fields": {name: plain(getattr(value, name)) for name in value._fields}}
-            case list() | tuple():
-                return [plain(each) for each in value]
-            case Mapping():
-                return {"map": [plain(entry) for entry in value.items()]}
-            case Fraction():
-                return {"ratio": [value.numerator, value.denominator]}
-            case range():
-                return {"range": [value.start, value.stop - 1]}
-        return {"host": name_object(value)}
-
-    text, arguments, named, is_code = waiting.request
-    return {
-        **({"code": text} if is_code else {"verb": text, "arguments": plain(arguments)}),
-        "named": {key: plain(value) for key, value in named.items()},
-        "answers": plain(waiting.progress.answers),
-        "asked": [list(each) for each in waiting.progress.asked],
-    }
-
-
 def load_snapshot(session: Session, rules: HasScripts, data: Json, objects: Objects) -> None:
-    """Replaces the session's game, unless it raises SaveError, HostError or ScriptError."""
+    """Replaces the session's game. After SaveError, HostError or ScriptError, only a checkpoint brings that back."""
+    _load_world(session, rules, data, objects)
+    _load_prompt(session, data, objects)
+
+
+def _load_world(session: Session, rules: HasScripts, data: Json, objects: Objects) -> None:
     bridge = session.new_bridge(rules._scripts, 0)
-    machine = bridge.machine
     try:
         with collector_paused():
-            reader = Reader(machine, data)
+            reader = Reader(bridge.machine, data)
             reader.read()
+            variables, unfit = _read_variables(reader, rules._scripts)
     except Fault as fault:
-        raise ScriptError([fault.diagnostic(machine.program.scenario.function.span)]) from None
-    for number, entity in reader.entities.items():
+        raise ScriptError([fault.diagnostic(bridge.machine.program.scenario.function.span)]) from None
+    entities = reader.entities
+    for number, entity in entities.items():
         entity.cells[BORN] = True
         if "host" in reader.saved[number]:
             name = part(reader.saved[number], "host", str)
-            bridge.objects.rebind(entity, _object_called(name, objects), name)
-    bridge.pinned = {
-        n: reader.entities[n] for n in part(data, "handles", list) if type(n) is int and n in reader.entities
-    }
-    variables = {}
-    warnings = []
-    for name, saved in part(data, "locals", dict, {}).items():
-        try:
-            type_ = rules._scripts.type_called(part(saved, "type", str))
-            if type_ is None:
-                raise Missing
-            variables[name] = type_, reader.decoder.typed(saved.get("value"), type_, name)
-        except Missing:
-            warnings.append(f"`{name}` no longer fits the rules, and has been dropped")
+            bridge.objects.rebind(entity, _object_called(objects, name), name)
+    bridge.index(entities, up_to=data["entities_made"])
+    pinned = [number for number in part(data, "handles", list) if type(number) is int and number in entities]
+    bridge.pinned = {number: entities[number] for number in pinned}
     for number, handle in list(session.bridge.handles.items()):
         if number in bridge.pinned and BORN in handle._entity().cells:
             handle._point_at(bridge.pinned.pop(number))
             bridge.handles[number] = handle
     session.install(rules, bridge)
     session.variables = variables
+    session.carried_over = CarriedOver(
+        reader.data["scripts"], unfit, reader.decoder.mentioned_in(unfit), reader.with_suspended_timers()
+    )
     session.waiting = None
-    session.warnings = reader.warnings() + warnings
-    if "prompt" in data and not _resume(session, data["prompt"], objects):
-        session.waiting = None
-        session.warnings.append("an action was waiting at a prompt, but its script has changed, so it has been dropped")
+    session.warnings = reader.warnings()
 
 
-def _object_called(name: str, objects: Objects) -> object:
+def _read_variables(reader: Reader, scripts: Scripts) -> tuple[Cells, dict[str, Json]]:
+    """The names that `let` gave: those that fit the rules, and the saved data of the rest."""
+    variables = {}
+    unfit = {}
+    for name, saved in part(reader.data, "locals", dict, {}).items():
+        try:
+            type_ = scripts.type_called(part(saved, "type", str))
+            if type_ is None:
+                raise Missing
+            variables[name] = type_, reader.decoder.typed(saved.get("value"), type_, name)
+        except Missing:
+            unfit[name] = saved
+            reader.decoder.missing[name] = None
+    return variables, unfit
+
+
+def _load_prompt(session: Session, data: Json, objects: Objects) -> None:
+    if "prompt" in data and (warning := resume(session, data["prompt"], partial(_object_called, objects))):
+        session.warnings.append(warning)
+
+
+def _object_called(objects: Objects, name: str) -> object:
     if name not in objects:
         raise SaveError(f"this save needs the host's object {name!r}; give it in `objects`")
     return objects[name]
-
-
-def _resume(session: Session, saved: Json, objects: Objects) -> bool:
-    """Replays the action one answer at a time, to see that each prompt still comes from the same code."""
-
-    def python(data: Json) -> Any:
-        match data:
-            case list():
-                return [python(each) for each in data]
-            case {"name": str(name), "enum": str(enum)}:
-                return public.Name._of(enum, name)
-            case {"entity": int(number)}:
-                with suppress(KeyError):
-                    return session.bridge.handle(session.bridge.find(number))
-                return EntityId(number)
-            case {"record": str(name), "fields": dict(fields)}:
-                return public.Record._of(name, fields, map(python, fields.values()))
-            case {"map": list(entries)}:
-                return {tuple(key) if type(key) is list else key: entry for key, entry in python(entries)}
-            case {"ratio": [int(numerator), int(denominator)]} if denominator:
-                return Fraction(numerator, denominator)
-            case {"range": [int(low), int(high)]}:
-                return range(low, high + 1)
-            case {"host": str(name)} if name in objects:
-                return objects[name]
-        return data
-
-    try:
-        named = {key: python(value) for key, value in part(saved, "named", dict).items()}
-        answers = python(part(saved, "answers", list))
-        asked = [Asked(*each) for each in part(saved, "asked", list)]
-        if "code" in saved:
-            request = Request.for_code(part(saved, "code", str), named)
-        else:
-            request = Request(part(saved, "verb", str), tuple(python(part(saved, "arguments", list))), named)
-        for count in range(len(answers) + 1):
-            session.reopen_prompt(request, answers[:count], asked[:count])
-            if session.waiting is None or list(session.waiting.progress.asked) != asked[: count + 1]:
-                return False
-    except (Damaged, LookupError, ScriptError, TypeError, ValueError):
-        return False
-    return True
-
-
-def host_objects(session: Session) -> dict[str, object]:
-    """Every object of the host's that a snapshot would mention, under made-up names."""
-    found = dict(session.bridge.objects.known)
-    pending: list[Any] = []
-    if session.waiting:
-        request, progress, _ = session.waiting
-        pending = [*request.arguments, *request.named.values(), *progress.answers]
-    for value in pending:  # the list grows as it is read
-        if session.bridge.bindings.of(value):
-            found[id(value)] = value
-        elif isinstance(value, list | tuple):
-            pending += value
-    return {str(place): host for place, host in enumerate(found.values())}
 
 
 class Dormant(Session):
@@ -211,15 +161,24 @@ class Dormant(Session):
     def __setattr__(self, name: str, value: object) -> None:
         setattr(self._woken(), name, value)
 
+    def add_copied_handle(self, handle: public.Entity) -> None:
+        vars(self).setdefault("copied_handles", []).append(ref(handle))
+
     def _woken(self) -> Session:
         state = dict(vars(self))
         rules, options, data, objects = state["portable"]
+        handles = [handle for each in state.get("copied_handles", ()) if (handle := each())]
         try:
             object.__setattr__(self, "__class__", Session)
+            vars(self).clear()
             Session.__init__(self, rules, options, 0)
-            load_snapshot(self, rules, data, objects)
-            del vars(self)["portable"]
-        except BaseException:  # the next use tries again, and does not find an empty world
+            _load_world(self, rules, data, objects)
+            for handle in handles:
+                self.add_copied_handle(handle)
+            _load_prompt(self, data, objects)
+        except BaseException:  # so that the next use tries again, and does not find an empty world
+            for handle in handles:
+                handle._point_at(None)
             vars(self).clear()
             vars(self).update(state)
             object.__setattr__(self, "__class__", Dormant)
@@ -228,9 +187,8 @@ class Dormant(Session):
 
 
 def _reduce(session: Session) -> tuple[Any, ...]:
-    objects = host_objects(session)
-    state = session.rules, session.options, snapshot(session, objects), objects
-    return object.__new__, (Dormant,), {"portable": state}
+    data, objects = snapshot_in_memory(session, keep_pinned=False)
+    return object.__new__, (Dormant,), {"portable": (session.rules, session.options, data, objects)}
 
 
 copyreg.pickle(Session, _reduce)

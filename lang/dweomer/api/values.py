@@ -34,6 +34,8 @@ class SessionView(Protocol):
 
     def read(self, read: Callable[[Machine], Value]) -> Any: ...
 
+    def add_copied_handle(self, handle: Entity) -> None: ...
+
 
 def from_numpy(value: Any) -> Any:
     """A NumPy scalar as Python's own number, bool or text. Any other value is returned as it is."""
@@ -107,6 +109,13 @@ class Record(tuple[Any, ...]):
         return f"{self._type}({', '.join(f'{name}={item!r}' for name, item in zip(self._fields, self, strict=True))})"
 
 
+def as_key(value: Any) -> Any:
+    """A value with a tuple in place of each list, so that it can be a key of a dict."""
+    if type(value) is Record:
+        return Record._of(value._type, value._fields, map(as_key, value))
+    return tuple(map(as_key, value)) if type(value) is list else value
+
+
 class Entity:
     """A handle to one entity of a game. Its fields read as attributes, or as `entity["name"]`; none can be set."""
 
@@ -117,10 +126,11 @@ class Entity:
     """Stays the same through saving and reloading. `game.entity(id)` finds it again."""
 
     def __init__(self, session: SessionView, inner: values.Entity) -> None:
-        self.__setstate__((session, inner.number))
+        object.__setattr__(self, "_session", session)
+        object.__setattr__(self, "id", inner.number)
         self._point_at(inner)
 
-    def _point_at(self, inner: values.Entity) -> None:
+    def _point_at(self, inner: values.Entity | None) -> None:
         object.__setattr__(self, "_inner", inner)
 
     def _entity(self) -> values.Entity:
@@ -180,7 +190,8 @@ class Entity:
         session, number = state
         object.__setattr__(self, "_session", session)
         object.__setattr__(self, "id", number)
-        object.__setattr__(self, "_inner", None)
+        self._point_at(None)
+        session.add_copied_handle(self)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Entity and other._session is self._session and other._entity() is self._entity()

@@ -1,8 +1,21 @@
 """The names that outlive the check: what a host can call, and what a saved game can mention."""
 
-from dweomer.checker.loader import File
-from dweomer.checker.symbols import EnumSymbol, FunctionSymbol, RecordSymbol, Shape, Symbol, Symbols
-from dweomer.ir.program import Names, Verb
+import hashlib
+from collections.abc import Iterator
+
+from dweomer.checker.loader import File, Package
+from dweomer.checker.symbols import (
+    EnumSymbol,
+    FunctionSymbol,
+    Problems,
+    RecordSymbol,
+    Shape,
+    Symbol,
+    Symbols,
+    ValueSymbol,
+    member_key,
+)
+from dweomer.ir.program import Names, Rename, ScriptFile, Verb, is_within, plain_name
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 
@@ -33,17 +46,78 @@ def public_names(symbols: Symbols, files: list[File]) -> Names:
         if field.default
     }
     types = (*symbols.shapes, *enums, *(record.type for record in records))
-    return Names(verbs, externs, tuple(needs_host), types, defaults, _renames(symbols, files))
+    return Names(verbs, externs, tuple(needs_host), types, defaults, tuple(_script_files(symbols, files)))
 
 
-def _renames(symbols: Symbols, files: list[File]) -> dict[tuple[str, str], str]:
-    renames = {}
+def _script_files(symbols: Symbols, files: list[File]) -> Iterator[ScriptFile]:
+    libraries: dict[Package, str] = {}
+    for package in dict.fromkeys(file.package for file in files):
+        name = package.name
+        while name in libraries.values():
+            name += "'"
+        libraries[package] = name
+    declares: dict[File, list[str]] = {file: [] for file in files}
+    for symbol in symbols.declared:
+        if key := _key(symbol):
+            declares[symbol.layers[0].file].append(key)
     for file in files:
-        for node in file.parsed.module.declarations:
-            if isinstance(node, ast.Renamed):
-                _require_target(symbols, file, node)
-                renames[node.owner.text if node.owner else "", node.old.text] = node.new.text
-    return renames
+        module = file.parsed.module
+        words = " ".join(module.span.source.text.split())
+        moves = [node for node in module.declarations if isinstance(node, ast.RenamedPath)]
+        for node in moves:
+            _require_path(symbols, files, node)
+        lines = [node for node in module.declarations if isinstance(node, ast.Renamed)]
+        yield ScriptFile(
+            path=file.name,
+            library=libraries[file.package],
+            digest=hashlib.sha256(words.encode(errors="replace")).hexdigest()[:12],
+            declares=tuple(declares[file]),
+            renames=tuple(rename for node in lines for rename in _renames(symbols, file, node)),
+            moves=tuple((node.old, node.new) for node in moves),
+            uses=tuple(name for package, name in libraries.items() if package in file.package.reach),
+        )
+
+
+def _key(symbol: Symbol | None) -> str | None:
+    """What a save calls it. None if a save cannot mention it."""
+    match symbol:
+        case Shape():
+            return symbol.category.key
+        case EnumSymbol() | RecordSymbol():
+            return symbol.type.key
+        case ValueSymbol() if symbol.variable:
+            return symbol.variable.key
+    return None
+
+
+def _renames(symbols: Symbols, file: File, node: ast.Renamed) -> Iterator[Rename]:
+    _require_target(symbols, file, node)
+    old = node.old.text
+    new = node.new.text
+    if node.owner is None:
+        if key := _key(symbols.lookup(node.new, file, Problems())):
+            yield Rename("", old, key)
+        return
+    owner = symbols.lookup(node.owner, file, Problems())
+    if isinstance(owner, EnumSymbol | RecordSymbol):
+        yield Rename(owner.type.key, old, new)
+    elif isinstance(owner, Shape):
+        # A private field's key names its file, which need not be the one that has this line.
+        found = (symbols.member(owner.category, key) for key in symbols.members if plain_name(key) == new)
+        members = [member for member in found if member]
+        members = [member for member in members if member.key == member_key(new, file)] or members
+        for member in members:
+            homes = [at.file for _, at in member.declarations]
+            for old_key in dict.fromkeys(member_key(old, each) for each in (file, *homes)):
+                yield Rename(owner.category.key, old_key, member.key)
+
+
+def _require_path(symbols: Symbols, files: list[File], node: ast.RenamedPath) -> None:
+    if not any(is_within(file.name, node.new) for file in files):
+        label = did_you_mean(node.new, [file.name for file in files])
+        hint = 'the old path goes first, and each starts with its library: `renamed "mod/old.dw" -> "mod/new.dw"`'
+        message = f"there is no script or folder `{node.new}` for this to mean"
+        symbols.problems.report("unknown-target", message, node.span, label=label, hint=hint)
 
 
 def _require_target(symbols: Symbols, file: File, node: ast.Renamed) -> None:

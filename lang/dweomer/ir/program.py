@@ -105,6 +105,35 @@ class Verb(NamedTuple):
     family: Category | None = None
 
 
+class Rename(NamedTuple):
+    """A `renamed` line."""
+
+    owner: str
+    """The key of the type, enum or record whose member it is. Empty for a top-level name."""
+    old: str
+    """A member's key, or a bare top-level name."""
+    new: str
+    """A key."""
+
+
+class ScriptFile(NamedTuple):
+    """What a save needs to know of a file, to find its own names again after the scripts are edited."""
+
+    path: str
+    """It starts with its library's folder, if that is one."""
+    library: str
+    """The library's name. If two share a name, the second has a `'` added."""
+    digest: str
+    """Of its text, without the spacing."""
+    declares: tuple[str, ...]
+    """The keys of its types, kinds, enums, records and variables."""
+    renames: tuple[Rename, ...]
+    moves: tuple[tuple[str, str], ...] = ()
+    """Its `renamed` lines for paths."""
+    uses: tuple[str, ...] = ()
+    """The libraries that its library uses, directly or not."""
+
+
 class Names(NamedTuple):
     """What a host, or a saved game, can ask for."""
 
@@ -115,8 +144,7 @@ class Names(NamedTuple):
     """The questions that have no body to stand in."""
     types: tuple[Declared, ...]
     record_defaults: dict[tuple[RecordType, str], Routine]
-    renames: dict[tuple[str, str], str]
-    """From the owner, or "" at the top level, and an old name."""
+    files: tuple[ScriptFile, ...]
 
 
 class Program:
@@ -148,6 +176,11 @@ class Program:
         for kind in self.kinds:
             kind.constants.clear()
             kind.defaults.clear()
+
+
+def is_within(path: str, outer: str) -> bool:
+    """Whether a script's path is `outer`, or lies in that folder. The `.dw` may be left out."""
+    return f"{path.removesuffix('.dw')}/".startswith(f"{outer.removesuffix('.dw').rstrip('/')}/")
 
 
 def plain_name(key: str) -> str:

@@ -77,9 +77,10 @@ class RecordDraft(ListDraft):
     def __init__(self, record: Record) -> None:
         super().__init__(record)
         self.type = record.type
+        self._original = record
 
     def build(self) -> Value:
-        return Record.of(self.type, *map(frozen, self))
+        return self._original.with_values(map(frozen, self))
 
 
 class MapDraft(dict[Value, Value], Draft):

@@ -41,7 +41,7 @@ def changed(old: Value, path: Sequence[Value], operation: str | None, value: Val
         return Map({**old, path[0]: entry})
     parts = list(old)
     parts[path[0]] = entry
-    return Record.of(old.type, *parts) if type(old) is Record else tuple(parts)
+    return old.with_values(parts) if type(old) is Record else tuple(parts)
 
 
 def joined(pieces: Sequence[str], between: str = "") -> str:

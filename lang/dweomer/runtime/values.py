@@ -80,11 +80,19 @@ class Map(dict[Value, Value]):
 
 class Record(tuple[Value, ...]):
     type: RecordType
+    aside: Any = None
+    """What its save held that the rules have no place for (see saves/aside.py). It stays through changes to a field."""
 
     @classmethod
     def of(cls, type_: RecordType, *values: Value) -> Self:
         record = cls(values)
         record.type = type_
+        return record
+
+    def with_values(self, values: Iterable[Value]) -> "Record":
+        record = Record.of(self.type, *values)
+        if self.aside:
+            record.aside = self.aside
         return record
 
 

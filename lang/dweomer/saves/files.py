@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from dweomer.support.system import write_whole
 
-FORMAT, VERSION = "dweomer-save", 1
+FORMAT = "dweomer-save"
+VERSION = 1
 MAX_NESTING = 200
 
 Json = Any
@@ -54,6 +55,7 @@ def read_save(file: str | os.PathLike[str]) -> Json:
 
 
 def part(data: Json, key: str, sort: type[T], default: T | None = None) -> T:
+    """One entry of a JSON object, which must be of this sort. Raises Damaged."""
     found = data.get(key, default) if isinstance(data, dict) else None
     if type(found) is not sort:
         raise Damaged(f"`{key}` is missing, or is not {_SORTS[sort]}")
@@ -64,5 +66,5 @@ _SORTS: dict[type, str] = {int: "a whole number", str: "text", bool: "true or fa
 
 
 def _nesting(text: str) -> int:
-    """Python's own parser would overflow its stack before it complained."""
+    """How deep the brackets go. This is checked first, since very deep JSON would overflow the parser's stack."""
     return max(accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text)), default=0)

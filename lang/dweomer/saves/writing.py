@@ -1,33 +1,24 @@
 """A game's state as JSON data."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value, frozen
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, TURN
-from dweomer.saves.codec import STANDS_FOR, encode
+from dweomer.saves.decoding import STANDS_FOR
+from dweomer.saves.encoding import encode, encode_fields
 from dweomer.saves.files import Json
 
 ASIDE = "#aside"
-
-
-class Aside(NamedTuple):
-    """What a save held that the present rules cannot use. It is written out again, for when they can."""
-
-    kind: str | None
-    fields: dict[str, Json]
-    """Those that the rules lack altogether."""
-    kept: dict[str, Json]
-    """For those that they have: the entries that were left out, or the value and what stands in for it."""
-    mentions: tuple[Entity, ...]
+"""The cell that holds an `Aside`, in an entity or in the world."""
 
 
 class Writer:
     """Every entity that an encoded value mentions is saved, with all that it mentions in turn."""
 
     def __init__(self, machine: Machine, name_host: Callable[[Entity], Json]) -> None:
-        self._machine, self._name_host = machine, name_host
+        self._machine = machine
+        self._name_host = name_host
         self._met: set[Entity] = set()
         self._waiting: list[Entity] = []
 
@@ -40,7 +31,8 @@ class Writer:
         return encode(value, self.meet)
 
     def finish(self) -> Json:
-        machine, cells = self._machine, self._machine.cells
+        machine = self._machine
+        cells = machine.cells
         data = {
             "seed": machine.seed,
             "dice": machine.dice.tell(),
@@ -52,11 +44,12 @@ class Writer:
         }
         for entity in machine.world.ticking:
             self.meet(entity)
-        entities = [self._entity(entity) for entity in self._waiting]  # it grows
+        entities = [self._entity(entity) for entity in self._waiting]  # the list grows as it is read
         return {**data, "entities": sorted(entities, key=lambda each: each["id"])}
 
     def _entity(self, entity: Entity) -> Json:
-        cells, kind = entity.cells, entity.kind
+        cells = entity.cells
+        kind = entity.kind
         for neighbour in filter(None, (cells[HOLDER], *cells[HELD])):
             self.meet(neighbour)
         host = self._name_host(entity) if HOST in cells else None
@@ -71,10 +64,5 @@ class Writer:
         }
 
     def _fields(self, cells: Cells, keys: Iterable[str]) -> Json:
-        fields = {key: self.value(frozen(cells[key])) for key in keys if key in cells}
-        if ASIDE not in cells:
-            return {"fields": fields}
-        aside: Aside = cells[ASIDE]
-        for entity in aside.mentions:
-            self.meet(entity)
-        return {"fields": {**aside.fields, **fields}, **({"kept": aside.kept} if aside.kept else {})}
+        values = {key: frozen(cells[key]) for key in keys if key in cells}
+        return encode_fields(values, cells.get(ASIDE), self.meet)

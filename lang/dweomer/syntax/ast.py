@@ -490,6 +490,14 @@ class Renamed(Declaration):
 
 
 @frozen
+class RenamedPath(Declaration):
+    """`renamed "old.dw" -> "new.dw"`, for a file or a folder"""
+
+    old: str
+    new: str
+
+
+@frozen
 class Use(Declaration):
     names: tuple[Name, ...]
 

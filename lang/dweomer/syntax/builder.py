@@ -123,6 +123,13 @@ def _renamed(span: Span, *parts: Any) -> ast.Renamed:
     return ast.Renamed(span, owner[0] if owner else None, old, new)
 
 
+def _renamed_path(span: Span, old: ast.Text, new: ast.Text) -> ast.RenamedPath:
+    for path in (old, new):
+        if not all(isinstance(part, str) for part in path.parts):
+            raise _refuse(path.span, "a path cannot have holes", "write `\\{` and `\\}` for braces")
+    return ast.RenamedPath(span, "".join(map(str, old.parts)), "".join(map(str, new.parts)))
+
+
 def _entity(span: Span, word: str, name: ast.Name, parents: tuple[ast.Name, ...] | None, *parts: Any) -> ast.Entity:
     doc, items = _body(*parts)
     members = tuple(member for item in items for member in (item if isinstance(item, tuple) else [item]))
@@ -212,6 +219,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "function": _function,
     "extern": _extern,
     "renamed": _renamed,
+    "renamed_path": _renamed_path,
     "parameter": ast.Parameter,
     "event": lambda span, name, parameters, result, default, receiver, doc: ast.Event(
         span, name, parameters or (), result, default, receiver, doc=doc

@@ -59,6 +59,8 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return opens_line and after is not None and (name_follows or after.value == "def")
     if word == "kinds" and before is not None and before.type in ("PATCH", "EXTEND"):
         return True
+    if word == "renamed" and after is not None and after.type == "TEXT":
+        return opens_line
     if word in DECLARING:
         return opens_line and name_follows
     if not opens_statement:
