@@ -38,7 +38,8 @@ class Packer:
         with collector_paused():
             self._pickler.dump(contents)
             while self._empty:
-                waiting, self._empty = self._empty, []
+                waiting = self._empty
+                self._empty = []
                 self._pickler.dump([(item, self._state(item)) for item in waiting])
             self._pickler.dump([])
 
@@ -49,8 +50,9 @@ class Packer:
         return item.__getstate__()
 
     def bodies(self) -> list[tuple[Function, object]]:
-        """Those of the functions so far, which were written without them."""
-        functions, self._functions = self._functions, []
+        """The body of each function that has been written so far. A function is written without its body."""
+        functions = self._functions
+        self._functions = []
         return [(function, function.body) for function in functions]
 
     def packed(self) -> bytes:

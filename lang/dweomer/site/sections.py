@@ -18,7 +18,9 @@ class Section:
     """One ruleset, with whatever it uses that no other section has. The standard library is in only if asked for."""
 
     def __init__(self, path: Path, package: Package, earlier: Sequence[Section]) -> None:
-        self.path, self.package, self.name = path, package, package.name
+        self.path = path
+        self.package = package
+        self.name = package.name
         self.catalogue = Catalogue(examine(package))
         self.used = [each for each in earlier if each.package in package.reach]
         self.base = next((each for each in reversed(self.used) if not _is_standard(each.package)), None)
