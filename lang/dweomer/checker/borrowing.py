@@ -18,6 +18,7 @@ from dweomer.ir.builtins import APPENDING, CALLING, FOLDABLE, is_edit
 from dweomer.ir.callables import Function
 from dweomer.ir.types import TEXT, ListOf, MapOf, Type, fits, may_be_draft, required
 
+_VARIABLES = (core.Local, core.Global, core.Get)
 _GIVES_A_PART = frozenset({"item", "part", "lookup", "pick", "require_present"})
 """The builtins that borrow their first argument, and whose result may be a draft if that is one."""
 _BORROWS_FIRST = _GIVES_A_PART | {"count", "equals_empty", "frozen"}
@@ -35,17 +36,19 @@ class Borrowing:
         nodes = {function: self._find_edits(function) for function in functions}
         for function in functions:
             self._draft_slots = {*function.edited_slots, *function.borrowed_parameters}
-            for node in reversed(nodes[function]):  # children first
-                self._specialise(node)
-                self._mark_children(node)
+            if any(self._may_give_draft(node) for node in nodes[function] if isinstance(node, _VARIABLES)):
+                for node in reversed(nodes[function]):  # children first
+                    self._specialise(node)
+                    self._mark_children(node)
 
     def _find_edits(self, function: Function) -> list[core.Node]:
-        """Notes the locals that it edits, and the parameters that it can borrow. Gives its nodes."""
+        """Note the locals that it edits and the parameters that it can borrow. Returns its nodes but for literals."""
         nodes = []
         edited = set()
         read = set()
         for node in core.walk(*function.body):
-            nodes.append(node)
+            if type(node) is not core.Literal:
+                nodes.append(node)
             if isinstance(node, core.Assign):
                 self._turn_into_append(node)
                 if isinstance(node.place, core.Local) and is_edit(node.path, node.operator):

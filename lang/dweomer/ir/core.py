@@ -258,7 +258,8 @@ def walk(*roots: Node) -> Iterator[Node]:
         if isinstance(item, Node):
             yield item
             if type(item) is not Literal:
-                pending += [getattr(item, name) for name in reversed(item.__match_args__)]
+                for name in reversed(item.__match_args__[1:]):  # the first is its span
+                    pending.append(getattr(item, name))
         elif type(item) is tuple:
             pending += item[::-1]
 
