@@ -162,24 +162,21 @@ def test_an_extension_may_be_in_capitals(write, cli):
     }
 
 
-def test_a_linked_subfolder_is_read_once(write, cli):
-    write("rules/a.dw", "const a = b + c\n")
+def test_a_linked_subfolder_is_left_out_and_named(write, cli):
+    write("rules/a.dw", "const a = 1\n")
     write("rules/items/b.dw", "const b = 1\n")
-    write("shared/c.dw", "const c = 2\n")
-    write("main.dw", "use rules\nobserve x = a\n")
-    links = {
-        "rules/common": "../shared",
-        "rules/common again": "../shared",
-        "rules/alias": "items",
-        "rules/items/up": "../..",
-        "shared/back": "../rules",
-    }
+    write("shared/deep/c.dw", "const c = 2\n")
+    write("art/icon.png", "")
+    links = {"rules/items/common": "../../shared", "rules/alias": "items", "rules/up": "..", "rules/art": "../art"}
     for link, target in links.items():
         Path(link).symlink_to(target, target_is_directory=True)
-    assert cli("run", "main.dw", "--json").json["observations"] == {"x": 3}
-    write("shared/c.dw", "const c = 5\n")
-    assert cli("run", "main.dw", "--json").json["observations"] == {"x": 6}
-    assert cli("fmt", "--check", "rules").out == "3 files already in style\n"
+    for verb in ("check", "fmt"):
+        result = cli(verb, "rules")
+        assert result.status == 0 and result.err.count("note:") == 1 and "common is a link" in result.err
+    assert "common is a link" in cli("run", write("main.dw", "use rules\nobserve x = c\n")).err
+    write("rules/a.dw", "const a = c\n")
+    with pytest.raises(dweomer.CheckError, match="common is a link"):
+        dweomer.load("rules")
 
 
 def test_a_hidden_file_that_is_named_is_checked(write, cli):

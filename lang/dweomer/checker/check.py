@@ -7,6 +7,7 @@ from dweomer.checker.bodies import Bodies
 from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
+from dweomer.checker.disk import notes_on_links
 from dweomer.checker.effects import Effects
 from dweomer.checker.exports import public_names
 from dweomer.checker.kinds import KindBuilder
@@ -54,9 +55,19 @@ def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tupl
         return None, in_reading_order([*unreadable, *syntax_errors])
     with collector_paused():
         checked = _build(package, packages, note_uses)
-    return checked, in_reading_order(
-        [*syntax_errors, *_without_cascading_errors(checked.bodies.symbols.problems, files)]
-    )
+    problems = in_reading_order([*syntax_errors, *_without_cascading_errors(checked.bodies.symbols.problems, files)])
+    return checked, _blaming_links(problems, packages)
+
+
+def _blaming_links(problems: list[Diagnostic], packages: list[Package]) -> list[Diagnostic]:
+    """An unknown name may be declared in a linked subfolder, which is not read."""
+    if not any(problem.code.startswith("unknown-") for problem in problems):
+        return problems
+    notes = [f"= note: {note}" for each in packages if each.folder for note in notes_on_links(each.folder)]
+    return [
+        problem._replace(notes=(*problem.notes, *notes)) if problem.code.startswith("unknown-") else problem
+        for problem in problems
+    ]
 
 
 @retried_with_more_stack

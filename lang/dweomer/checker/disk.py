@@ -108,14 +108,24 @@ def _is_script(name: str) -> bool:
 
 
 def _belongs(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_symlink():
-        return entry.is_dir() or (_is_script(entry.name) and entry.is_file())
-    target = os.path.realpath(entry)
-    if os.path.isdir(target):
-        # A link to a folder around this one would bring in everything beside the ruleset.
-        return not Path(entry).parent.resolve().is_relative_to(target)
-    # A link to any other kind of file is left out, so that a mod cannot show that file in its errors.
-    return _is_script(entry.name) and _is_script(target)
+    """A link counts only if it leads to a script, so that a mod can show no other file in its errors."""
+    if entry.is_symlink():
+        return _is_script(entry.name) and _is_script(os.path.realpath(entry)) and not entry.is_dir()
+    return entry.is_dir() or (_is_script(entry.name) and entry.is_file())
+
+
+def notes_on_links(folder: Path) -> list[str]:
+    """A note for each link in a folder that leads to scripts elsewhere. They are not read, which could surprise."""
+    root = folder.resolve()
+    notes = []
+    for parent, subfolders, _ in os.walk(folder):
+        subfolders[:] = sorted(name for name in subfolders if not _is_hidden(name))
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in subfolders)):
+            target = link.resolve()
+            is_elsewhere = not (target.is_relative_to(root) or root.is_relative_to(target))
+            if is_elsewhere and any(_is_script(name) for _, _, names in os.walk(target) for name in names):
+                notes.append(f"{link} is a link to a folder, so its scripts are left out; copy it here, or `use` it")
+    return notes
 
 
 def _called(path: str) -> list[str]:

@@ -35,6 +35,8 @@ class Package:
     """Faults in reading it, after which checking it would only add noise."""
     scenarios: list[ast.Module] = field(factory=list)
     """The files in its folder that are no part of it because they have statements."""
+    folder: Path | None = None
+    """Where it was read from, if it is a folder."""
     disk: Disk | None = None
     """For a host's rules, all that was read, so that more can be declared on top of the very same scripts."""
 
@@ -79,17 +81,11 @@ class Loader:
 
     def units(self, path: Path) -> list[Package]:
         """Everything at a path that is checked by itself: rulesets, scenarios and test files."""
-        return self._units(path, set())
-
-    def _units(self, path: Path, seen: set[Path]) -> list[Package]:
         path = self.disk.resolve(path)
-        if path in seen:  # through a link
-            return []
-        seen.add(path)
         if not self.disk.is_folder(path):
             return [self.load(path if self._stands_alone(path) else self._library_around(path) or path)]
         if not self._is_ruleset(path):
-            return [unit for child in self.disk.children(path) for unit in self._units(child, seen)]
+            return [unit for child in self.disk.children(path) for unit in self.units(child)]
         return [self.load(path), *(self.load(script) for script in self.scripts(path) if self._stands_alone(script))]
 
     def containing(self, script: Path) -> Package:
@@ -117,6 +113,7 @@ class Loader:
         if path not in self._packages:
             package = self._packages[path] = Package(path.stem)
             is_folder = self.disk.is_folder(path)
+            package.folder = path if is_folder else None
             for script in (
                 [each for each in self.scripts(path) if not self._stands_alone(each)] if is_folder else [path]
             ):
@@ -178,25 +175,8 @@ class Loader:
         return named or (home / ruleset if is_there else None)
 
     def scripts(self, folder: Path) -> Iterator[Path]:
-        """Those in a folder and its subfolders. Links are followed last, and no folder is read twice."""
-        seen: set[Path] = set()
-        starts = [folder]
-
-        def walk(folder: Path) -> Iterator[Path]:
-            real = self.disk.resolve(folder)
-            if real in seen:
-                return
-            seen.add(real)
-            for child in self.disk.children(folder):
-                if not self.disk.is_folder(child):
-                    yield child
-                elif self.disk.resolve(child) == real / child.name:
-                    yield from walk(child)
-                else:
-                    starts.append(child)
-
-        for start in starts:  # it grows
-            yield from walk(start)
+        for child in self.disk.children(folder):
+            yield from self.scripts(child) if self.disk.is_folder(child) else [child]
 
     def _is_ruleset(self, folder: Path) -> bool:
         """Not so for a folder whose scripts `use` what lies beside them: each of those is a library of its own."""

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from dweomer.cli.loading import loader_for
+from dweomer.cli.loading import loader_for, tell_of_links
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT, UsageError
 from dweomer.console.printing import counted, show, show_problems
 from dweomer.editing.formatter import formatted_file
@@ -17,6 +17,7 @@ def command(options: argparse.Namespace) -> int:
     for path in options.paths:
         if not path.exists():
             raise UsageError(f"{path}: there is no such file or folder")
+        tell_of_links(path)
         scripts += loader.scripts(path) if path.is_dir() else [path]
     changed = broken = 0
     for script in scripts:

@@ -4,8 +4,10 @@ import argparse
 from pathlib import Path
 
 from dweomer.checker.check import examine_despite_errors
+from dweomer.checker.disk import notes_on_links
 from dweomer.checker.loader import Loader, Package
 from dweomer.cli.usage import UsageError, search_path
+from dweomer.console.printing import complain
 
 
 def loader_for(options: argparse.Namespace) -> Loader:
@@ -34,11 +36,18 @@ def _best_setting(alone: Package, whole: Package) -> Package:
     return whole if len(examine_despite_errors(whole)[1]) <= len(problems) else alone
 
 
+def tell_of_links(path: Path) -> None:
+    for note in notes_on_links(path):
+        complain(f"note: {note}")
+
+
 def packages(options: argparse.Namespace) -> list[Package]:
-    loader, found = loader_for(options), []
+    loader = loader_for(options)
+    found: list[Package] = []
     for path in options.paths:
         if not path.exists():
             raise UsageError(f"{path}: there is no such file or folder")
+        tell_of_links(path)
         units = loader.units(path)
         if not units:
             raise UsageError(f"there are no .dw files in {path.resolve()}")
