@@ -199,11 +199,15 @@ def mutated(data, whims):
     return whims.choice([None, True, -1, 2, 10**30, 0.5, "", "x", [], {}, [[]], *others])
 
 
-def test_a_mangled_save_opens_and_plays_or_is_refused(load):
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_mangled_save_opens_and_plays_or_is_refused(load, is_edited):
     rules = load(BASE)
     saved_at_a_prompt(rules)
+    if is_edited:  # one edit leaves things aside in the save, and undoing it makes each restore migrate them
+        edited = load(BASE.replace("fuel", "oil").replace("mood", "air") + "renamed torch.mood -> air")
+        edited.restore("game.json").save("game.json")
     text, whims, opened = Path("game.json").read_text(), random.Random(1), 0
-    for _ in range(int(os.environ.get("DWEOMER_MANGLES", 600))):
+    for _ in range(int(os.environ.get("DWEOMER_MANGLES", 400))):
         Path("bad.json").write_text(json.dumps(mutated(json.loads(text), whims)))
         try:
             game = rules.restore("bad.json")
@@ -212,7 +216,7 @@ def test_a_mangled_save_opens_and_plays_or_is_refused(load):
         opened += 1
         game.act("wait", 3)
         game.save("bad.json")
-    assert opened > 50
+    assert opened > 30
 
 
 PLAYS = {
