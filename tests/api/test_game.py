@@ -315,3 +315,12 @@ def test_none_can_be_given_to_code_and_a_function_can_observe_for_itself(load):
     game = load("def trial(bonus: Int?):\n    observe total = roll(1d2) + (bonus or 0)").start()
     assert game.eval("it == none", it=None)
     assert [list(game.odds("trial", bonus).chances("total")) for bonus in (None, 5)] == [[1, 2], [6, 7]]
+
+
+@pytest.mark.parametrize("depth", [0, 1, 3])
+def test_undo_goes_back_as_far_as_the_host_allows(load, depth):
+    game = load(WANDS).start(undo_depth=depth)
+    for _ in range(5):
+        game.act("wait", 1)
+    assert [game.undo() for _ in range(5)].count(True) == depth
+    assert game.eval("turn") == 5 - depth

@@ -141,7 +141,9 @@ class Bridge(Environment):
         """Raises Mismatch."""
         sort = type(given)
         if sort is public.Entity and type(type_) is types.EntityType:
-            entity = self.entity_of(given)
+            entity = given._inner
+            if entity is None or given._session is not self.session or BORN not in entity.cells:
+                entity = self.entity_of(given)
             if type_.category in entity.kind.ancestors:
                 return entity
         elif (sort is bool and type_ is types.BOOL) or (

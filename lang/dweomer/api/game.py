@@ -108,11 +108,9 @@ class Game:
     def act(self, verb: str, /, *arguments: Any, **named: Any) -> Result:
         """Calls a function, or else sends an event to the first argument. Any open prompt is cancelled first."""
         session = self._session
-        # Calling `Request(...)` would make a small action a tenth slower.
-        request = tuple.__new__(Request, (verb, arguments, named, False))
         if session.waiting:
-            return self._after_cancelling(request)
-        return session.attempt(request)
+            return self._after_cancelling(Request(verb, arguments, named))
+        return session.attempt((verb, arguments, named, False))
 
     def answer(self, answer: Any) -> Result:
         """Goes on with the action that is waiting. None cancels its prompt."""

@@ -76,6 +76,10 @@ class ReplayBridge(Bridge):
     progress = NOT_STARTED
     answers_used = 0
 
+    def replay(self, progress: Progress) -> None:
+        self.progress = progress
+        self.answers_used = 0
+
     def answer(self, prompt: prompts.Prompt) -> Value:
         answers, asked, _ = self.progress
         position = self.answers_used

@@ -26,6 +26,10 @@ class Request(NamedTuple):
         return cls(code, (), values, is_code=True)
 
 
+RequestFields = tuple[str, tuple[Any, ...], Mapping[str, Any], bool]
+"""A `Request`, or a plain tuple like one. `Game.act` gives the latter, since a named tuple is slow to make."""
+
+
 def call_verb(bridge: Bridge, machine: Machine, name: str, given: tuple[Any, ...], named: Mapping[str, Any]) -> Value:
     """A verb is a function, or else an event or a method of the first argument."""
     routine, types = bridge.functions.get(name, (None, ()))

@@ -4,8 +4,10 @@ Ctrl-C can raise KeyboardInterrupt between any two lines. So each operation here
 handler can put things right from any point in it. tests/api/test_interrupts.py tries every line.
 """
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet, ref
 
@@ -13,7 +15,7 @@ from dweomer.api import values as public
 from dweomer.api.host_objects import WriteLog
 from dweomer.api.hosts import Bindings
 from dweomer.api.replay import NOT_STARTED, Asked, Progress, ReplayBridge, Suspend, Waiting
-from dweomer.api.requests import Request, call_verb
+from dweomer.api.requests import Request, RequestFields, call_verb
 from dweomer.api.results import Result
 from dweomer.api.scripts import Prepared, Scripts, parse_code
 from dweomer.api.values import BORN
@@ -95,7 +97,9 @@ class Session:
         self.bridge = bridge
         self.variables: Cells = {}
         """Each name that a `let` has given, with its type and value."""
-        self.history: list[UndoStep] = []
+        depth = self.options.undo_depth
+        self.history: deque[UndoStep] = deque(maxlen=None if depth is None else depth + 1)
+        """It has room for one step more than can be undone, so that an action which aborts pushes out none of those."""
         self.carried_over = CarriedOver()
 
     def checkpoint(self) -> Callable[[], None]:
@@ -192,7 +196,7 @@ class Session:
 
     # Acting
 
-    def attempt(self, request: Request, so_far: Progress = NOT_STARTED, keep: bool = True) -> Result:
+    def attempt(self, request: RequestFields, so_far: Progress = NOT_STARTED, keep: bool = True) -> Result:
         """Runs an action from its start, with the answers so far. Without `keep`, it is rolled back in any case."""
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
@@ -210,16 +214,17 @@ class Session:
                 # Building `changes` now would triple the cost of a small action, and most hosts never read it.
                 result._pending = self.bridge, changes
                 self._last_result = ref(result)
-            if not (is_done and keep):
+            if is_done and keep:
+                step = changes, cursor, []
+                self._commit(step, result)
+                is_committed = True
+                if len(machine.world.messages) > RECENT_MESSAGES:  # this cannot be taken back, so it comes last
+                    machine.world.forget_messages(but_for=RECENT_MESSAGES)
+            else:
                 self.roll_back(cursor)
-                return result
-            step = changes, cursor, []
-            self._commit(step, result)
-            is_committed = True
-            self._forget_the_oldest()
         except BaseException:
             if is_committed:
-                self._forget_the_oldest()
+                machine.world.forget_messages(but_for=RECENT_MESSAGES)
             else:
                 self._abort(step, cursor, was_waiting)
             raise
@@ -234,17 +239,17 @@ class Session:
         self.waiting = self._suspended if result.prompt else None
         return result
 
-    def _run(self, request: Request, so_far: Progress, keep: bool, result: Result) -> bool:
+    def _run(self, request: RequestFields, so_far: Progress, keep: bool, result: Result) -> bool:
         """Fills in the result, and leaves the changes in the journal. False after an error or at a prompt."""
         machine = self._tracer() if self.listener and keep else self.machine
         bridge = self.bridge
         world = machine.world
         first_message = world.cells[MESSAGE_COUNT]
         machine.renew_limits()
-        bridge.progress = so_far
-        bridge.answers_used = 0
         self.is_busy = True
         try:
+            if so_far is not NOT_STARTED:
+                bridge.replay(so_far)
             text, arguments, named, is_code = request
             if is_code:
                 value = self._run_code(machine, text, named, result)
@@ -259,7 +264,8 @@ class Session:
         except Suspend as suspend:
             result.prompt = suspend.prompt
             result.messages = suspend.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
-            self._suspended = Waiting(request, so_far.reaching(suspend, len(result.messages)), suspend.prompt)
+            progress = so_far.reaching(suspend, len(result.messages))
+            self._suspended = Waiting(Request(*request), progress, suspend.prompt)
             if keep:
                 self.waiting = self._suspended
             return False
@@ -273,7 +279,8 @@ class Session:
             return False
         finally:
             self.is_busy = False
-            bridge.progress = NOT_STARTED
+            if so_far is not NOT_STARTED:
+                bridge.replay(NOT_STARTED)
         return True
 
     def _tracer(self) -> Machine:
@@ -313,19 +320,10 @@ class Session:
             objects.drop_fetched()
             objects.write(writes, write_log)
 
-    def _forget_the_oldest(self) -> None:
-        """Of the messages and the undo steps. This cannot be taken back, so it waits until the action has committed."""
-        world = self.machine.world
-        if len(world.messages) > RECENT_MESSAGES:
-            world.forget_messages(but_for=RECENT_MESSAGES)
-        depth = self.options.undo_depth
-        while depth is not None and len(self.history) > depth:
-            del self.history[0]
-
     def _abort(self, step: UndoStep | None, cursor: int, was_waiting: Waiting | None) -> None:
         """Takes back an action that raised an exception. It has a `step` if it had begun to commit."""
         self.is_busy = False
-        self.bridge.progress = NOT_STARTED
+        self.bridge.replay(NOT_STARTED)
         try:
             if step:
                 _, _, write_log = step
@@ -356,6 +354,8 @@ class Session:
         if self.waiting:
             self.waiting = None
             return True
+        if len(self.history) == self.history.maxlen:
+            self.history.popleft()
         if not self.history:
             return False
         step = self.history[-1]
@@ -377,13 +377,12 @@ class Session:
 
     def _move_to_journal(self, step: UndoStep) -> None:
         """Readies a step to be rolled back, with any later ones, which a host's setter may have added."""
-        place = len(self.history) - 1
-        while place >= 0 and self.history[place] is not step:
-            place -= 1
-        if place < 0:
-            place = len(self.history)
-        self.machine.journal[:] = [item for changes, _, _ in (step, *self.history[place + 1 :]) for item in changes]
-        del self.history[place:]
+        steps = [step]
+        if any(each is step for each in reversed(self.history)):
+            steps += reversed([*takewhile(lambda each: each is not step, reversed(self.history))])
+        self.machine.journal[:] = [item for changes, _, _ in steps for item in changes]
+        while self.history and any(self.history[-1] is each for each in steps):
+            self.history.pop()
 
     def release(self, host: object) -> None:
         """Destroys the entity of one of the host's objects, and forgets the object. Undo starts afresh."""
