@@ -40,6 +40,18 @@ def test_it_finds_the_keywords_numbers_and_comments_that_pygments_does():
             assert ours.split() == " ".join(text for each, text in theirs if each in sort).split(), name
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('renamed "old.dw" -> "new.dw"', ["renamed"]),
+        ('renamed = "old.dw"', []),
+    ],
+)
+def test_a_soft_keyword_is_coloured_only_where_it_is_one(line, words):
+    (tokens,) = tokenized([line])
+    assert [text for scope, text in tokens if scope.startswith(SORTS[Keyword])] == words
+
+
 def test_an_awkward_name_is_one_name():
     for name, tokens in zip(AWKWARD_NAMES, tokenized([f"{name} = {name} + 1" for name in AWKWARD_NAMES]), strict=True):
         assert [text for scope, text in tokens if scope.startswith("variable")] == [name, name]
