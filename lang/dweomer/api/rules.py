@@ -18,6 +18,7 @@ from dweomer.runtime.stream import new_seed
 from dweomer.saves.files import SaveError, read_save
 from dweomer.support.system import local, portable
 from dweomer.support.wording import did_you_mean
+from dweomer.syntax.diagnostics import Diagnostic
 
 PathName = str | os.PathLike[str]
 
@@ -72,6 +73,11 @@ class Rules:
 
     def __repr__(self) -> str:
         return f"dweomer.load({', '.join(map(repr, self._scripts.rulesets))})"
+
+    @property
+    def warnings(self) -> Sequence[Diagnostic]:
+        """Likely mistakes in the scripts, which did not stop them from loading."""
+        return self._scripts.build.warnings
 
     def start(
         self,

@@ -32,6 +32,10 @@ class Checked(NamedTuple):
     """The checker's final state, for tools that look names up or check more code."""
     package: Package
 
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return in_reading_order(each._replace(severity="warning") for each in self.bodies.symbols.warnings)
+
 
 def check(package: Package) -> Program:
     """Raises CheckError."""

@@ -180,6 +180,8 @@ def member_key(name: str, file: File) -> str:
 @define(slots=False)
 class Symbols:
     problems: Problems = field(factory=Problems)
+    warnings: Problems = field(factory=Problems)
+    """Likely mistakes that do not stop the program from running."""
     declared: list[Symbol] = field(factory=list)
     by_name: dict[str, list[Symbol]] = field(factory=dict)
     shapes: dict[Category, Shape] = field(factory=dict)

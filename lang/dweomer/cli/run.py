@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from dweomer.cli.usage import FINE, scenario_file, search_path
-from dweomer.console.printing import complain, show, show_json
+from dweomer.console.printing import complain, show, show_json, show_problems
 from dweomer.driver.build import Build
 from dweomer.driver.cache import scenario_build
 from dweomer.runtime.environment import Environment
@@ -45,6 +45,7 @@ class _Player(Environment):
 
 def command(options: argparse.Namespace) -> int:
     build = scenario_build(scenario_file(options), search_path(options), keep=not (options.trace or options.interpret))
+    show_problems(build.warnings)
     seed = new_seed() if options.seed is None else options.seed
     if build.program.scenario.is_empty:
         complain(f"note: {options.file} has no top-level statements, so there is nothing to play")

@@ -19,6 +19,7 @@ from dweomer.support.stack import retried_with_more_stack
 if TYPE_CHECKING:
     from dweomer.checker.check import Checked
     from dweomer.compiler.facts import Facts
+    from dweomer.syntax.diagnostics import Diagnostic
 
 
 class Build:
@@ -40,6 +41,10 @@ class Build:
         from dweomer.runtime.interpreter import Interpreter
 
         return Interpreter(self.with_bodies(), seed, limits)
+
+    @cached_property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        return tuple(self.checked().warnings)
 
     @cached_property
     def module(self) -> Module | None:
@@ -98,7 +103,7 @@ class Build:
         packer = Packer()
         program = self.with_bodies()
         later = {"reporters": program.reporters, "functions": program.functions}
-        known = {"module": self.module, **({"cases": self.cases} if with_cases else {})}
+        known = {"module": self.module, "warnings": self.warnings, **({"cases": self.cases} if with_cases else {})}
         packer.stage(({name: value for name, value in vars(program).items() if name not in later}, known))
         packer.stage(later)
         packer.stage(packer.bodies())

@@ -132,9 +132,9 @@ class Handlers:
         for script in sorted(self._workspace.texts, key=lambda script: script != first):
             with suppress(OSError):
                 unit = self._workspace.unit(script)
-                paths = dict.fromkeys([script, *(path_of(problem.span.source) for problem in unit.problems)])
+                paths = dict.fromkeys([script, *(path_of(problem.span.source) for problem in unit.diagnostics)])
                 for path in (each for each in (*paths, *filter(unit.owns, self._published)) if each not in told):
-                    self._publish(path, [problem for problem in unit.problems if path_of(problem.span.source) == path])
+                    self._publish(path, [each for each in unit.diagnostics if path_of(each.span.source) == path])
                     told.add(path)
             await asyncio.sleep(0)
         for path in self._published - told:
@@ -154,7 +154,7 @@ class Handlers:
         return types.Diagnostic(
             self._range(problem.span),
             "\n".join(filter(None, (problem.message, problem.label, problem.hint))),
-            types.DiagnosticSeverity.Error,
+            types.DiagnosticSeverity.Error if problem.severity == "error" else types.DiagnosticSeverity.Warning,
             problem.code,
             source="dweomer",
             related_information=related or None,

@@ -21,6 +21,7 @@ class Unit:
     def __init__(self, loader: Loader, script: Path) -> None:
         self.package = loader.containing(script)
         self.checked, self.problems = examine_despite_errors(self.package, note_uses=True)
+        self.diagnostics = [*self.problems, *(self.checked.warnings if self.checked else ())]
         files = (file for package in self.package.in_order() for file in package.files)
         self.files = {path_of(file.parsed.module.span.source): file for file in files}
 

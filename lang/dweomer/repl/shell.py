@@ -39,6 +39,7 @@ class Shell:
 
     def _start(self, seed: int | None) -> None:
         self.game: Game = dweomer.load(*self._rulesets, path=self._path).start(seed, undo_depth=1000)
+        show_problems(self.game.rules.warnings)
         self._entries: list[Entry] = []
 
     def commands(self) -> dict[str, str]:
@@ -187,6 +188,7 @@ class Shell:
         except ScriptError as error:
             show_problems(error.diagnostics)
             raise CommandError("the old rules still stand") from None
+        show_problems(self.game.rules.warnings)
         self._warn(rules)
         show("reloaded")
 

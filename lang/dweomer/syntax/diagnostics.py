@@ -28,6 +28,8 @@ class Diagnostic(NamedTuple):
     related: tuple[Remark, ...] = ()
     notes: tuple[str, ...] = ()
     """Lines printed last, such as the script's call stack."""
+    severity: str = "error"
+    """Or "warning", for a likely mistake that does not stop the script from running."""
 
     def __str__(self) -> str:
         return render(self)
@@ -35,7 +37,7 @@ class Diagnostic(NamedTuple):
     def as_json(self) -> dict[str, object]:
         return {
             **_place(self.span),
-            "severity": "error",
+            "severity": self.severity,
             "code": self.code,
             "message": self.message,
             "label": self.label,
@@ -66,10 +68,10 @@ def in_reading_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [distinct[key] for key in sorted(distinct)]
 
 
-def render(diagnostic: Diagnostic, heading: str = "error") -> str:
+def render(diagnostic: Diagnostic, heading: str = "") -> str:
     spans = [diagnostic.span, *(remark.span for remark in diagnostic.related)]
     margin = " " * max(len(str(span.line)) for span in spans)
-    lines = [f"{heading}[{diagnostic.code}]: {diagnostic.message}"]
+    lines = [f"{heading or diagnostic.severity}[{diagnostic.code}]: {diagnostic.message}"]
     lines += _excerpt(diagnostic.span, "^", diagnostic.label, margin)
     for remark in diagnostic.related:
         lines += _excerpt(remark.span, "-", remark.text, margin)
