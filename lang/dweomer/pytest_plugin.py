@@ -88,9 +88,11 @@ class ScriptTest(pytest.Item):
         if isinstance(analysis, str):
             pytest.fail(analysis, pytrace=False)
         verdict = judge(analysis, next(t for t in analysis.program.tests if self._span.contains(t.function.span)))
-        if verdict.why_sampled:
-            reason = f"checked on {TEST_SAMPLES:,} samples, not on every outcome: see {verdict.why_sampled.span}"
-            self.warn(SampledWarning(reason))
+        reasons = verdict.caveats()
+        if why := verdict.why_sampled:
+            reasons.insert(0, f"checked on {TEST_SAMPLES:,} samples, not on every outcome: see {why.span}")
+        if verdict.why_sampled or verdict.is_unsure:
+            self.warn(SampledWarning(("unsure: " if verdict.is_unsure else "") + "; ".join(reasons)))
         if verdict.failures:
             pytest.fail("\n\n".join(map(render, verdict.failures)), pytrace=False)
 

@@ -17,9 +17,14 @@ type Thing:
     var flag = true
     var friend: Thing? = none
     stat power = 1
+    stat marks: List[Int] = [0]
 
     while self.flag:
         holder.power += self.b
+        holder.marks += [self.a]
+    while self.a > 0:
+        self.power *= 2
+        holder.marks -= [0]
 
     timer t = {start}{condition}:
         at {marks}:
@@ -31,6 +36,8 @@ type Thing:
 {handler}
     before holder.poke(n):
 {reaction}
+    after self.poke(n):
+{afterwards}
 
 event poke(n: Int) -> Int = 0 on Thing
 
@@ -65,6 +72,8 @@ class Writer:
         self.names = 0
         # Each program leans on a few features, so that they meet each other often.
         self.tastes = {}
+        self.answers = []
+        """Locals that the scenario must observe."""
 
     def one_of(self, *options):
         option = self.random.choice(options)
@@ -93,7 +102,7 @@ class Writer:
                 "literal": lambda: str(self.random.randint(0, 3)),
                 "local": lambda: self.one_of("1", *scope.ints, *scope.ints),
                 "place": lambda: self.place(scope),
-                "stat": f"{thing}.power",
+                "stat": self.one_of(f"{thing}.power", f"count({thing}.marks)"),
                 "turn": "turn mod 2",
                 "held": f"count(held({thing}, Thing))",
                 "collection": lambda: self.one_of("scores[1]", "count(scores)", "keys(scores)[-1]", "pile[-1]"),
@@ -259,7 +268,7 @@ class Writer:
         scope = Scope(things=("boss", "pet", "self"), is_member=True, depth=self.one_of(0, 0, 1), **changes)
         return "\n".join(indented(self.block(scope, self.one_of(1, 1, 2)), levels))
 
-    def program(self):
+    def program(self, most_statements=4):
         functions, declarations = (), []
         for name in ("f", "k", "m"):
             takes_bool = self.random.random() < 0.4
@@ -267,12 +276,13 @@ class Writer:
             functions += ((name, takes_bool),)
         scope = Scope(functions=functions)
         scenario = [self.one_of("answer 1, 0, none, 1, 0, 1, 1, 0", "answer 1, 0, 1, 1, 1, 1")]
-        for _ in range(self.random.randint(1, 4)):
+        for _ in range(self.random.randint(1, most_statements)):
             scope = self.statement(scope, scenario)
         # Observing little lets the solver forget much; observing much shows up any state that it has got wrong.
         facts = [f"{thing}.{field}" for thing in scope.things for field in ("a", "b", "t", "u", "flag", "power")]
         facts += ["g", "h", "turn", "pile", "values(scores)", 'said("ping")', "count(held(boss, Thing))", *scope.ints]
         facts = [self.anything(scope), *self.random.sample(facts, self.one_of(0, 1, 2, 4, len(facts)))]
+        facts += self.answers
         scenario += [f"observe {'x' if number == 1 else self.name()} = {fact}" for number, fact in enumerate(facts)]
         return TEMPLATE.format(
             start=self.one_of(0, 1, 2, 3),
@@ -283,6 +293,7 @@ class Writer:
             other_rule=self.member(3),
             handler=self.member(2, ints=("n",), exits=("return 2", "halt")),
             reaction=self.member(2, ints=("n",), assignable=("n",), exits=("prevent",)),
+            afterwards=self.member(2, ints=("n",)),
             functions="\n".join(declarations),
             scenario="\n".join(scenario),
         )

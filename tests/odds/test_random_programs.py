@@ -1,71 +1,134 @@
-"""The solver against naive enumeration and against sampling. Set DWEOMER_SEEDS=1000:9000 for a longer run."""
+"""The solver against naive enumeration and against sampling.
 
+For a longer run, with a count of the programs that used each shortcut: DWEOMER_SEEDS=1000:3000 pytest -s.
+"""
+
+import json
 import os
 import re
+from collections import Counter
+from fractions import Fraction
 from math import sqrt
 
 import pytest
 
 from dweomer import ScriptError
-from dweomer.odds import budget
+from dweomer.odds import budget, counters, exact, loops
 from dweomer.odds.analysis import Method
 from odds.naive import enumerate_paths
 from odds.random_programs import random_program
+from odds.random_questions import random_question
+from odds.shortcuts import SHORTCUTS, noting_shortcuts
 from odds.solving import analyse, table
 
-SEEDS = range(*map(int, os.environ.get("DWEOMER_SEEDS", "0:120").split(":")))
+SEEDS = range(*map(int, os.environ.get("DWEOMER_SEEDS", "0:70").split(":")))
 MOST_PATHS, SAMPLES = 150, 100
 
 
-def compare(seed):
-    """Fails if the methods disagree. Gives how far the comparison went."""
-    analysis = analyse(random_program(seed))
+@pytest.fixture(autouse=True)
+def give_up_soon(monkeypatch):
+    monkeypatch.setattr(budget, "MAX_WORK", 2_000)
+    monkeypatch.setattr(loops, "STATES_BEFORE_CUT", 40)
+    monkeypatch.setattr(exact, "_BITS_FOR_MEANS", 36)
+
+
+def compare(program, seed):
+    """Fails if the methods disagree. Gives how far the comparison went, and the shortcuts that it tested."""
+    analysis = analyse(program)
     naive = enumerate_paths(analysis.program, MOST_PATHS)
     try:
-        odds = analysis.odds((), Method(exact_only=True))
+        with noting_shortcuts() as taken:
+            odds = analysis.odds((), Method(exact_only=True))
     except ScriptError as error:
         (problem,) = error.diagnostics
         if problem.code == "too-many-outcomes":
             assert naive.unvisited
-            return "too many"
+            return ["too many"]
         assert_fails_as_often(" ".join(problem.notes), naive)
-        return "fails"
+        return ["fails"]
 
     assert not naive.failing
     assert naive.observed.keys() <= odds.observations.keys()
-    for name in odds.observations:
-        exact, seen = table(odds, name), naive.observed[name]
-        assert sum(exact.values()) == 1
-        for value in {*exact, *seen} - {"null"}:
-            assert seen[value] <= exact.get(value, 0) <= seen[value] + naive.unvisited, (name, value)
+    assert_holds_the_truth(odds, naive)
     if seed % 4 == 0:
         assert_sampling_agrees(analysis, odds, seed)
-    return "bounded" if naive.unvisited else "equal"
+    if "a tail" in taken:
+        assert_tails_keep_the_mean(analysis, odds, naive)
+    if all(len(outcomes) == 1 for outcomes in odds.observations.values()):
+        return ["one outcome"]
+    closely = "in full" if not naive.unvisited else "to within 1%" if naive.unvisited < 0.01 else "loosely"
+    return [odds.method, f"enumerated {closely}", *taken]
+
+
+def assert_holds_the_truth(odds, naive):
+    """The truth is at least what enumeration saw, and at most that plus what it did not visit."""
+    for name, outcomes in odds.observations.items():
+        seen = naive.observed[name]
+        listed = table(odds, name)
+        assert 0 <= 1 - sum(listed.values()) <= odds.rest * (1 + 1e-15)
+        for value in seen.keys() - listed.keys() - {"null"}:
+            assert seen[value] <= odds.rest, (name, value)
+        for outcome in outcomes:
+            low, high = outcome.interval or (outcome.p, outcome.p)
+            if (value := json.dumps(outcome.value)) != "null":
+                assert low <= outcome.p <= high
+                assert seen[value] <= high and low <= seen[value] + naive.unvisited, (name, value)
+        summary = odds.summary(name)
+        if summary and not summary.unsure:
+            assert summary.low is None or summary.low <= min(map(Fraction, seen), default=summary.low)
+            assert summary.high is None or summary.high >= max(map(Fraction, seen), default=summary.high)
+
+
+def assert_tails_keep_the_mean(analysis, odds, naive):
+    """A tail is normally too light to check. Cut early, it is heavy, and yet must give the same means."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counters, "MOST_SWEEPS", 2 / budget.EXACT_EFFORT)
+        patch.setattr(exact, "MOST_REST", 1)
+        try:
+            rough = analysis.odds((), Method(exact_only=True))
+        except ScriptError as error:
+            assert error.diagnostics[0].code == "too-many-outcomes"
+            return
+    assert_holds_the_truth(rough, naive)
+    for name in rough.observations:
+        fine, coarse = odds.summary(name), rough.summary(name)
+        if fine and coarse and not fine.unsure and not coarse.unsure:
+            assert abs(fine.mean - coarse.mean) <= (fine.margin or 0) + (coarse.margin or 0), name
 
 
 def assert_fails_as_often(notes, naive):
     assert naive.failing or naive.unvisited
-    if "on some outcomes" not in notes:
-        stated = (
-            1 if "on every outcome" in notes else float(re.search(r"chance \D*(?:\S+ \()?([\d.e-]+)%", notes)[1]) / 100
-        )
+    if "with chance" in notes or "on every outcome" in notes:
+        chance = re.search(r"chance \D*(?:\S+ \()?([\d.e-]+)%", notes)
+        stated = float(chance[1]) / 100 if chance else 1
         assert naive.failing * 0.999 <= stated <= (naive.failing + naive.unvisited) * 1.001
 
 
 def assert_sampling_agrees(analysis, odds, seed):
     sampled = analysis.odds((), Method(samples=SAMPLES, seed=seed))
     for name in sampled.observations:
-        exact, seen = table(odds, name), table(sampled, name)
-        assert seen.keys() <= exact.keys()
-        for value, p in exact.items():
+        solved, seen = table(odds, name), table(sampled, name)
+        assert seen.keys() <= solved.keys()
+        for value, p in solved.items():
             assert abs(seen.get(value, 0) - p) <= 5 * sqrt(p * (1 - p) / SAMPLES) + 3 / SAMPLES
 
 
-@pytest.mark.parametrize("seeds", [SEEDS[start : start + 30] for start in range(0, len(SEEDS), 30)], ids=str)
-def test_the_solver_agrees_with_enumeration_and_sampling(seeds, monkeypatch):
-    monkeypatch.setattr(budget, "MAX_WORK", 10_000)  # give up sooner on the programs that have no exact odds
-    reached = []
-    for seed in seeds:
-        print(f"seed {seed}")
-        reached.append(compare(seed))
-    assert reached.count("equal") >= len(seeds) // 6
+def compare_all(write):
+    counts = Counter()
+    for seed in SEEDS:
+        try:
+            counts.update(compare(write(seed), seed))
+        except BaseException as error:
+            error.add_note(f"seed {seed}")
+            raise
+    print(f"\nOf {len(SEEDS)} programs:", *(f"{count:6} {name}" for name, count in sorted(counts.items())), sep="\n")
+    return counts
+
+
+def test_the_solver_agrees_with_enumeration_on_programs():
+    assert compare_all(random_program)["enumerated in full"] >= len(SEEDS) // 10
+
+
+def test_the_solver_agrees_with_enumeration_on_questions_that_take_every_shortcut():
+    counts = compare_all(random_question)
+    assert [name for name in (*SHORTCUTS, "bounded", "exact") if not counts[name]] == []

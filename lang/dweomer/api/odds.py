@@ -13,13 +13,13 @@ from dweomer.api.scripts import parse_code
 from dweomer.driver.cache import scenario_build
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Scenario
-from dweomer.odds.analysis import DEFAULT_SAMPLES, Analysis, Method, blame, observed_in
-from dweomer.odds.budget import TooMany
+from dweomer.odds.analysis import Analysis, Method, measure
+from dweomer.odds.budget import Budget
 from dweomer.odds.exact import solve
-from dweomer.odds.plans import Plans
+from dweomer.odds.lowering import Graphs
+from dweomer.odds.renumbering import renumbered
 from dweomer.odds.results import Odds, Tally
 from dweomer.odds.solver import Solver
-from dweomer.odds.states import renumbered
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.stream import Stream
@@ -43,7 +43,8 @@ def scenario_odds(
 ) -> list[Odds]:
     """The odds of a scenario file, one entry for each case of its `vary` lines.
 
-    They are exact where that is feasible, and else sampled. `exact` refuses to sample, and `samples` always does.
+    They are exact or bounded where that is feasible, and else sampled.
+    `exact` refuses to sample, and `samples` always does.
     Sampling is shared out through the `executor`, if one is given, and its result is the same for a seed either way.
     `path` adds folders in which `use` looks. Raises ScriptError if the script is at fault.
     """
@@ -62,32 +63,38 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
     if session.prepare(code, values, compiled=False)[0].snippet.result is not None:
         code = _observing(code)
     prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
-    program, scenario, why_sampled = machine.program, Scenario("", prepared.snippet.function), None
-    session.freeze_last_result()
-    session.is_busy, dice = True, machine.dice
-    try:
-        machine.renew_limits()
-        slots, tally = session.first_slots(given, values), Tally()
-        if samples is None:
-            try:
-                tally = solve(program, Plans(), scenario, (), opening=lambda solver: _copy_game(session, solver, slots))
-            except TooMany as excess:
-                samples, why_sampled = DEFAULT_SAMPLES, blame(excess, scenario)
+    scenario = Scenario("", prepared.snippet.function)
+    dice = machine.dice
+
+    def solving(budget: Budget) -> Tally:
+        graphs = Graphs(machine.program)
+        return solve(graphs, scenario, (), budget, opening=lambda solver: _copy_game(session, solver, slots))
+
+    def sampling(runs: int) -> Tally:
+        tally = Tally()
         mark = machine.world.mark()
-        for run in range(samples or 0):
+        for run in range(runs):
             machine.dice = Stream(f"{machine.seed}/odds/{run}")
             machine.renew_limits()
             prepared.run(machine, list(slots))
             tally.add(machine.world.reports, 1)
             machine.world.roll_back(mark)
             session.bridge.effects.clear()
+        return tally
+
+    session.freeze_last_result()
+    try:
+        session.is_busy = True
+        machine.renew_limits()
+        slots = session.first_slots(given, values)
+        measured = measure(scenario, Method(samples=samples), solving, sampling)
     except Fault as fault:
         raise ScriptError([fault.diagnostic(scenario.function.span)]) from None
     finally:
         session.is_busy = False
         machine.dice = dice
         session.roll_back(dice.tell())
-    return Odds({}, observed_in(program, scenario, tally, samples), samples, why_sampled)
+    return measured.as_odds(machine.program, scenario, {})
 
 
 def call_as_code(
@@ -137,4 +144,4 @@ def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list
     solver.renew_limits()
     for message in machine.world.messages:
         solver.say(message)
-    return [renumbered(value, moves, always=True) for value in slots]
+    return [renumbered(frozen(value), moves) for value in slots]

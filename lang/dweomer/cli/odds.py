@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
@@ -14,9 +14,10 @@ from fractions import Fraction
 from dweomer.cli.loading import loader_for, ruleset_package
 from dweomer.cli.usage import FINE, scenario_file
 from dweomer.console.printing import complain, show_json
+from dweomer.console.progress import showing_progress
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
-from dweomer.support.system import is_terminal
+from dweomer.support.system import collector_paused
 from dweomer.syntax.diagnostics import render
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -30,25 +31,27 @@ def command(options: argparse.Namespace) -> int:
     if options.against:
         versions.append(package.using(ruleset_package(loader, options.against, options.file.resolve())))
     work = [(analysis, analysis.cases()) for analysis in map(Analysis.of, versions)]
-    with _pool(options.jobs) as executor, _progress(sum(len(cases) for _, cases in work)) as advance:
+    with _pool(options.jobs) as executor, showing_progress(sum(len(cases) for _, cases in work)) as progress:
         method = Method(
             options.exact,
             options.samples,
             seed=options.seed,
             executor=executor,
             interpret=options.interpret,
-            on_progress=advance,
+            on_progress=progress.advance,
+            on_search=progress.search,
         )
         before, *after = [[analysis.odds(case, method) for case in cases] for analysis, cases in work]
 
-    reasons = (odds.why_sampled for cases in (before, *after) for odds in cases if odds.why_sampled)
+    reasons = (odds.why_sampled for cases in (before, *after) for odds in cases if odds.samples and odds.why_sampled)
     for reason in {reason.span: reason for reason in reasons}.values():
         complain(render(reason, "note") + "\n")
     if not any(odds.observations for odds in before):
         complain("note: this scenario observes nothing; add a line such as `observe total = roll(2d6)`")
     if options.json:
         against = {"against": {"overlay": options.against, **_as_json(after[0])}} if after else {}
-        show_json({**_as_json(before), **against})
+        with collector_paused():
+            show_json({**_as_json(before), **against})
     elif options.csv:
         _write_csv({"before": before, "after": after[0]} if after else {"": before})
     else:
@@ -77,20 +80,6 @@ def _pool(jobs: int | None) -> Iterator[Executor | None]:
         pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def _progress(cases: int) -> Iterator[Callable[[float], None]]:
-    if not is_terminal(sys.stderr):
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
-
-    columns = SpinnerColumn(), "Working out the odds", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=cases)
-        yield lambda share: progress.advance(task, share)
-
-
 def _as_json(cases: list[Odds]) -> dict[str, object]:
     objects = [_case_as_json(odds) for odds in cases]
     return {"cases": objects} if cases[0].vary else objects[0]
@@ -101,7 +90,8 @@ def _case_as_json(odds: Odds) -> dict[str, object]:
     return {
         **({"vary": odds.vary} if odds.vary else {}),
         "method": odds.method,
-        **({"samples": odds.samples} if odds.samples else {}),
+        **({} if odds.samples is None else {"samples": odds.samples}),
+        **({"rest": odds.rest} if odds.method == "bounded" else {}),
         **({"why_sampled": {**odds.why_sampled.as_json(), "severity": "note"}} if odds.why_sampled else {}),
         "observations": {name: [_outcome_as_json(o) for o in outcomes] for name, outcomes in odds.observations.items()},
         "summaries": {name: _summary_as_json(summary) for name, summary in summaries.items()},
@@ -118,11 +108,14 @@ def _outcome_as_json(outcome: Outcome) -> dict[str, object]:
 
 
 def _summary_as_json(summary: Summary) -> dict[str, object]:
-    def number(value: Fraction) -> float:
+    def number(value: Fraction | None) -> float | None:
+        if value is None:
+            return None
         return value.numerator if value.denominator == 1 else float(value)
 
     accuracy = {"exact_mean": str(summary.mean)} if summary.margin is None else {"margin": summary.margin}
-    return {"mean": float(summary.mean), **accuracy, "min": number(summary.low), "max": number(summary.high)}
+    unsure = {"unsure": True} if summary.unsure else {}
+    return {"mean": float(summary.mean), **accuracy, **unsure, "min": number(summary.low), "max": number(summary.high)}
 
 
 def _write_csv(versions: dict[str, list[Odds]]) -> None:

@@ -31,20 +31,25 @@ def command(options: argparse.Namespace) -> int:
 
     coverage = Coverage() if options.coverage else None
     failed = 0
+    unsure = 0
     for path, group in groupby(tests, key=lambda entry: entry[1].function.span.source.path):
         show(path)
         for analysis, test in group:
             verdict = judge(analysis, test, coverage, interpret=options.interpret)
             why = verdict.why_sampled
             sampled = f"  (sampled {TEST_SAMPLES:,} times: see line {why.span.line})" if why else ""
-            show(f"  {'FAIL' if verdict.failures else 'ok  '}  {test.title}{sampled}")
+            word = "FAIL" if verdict.failures else "unsure" if verdict.is_unsure else "ok"
+            show(f"  {word:4}  {test.title}{sampled}")
+            for caveat in () if verdict.failures else verdict.caveats():
+                show(f"        {caveat}")
             show_problems(verdict.failures)
-            failed += bool(verdict.failures)
+            failed += word == "FAIL"
+            unsure += word == "unsure"
     if coverage:
         for analysis in analyses:
             coverage.include(analysis.program)
         _show_coverage([file for file in coverage.by_file() if _is_the_users(Path(file.path).resolve())])
-    show(f"\n{len(tests) - failed} passed, {failed} failed")
+    show(f"\n{len(tests) - failed} passed, {failed} failed" + (f"; {unsure} of the passes unsure" if unsure else ""))
     return SCRIPT_AT_FAULT if failed else FINE
 
 

@@ -10,7 +10,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dweomer.odds.figures import Band, bands_of, chance_of, detail, mean_of, percent, settings_of
+from dweomer.odds.figures import (
+    Band,
+    bands_of,
+    chance_of,
+    detail,
+    mean_of,
+    method_notes,
+    percent,
+    range_of,
+    settings_of,
+)
 from dweomer.odds.results import Odds
 from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import printable
@@ -37,19 +47,13 @@ def show_odds(before: list[Odds], after: list[Odds] | None, seed: int | None) ->
     blocks = fancy and console.encoding.startswith("utf")
     columns = list(_columns(before, after))
     for name in dict.fromkeys(name for column in columns for name in column.odds.observations):
-        bands = bands_of(name, (column.odds for column in columns))
+        bands = bands_of(name, [column.odds for column in columns])
         together = _columns_that_fit(console, name, columns, bands, step=2 if after else 1)
         for start in range(0, len(columns), together):
             with console.capture() as capture:
                 console.print(_table(name, columns[start : start + together], bands, blocks=blocks))
             print("\n".join(line.rstrip() for line in capture.get().splitlines()), end="\n\n")
-    samples = {column.odds.samples for column in columns}
-    if samples == {None}:
-        print("All odds are exact.")
-    else:
-        exact = " Columns without +/- are exact." if None in samples else ""
-        seeded = "" if seed is None else f" with --seed {seed}"
-        print(f"Sampled {max(filter(None, samples)):,} times{seeded}; +/- covers a 95% interval.{exact}")
+    print("\n".join(method_notes([column.odds for column in columns], seed)) or "All odds are exact.")
 
 
 def _columns(before: list[Odds], after: list[Odds] | None) -> Iterator[_Column]:
@@ -99,9 +103,9 @@ def _table(name: str, columns: list[_Column], bands: list[Band], *, blocks: bool
         )
     summaries = [column.odds.summary(name) if name in column.odds.observations else None for column in columns]
     if any(summaries) and len(bands) > 1:
-        means = (summary and mean_of(summary) for summary in summaries)
-        table.add_row(_text("mean", "dim"), *(_text(mean or "") for mean in means))
-        table.add_row(_text("range", "dim"), *(_text(f"{s.low}..{s.high}" if s else "") for s in summaries))
+        for title, figure in (("mean", mean_of), ("range", range_of)):
+            texts = (summary and figure(summary, each.odds) for summary, each in zip(summaries, columns, strict=True))
+            table.add_row(_text(title, "dim"), *(_text(text or "") for text in texts))
     return table
 
 

@@ -2,32 +2,40 @@
 
 Real worlds are never equal: the turn and a dozen counters keep them apart. So a field that changes in a loop is
 *blurred*, by taking it out of its entity, unless something is known to read it. Adding to a blurred field leaves it
-blurred. Reading one raises `NeedsTracking`, and the whole search starts again with that field kept sharp. The result is
+blurred. Reading one raises `NeedsTracking`, and the whole search starts again with that field tracked. The result is
 therefore exact: nothing that was forgotten was ever looked at.
 """
 
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 
-from dweomer.ir import core
+from dweomer.ir import core, types
+from dweomer.ir.builtins import ACCUMULATING
 from dweomer.ir.callables import Function
-from dweomer.ir.program import STORED, Program, Timer
-from dweomer.odds.budget import Budget
-from dweomer.odds.explorer import Explorer, Tracked
-from dweomer.odds.liveness import DEAD, only_accumulates
+from dweomer.ir.program import STORED, Timer
+from dweomer.odds.explorer import Explorer
+from dweomer.odds.search import Search
+from dweomer.odds.tails import Unfollowed
 from dweomer.odds.tape import Tape, TooWide
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.operations import changed
 from dweomer.runtime.values import Cells, Entity, Map, Value
-from dweomer.runtime.world import ABSENT, TURN, changes_in
+from dweomer.runtime.world import ABSENT, changes_in
 
 _Change = tuple[Cells, Hashable, Value]
 """A cell, and what is left of it if it is blurred."""
+_BLURRED = object()
+"""A key that marks a map as blurred, and stands for each of its values."""
+_HUGE = 2**36
+"""Within the limit on steps, smaller numbers cannot add up to an overflow. So a sum of them need not be worked out."""
+_ALWAYS_SHOWN = (types.INT, types.RATIO, types.BOOL, types.TEXT)
+"""The types that a message can show without running any code."""
 
 
 class AbstractingExplorer(Explorer):
-    def __init__(self, program: Program, tracked: Tracked, budget: Budget) -> None:
-        super().__init__(program, tracked, budget)
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
         self.is_guessing = False
         """Whether the code now running may not really run."""
         self._maybe_due: set[tuple[Entity, str]] = set()
@@ -51,7 +59,9 @@ class AbstractingExplorer(Explorer):
         ]
 
     def _may_blur(self, cells: Cells, key: Hashable) -> bool:
-        return key not in self.tracked.fields and type(key) is str and cells is not self.world.reports
+        if key in self.tracked.fields or type(key) is not str or cells is self.world.reports:
+            return False
+        return not is_huge(cells.get(key))
 
     def _blur(self, cells: Cells, key: Hashable, remains: Value) -> None:
         if remains is ABSENT:
@@ -78,32 +88,36 @@ class AbstractingExplorer(Explorer):
         if path or operation:
             old = cells.get(key, ABSENT)
             if _is_blurred(old) and key not in self.tracked.fields and _cannot_fail(old, path, operation):
+                if operation and is_huge(value):
+                    raise self.tracked.overlooked(key)
                 return
-            value = changed(self.load(cells, key), path, operation, value)
+            value = self.updated(self.load(cells, key), path, operation, value)
         self.world.put(cells, key, value)
 
-    def run_assign(self, node: core.Assign, frame: Frame) -> None:
-        if node.operator and isinstance(node.place, core.Local) and frame.slots[node.place.slot] is DEAD:
-            self.run(node.value, frame)
-        else:
-            super().run_assign(node, frame)
+    def updated(self, old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
+        return changed(old, path, operation, value)
 
     def message(self, text: core.Template, frame: Frame) -> str:
-        """While nothing listens, a message is worked out only in case that fails. Just showing a field cannot."""
+        """While nothing listens, a message is worked out only in case that fails. Just showing a variable cannot."""
         if self.tracked.phrases:
             return super().message(text, frame)
-        known = (part for part in text.parts if not self._is_unknown_field(part, frame))
-        return "".join(self.show(self.run(part, frame)) for part in known)
+        values = [(part, self.run(part, frame)) for part in text.parts if not self._needs_no_reading(part, frame)]
+        return "".join(self.show(value) for part, value in values if not _is_always_shown(part.type))
 
-    def _is_unknown_field(self, part: core.Expr, frame: Frame) -> bool:
+    def _needs_no_reading(self, part: core.Expr, frame: Frame) -> bool:
+        is_plain = _is_always_shown(part.type)
         match part:
             case core.Builtin(name="turn"):
-                return TURN not in self.world.cells
+                return True
+            case core.Local():
+                return is_plain
             case core.Global(variable=variable) if self.started:
-                return self.is_unknown(self.world.cells.get(variable.key, ABSENT))
+                return is_plain or self.is_unknown(self.world.cells.get(variable.key, ABSENT))
             case core.Get(key=key) if isinstance(owner := self.run(part.owner, frame), Entity):
                 field = owner.kind.fields.get(key)
-                return field is not None and field.sort in STORED and self.is_unknown(owner.cells.get(key, ABSENT))
+                if field is not None and field.sort in STORED:
+                    has_no_modifiers = key not in self.program.modified
+                    return (is_plain and has_no_modifiers) or self.is_unknown(owner.cells.get(key, ABSENT))
         return False
 
     # Timers
@@ -120,7 +134,7 @@ class AbstractingExplorer(Explorer):
     def tick(self, entity: Entity, timer: Timer) -> None:
         """A blurred timer may be at any mark. That is harmless so long as its rules change only what can be blurred."""
         if timer.key in entity.cells and (entity, timer.key) not in self._maybe_due:
-            self.tick_sharp(entity, timer)
+            self.tick_tracked(entity, timer)
             return
         self.world.remove(entity.cells, timer.key)  # if it was set earlier in this turn, its tick is still in doubt
         for rule in timer.rules:
@@ -130,7 +144,7 @@ class AbstractingExplorer(Explorer):
             for change in changes:
                 self._blur(*change)
 
-    def tick_sharp(self, entity: Entity, timer: Timer) -> None:
+    def tick_tracked(self, entity: Entity, timer: Timer) -> None:
         super().tick(entity, timer)
 
     def is_running(self, entity: Entity, timer: Timer) -> bool:
@@ -138,32 +152,43 @@ class AbstractingExplorer(Explorer):
 
     def _guess(self, timer: Timer, rule: Function, entity: Entity) -> list[_Change] | None:
         """What a timer's rule would change if it were due now. None if that is not certain."""
-        mark, was_guessing = self.world.mark(), self.is_guessing
+        mark = self.world.mark()
+        was_guessing = self.is_guessing
         self.is_guessing = True
         try:
             with self.taping(Tape(width_limit=1)):
                 if self.is_running(entity, timer):
                     self.call((rule,), [entity])
             return self._changes_since(mark)
-        except (TooWide, Fault, Halt):
+        except (TooWide, Fault, Halt, Unfollowed):
             return None
         finally:
             self.is_guessing = was_guessing
             self.world.roll_back(mark)
 
 
+def _is_always_shown(type_: types.Type | None) -> bool:
+    return _is_always_shown(type_.of) if isinstance(type_, types.ListOf) else type_ in _ALWAYS_SHOWN
+
+
 def _outline(old: Map, new: Value) -> Value:
     """A blurred map keeps the keys that it is sure to have, so that `tally[key] += 1` is known not to fail."""
-    return Map(dict.fromkeys([DEAD, *(key for key in old if key in new)], DEAD)) if type(new) is Map else ABSENT
+    return Map(dict.fromkeys([_BLURRED, *(key for key in old if key in new)], _BLURRED)) if type(new) is Map else ABSENT
+
+
+def is_huge(value: Value) -> bool:
+    if type(value) is Map:
+        return any(map(is_huge, value.values()))
+    return type(value) in (int, Fraction) and max(abs(value), value.denominator) >= _HUGE
 
 
 def _is_blurred(value: Value) -> bool:
-    return value is ABSENT or (type(value) is Map and DEAD in value)
+    return value is ABSENT or (type(value) is Map and _BLURRED in value)
 
 
 def _cannot_fail(blurred: Value, path: Sequence[Value], operation: str | None) -> bool:
     if not path:
-        return only_accumulates(operation)
+        return operation in ACCUMULATING
     if blurred is ABSENT or len(path) > 1:
         return False
-    return operation is None or (only_accumulates(operation) and path[0] in blurred)
+    return operation is None or (operation in ACCUMULATING and path[0] in blurred)

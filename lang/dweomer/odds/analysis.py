@@ -1,4 +1,4 @@
-"""Choosing between exact odds and sampling, for each case of a scenario or test."""
+"""Choosing between solving and sampling, for each case of a scenario or test."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -11,15 +11,17 @@ from dweomer.checker.loader import Package
 from dweomer.driver.build import Build
 from dweomer.ir import core
 from dweomer.ir.program import Program, Scenario
-from dweomer.odds.budget import TooMany
+from dweomer.odds.budget import COARSER, EXACT_EFFORT, TOO_MANY, Budget, TooMany
 from dweomer.odds.coverage import Coverage
+from dweomer.odds.culprits import ENTITIES
 from dweomer.odds.exact import solve
-from dweomer.odds.plans import Plans
-from dweomer.odds.results import Odds, Outcome, Tally, outcomes
+from dweomer.odds.lowering import Graphs
+from dweomer.odds.results import Odds, Tally, bounded_summary, outcomes
 from dweomer.odds.sampling import Job, sample
 from dweomer.runtime.cases import cases
 from dweomer.runtime.scenarios import Case, describe_case, positions_of
 from dweomer.runtime.values import as_json
+from dweomer.support.system import collector_paused
 from dweomer.syntax.diagnostics import Diagnostic, Remark, ScriptError
 
 DEFAULT_SAMPLES = 10_000
@@ -28,6 +30,7 @@ DEFAULT_SAMPLES = 10_000
 @frozen
 class Method:
     exact_only: bool = False
+    """Set to try harder to solve, and never to sample. Bounded odds are accepted."""
     samples: int | None = None
     """Set to sample without trying for exact odds."""
     fallback_samples: int = DEFAULT_SAMPLES
@@ -37,12 +40,48 @@ class Method:
     coverage: Coverage | None = None
     on_progress: Callable[[float], None] = lambda _: None
     """Told each share of one case that is done."""
+    on_search: Callable[[float], None] = lambda _: None
+    """Told now and then what share of its budget the solver has spent on the present case."""
 
 
 class Measured(NamedTuple):
     tally: Tally
     samples: int | None
+    """None when exact, and 0 when bounded."""
     why_sampled: Diagnostic | None
+
+    @collector_paused()
+    def as_odds(self, program: Program, scenario: Scenario, vary: dict[str, object]) -> Odds:
+        tally = self.tally
+        nodes = (*core.walk(*scenario.function.body), *program.reporters)
+        written = [node.name for node in nodes if isinstance(node, core.Observe)]
+        observations = {name: outcomes(tally, name, self.samples) for name in written if name in tally.observed}
+        if self.samples != 0:
+            return Odds(vary, observations, self.samples, self.why_sampled)
+        summaries = {name: bounded_summary(tally, name, listed) for name, listed in observations.items()}
+        return Odds(vary, observations, 0, self.why_sampled, float(tally.most_rest()), summaries)
+
+
+def measure(
+    scenario: Scenario, method: Method, solving: Callable[[Budget], Tally], sampling: Callable[[int], Tally]
+) -> Measured:
+    """Solve if that can be done, and else sample. Raises ScriptError."""
+    why_sampled = None
+    if method.samples is None:
+        try:
+            tally = solving(Budget(EXACT_EFFORT if method.exact_only else 1, method.on_search))
+        except TooMany as excess:
+            why_sampled = _blame(excess, scenario, can_try_harder=not method.exact_only)
+        else:
+            method.on_progress(1)
+            if tally.why_bounded is None:
+                return Measured(tally, None, None)
+            spans = tally.why_bounded.spans or [scenario.function.span]
+            return Measured(tally, 0, Diagnostic("bounded", f"no exact odds: {tally.why_bounded.reason}", spans[0]))
+        if method.exact_only:
+            raise ScriptError([why_sampled])
+    samples = method.samples or method.fallback_samples
+    return Measured(sampling(samples), samples, why_sampled)
 
 
 class Analysis:
@@ -50,7 +89,8 @@ class Analysis:
 
     def __init__(self, build: Build) -> None:
         self.program = build.with_bodies()
-        self._build, self._plans = build, Plans()
+        self._build = build
+        self._graphs = Graphs(self.program)
 
     @classmethod
     def of(cls, package: Package) -> "Analysis":
@@ -61,58 +101,44 @@ class Analysis:
         return cases(self.program, scenario or self.program.scenario)
 
     def odds(self, case: Case, method: Method) -> Odds:
-        tally, samples, why_sampled = self.measure(self.program.scenario, case, method)
-        observations = observed_in(self.program, self.program.scenario, tally, samples)
-        return Odds({setting.name: as_json(setting.value) for setting in case}, observations, samples, why_sampled)
+        scenario = self.program.scenario
+        vary = {setting.name: as_json(setting.value) for setting in case}
+        return self.measure(scenario, case, method).as_odds(self.program, scenario, vary)
 
     def measure(self, scenario: Scenario, case: Case, method: Method) -> Measured:
-        try:
-            return self._measure(scenario, case, method)
-        except ScriptError as error:
-            raise ScriptError([in_case(diagnostic, case) for diagnostic in error.diagnostics]) from None
+        def solving(budget: Budget) -> Tally:
+            return solve(self._graphs, scenario, case, budget, method.coverage)
 
-    def _measure(self, scenario: Scenario, case: Case, method: Method) -> Measured:
-        why_sampled = None
+        def sampling(samples: int) -> Tally:
+            test = None if scenario is self.program.scenario else self.program.tests.index(scenario)
+            job = Job(test, positions_of(case), method.seed, range(samples), method.interpret)
+            return sample(
+                self._build, job, method.executor, lambda runs: method.on_progress(runs / samples), method.coverage
+            )
+
         if method.coverage:
             self.program.forget_constants()  # the functions that they call must be seen to run
-        if method.samples is None:
-            try:
-                tally = solve(self.program, self._plans, scenario, case, method.coverage)
-            except TooMany as excess:
-                why_sampled = blame(excess, scenario)
-            else:
-                method.on_progress(1)
-                return Measured(tally, None, None)
-            if method.exact_only:
-                raise ScriptError([why_sampled])
-        samples = method.samples or method.fallback_samples
-        test = None if scenario is self.program.scenario else self.program.tests.index(scenario)
-        job = Job(test, positions_of(case), method.seed, range(samples), method.interpret)
-
-        def on_progress(runs: int) -> None:
-            method.on_progress(runs / samples)
-
-        tally = sample(self._build, job, method.executor, on_progress, method.coverage)
-        return Measured(tally, samples, why_sampled)
-
-
-def observed_in(
-    program: Program, scenario: Scenario, tally: Tally, samples: int | None
-) -> dict[str, tuple[Outcome, ...]]:
-    """In the order that they are written."""
-    nodes = (*core.walk(*scenario.function.body), *program.reporters)
-    written = [node.name for node in nodes if isinstance(node, core.Observe)]
-    return {name: outcomes(tally.observed[name], samples) for name in written if name in tally.observed}
+        try:
+            return measure(scenario, method, solving, sampling)
+        except ScriptError as error:
+            raise ScriptError([in_case(diagnostic, case) for diagnostic in error.diagnostics]) from None
 
 
 def in_case(diagnostic: Diagnostic, case: Case) -> Diagnostic:
     return diagnostic._replace(notes=(f"= when {describe_case(case)}", *diagnostic.notes)) if case else diagnostic
 
 
-def blame(excess: TooMany, scenario: Scenario) -> Diagnostic:
+def _blame(excess: TooMany, scenario: Scenario, *, can_try_harder: bool) -> Diagnostic:
     spans = excess.spans or [scenario.function.span]
-    counts = ", ".join(f"`{name}` ({count:,})" for name, count in excess.varying.items())
+    counts = ", ".join(f"{name} ({count:,})" for name, count in excess.varying.items())
     label = f"most different values: {counts}" if counts else ""
     related = (Remark(spans[0], "the work was here"),) if spans[0].line != spans[-1].line else ()
-    hint = "observe something coarser, run fewer turns, or fix one of the rolls"
+    hint = excess.hint or COARSER
+    if excess.varying and hint == COARSER:
+        culprit = next(iter(excess.varying))
+        hint = f"give {culprit} fewer values, by capping or rounding it; or run fewer turns"
+        if culprit == ENTITIES:
+            hint = "make fewer random entities, and ask about one at a time"
+    if can_try_harder and excess.reason == TOO_MANY:
+        hint += "; `--exact` tries ten times as hard"
     return Diagnostic("too-many-outcomes", f"no exact odds: {excess.reason}", spans[-1], label, hint, related)

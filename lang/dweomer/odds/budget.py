@@ -1,91 +1,131 @@
-"""When to give up on exact odds. Only counts decide, never the clock, so the decision is the same everywhere."""
+"""When to stop being exact, and when to give up. Only counts decide, never the clock, so every machine agrees."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable
 
 from dweomer.syntax.source import Span
 
-MAX_WORK = 600_000
-"""A unit is about one call or loop pass of the interpreter. This is several seconds, or a few times a sampling."""
-MAX_LOOP_STATES = 20_000
+MAX_WORK = 2_500_000
+"""A unit is about 5 microseconds, so this is several seconds."""
+EXACT_EFFORT = 10
+"""How many times that is allowed when sampling is not."""
+MAX_EXACT_WORK = 2 * 10**10
+"""Operations on exact fractions, each counted by its length in bits. Past this, chances are rounded down."""
 
-_RUN = 4
+_STEP = 4
+"""What one of the interpreter's steps costs, which is a call or a pass of a loop."""
+_RUN = 6
+"""What it costs to run a step once, besides the script's own work."""
 _MOST_FOR_ONE_RUN = 200
 """Long runs are just as slow to sample, so their length is no reason to give up."""
-_SUMS_TO_A_UNIT, _FRACTIONS_TO_A_UNIT, _BITS_TO_DOUBLE = 32, 3, 2048
+_SUMS_TO_A_UNIT = 24
+_EDGES_TO_A_UNIT = 3
 _ENTRIES_TO_A_UNIT = 16
 _RUNS_BEFORE_FORECAST = 1024
-_ROWS_BEFORE_FORECAST, _SHARE_BEFORE_PACE = 16, 1 / 40
-_SHARE_BEFORE_FORECAST, _DEARER = 1 / 6, 5 / 4
+_STATES_BEFORE_FORECAST = 4
+_FORECAST_AFTER = 1 / 40
+"""The share of the limit that a piece of work must use before we predict its total cost."""
+_GROWTH_THRESHOLD = 5 / 4
+"""A loop is growing when its recent passes cost this many times its average."""
+_PROGRESS_REPORTS = 100
+
+COARSER = "observe something coarser, run fewer turns, or fix one of the rolls"
+TOO_MANY = "there are too many outcomes"
 
 
 class TooMany(Exception):
-    """Exact odds are out of reach."""
+    """Why the odds are not exact. It is raised when they cannot be bounded either."""
 
-    def __init__(self, reason: str = "there are too many outcomes") -> None:
+    def __init__(self, reason: str = TOO_MANY, hint: str = COARSER, *spans: Span) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.spans: list[Span] = []
+        self.hint = hint
+        self.spans = list(spans)
         """The statements under way, from the innermost."""
         self.varying: dict[str, int] = {}
         """The fields and locals with the most different values, and how many."""
 
 
 class Budget:
-    def __init__(self) -> None:
+    def __init__(self, effort: int = 1, on_progress: Callable[[float], None] = lambda _: None) -> None:
+        """`on_progress` is told now and then what share of the budget has been spent."""
+        self.effort = effort
+        self.limit = MAX_WORK * effort
         self.spent = 0.0
+        self._on_progress = on_progress
+        self._next_report = MAX_WORK / _PROGRESS_REPORTS
 
     def _spend(self, units: float) -> None:
         self.spent += units
-        if self.spent > MAX_WORK:
-            raise TooMany
+        if self.spent > self._next_report:
+            if self.spent > self.limit:
+                raise TooMany
+            self._next_report = min(self.spent + MAX_WORK / _PROGRESS_REPORTS, self.limit)
+            self._on_progress(self.spent / self.limit)
 
     def run(self, steps: int) -> None:
-        self._spend(_RUN + min(steps, _MOST_FOR_ONE_RUN))
+        self._spend(_RUN + _STEP * min(steps, _MOST_FOR_ONE_RUN))
 
-    def state(self, entities: int, entries: int) -> None:
-        """A state that keeps growing must run out of budget before it runs out of memory."""
-        self._spend(entities + entries / _ENTRIES_TO_A_UNIT)
+    def entries(self, count: int) -> None:
+        """Of values that are kept. A value that keeps growing must run out of budget before memory runs out."""
+        self._spend(count / _ENTRIES_TO_A_UNIT)
 
-    def sums(self, count: int, bits: int) -> None:
-        self._spend(1 + count * (1 + bits / _BITS_TO_DOUBLE) / _SUMS_TO_A_UNIT)
+    def edges(self, count: int) -> None:
+        """Working out where a state leads, from a summary."""
+        self._spend(count / _EDGES_TO_A_UNIT)
 
-    def fractions(self, count: int, bits: int) -> None:
-        self._spend(count * (1 + bits / _BITS_TO_DOUBLE) ** 2 / _FRACTIONS_TO_A_UNIT)
+    def sums(self, count: float) -> None:
+        """Moving probability along edges that are already known."""
+        self._spend(count / _SUMS_TO_A_UNIT)
 
     def foresee(self, runs: float) -> None:
         """Give up now if this many more runs could not be paid for."""
-        if self.spent + runs * _RUN > MAX_WORK:
+        if self.spent + runs * _RUN > self.limit:
             raise TooMany
 
     def forecast_runs(self, runs_done: int, spent_before: float, progress: float) -> None:
         """Give up early when the runs so far show that the rest cannot be paid for, even twice over."""
-        if runs_done >= _RUNS_BEFORE_FORECAST and (self.spent - spent_before) > 2 * MAX_WORK * progress:
+        if runs_done >= _RUNS_BEFORE_FORECAST and (self.spent - spent_before) > 2 * self.limit * progress:
             raise TooMany
 
-    def forecast_passes(self, spent_at: list[float], passes_left: int) -> None:
-        """Give up early on a costly loop whose passes are growing dearer. `spent_at` has an entry for each so far."""
-        cost, recent = self.spent - spent_at[0], len(spent_at) // 4 + 1
-        if cost > MAX_WORK * _SHARE_BEFORE_FORECAST:
+    def forecast_passes(self, spent_at: list[float], left: int) -> None:
+        """Give up early on a loop whose passes grow dearer. `spent_at` has what had been spent before each so far."""
+        cost = self.spent - spent_at[0]
+        if cost > self.limit * _FORECAST_AFTER:
+            recent = len(spent_at) // 4 + 1
             lately = (self.spent - spent_at[-recent]) / recent
-            if lately > _DEARER * cost / len(spent_at) and self.spent + lately * passes_left > MAX_WORK:
+            if lately > _GROWTH_THRESHOLD * cost / len(spent_at) and self.spent + lately * left > self.limit:
+                raise TooMany
+
+    def forecast_states(self, costs: list[float], left: Callable[[], int]) -> None:
+        """Give up early on a step that must be taken from many states. `costs` has an entry for each so far.
+
+        The first are often dear because they fill the caches, so the later half decides.
+        """
+        done = len(costs)
+        if done >= _STATES_BEFORE_FORECAST and done.bit_count() == 1 and sum(costs) > self.limit * _FORECAST_AFTER:
+            lately = sum(costs[done // 2 :]) / (done // 2)
+            if self.spent + lately * left() > 2 * self.limit:
                 raise TooMany
 
 
-class Pace:
-    """Gives up early on one pass over many states, when its latest rows show that it cannot be paid for twice over."""
+class Precision:
+    """Whether one search is still exact, and if not, why."""
 
-    def __init__(self, budget: Budget, *, again: bool) -> None:
-        self._budget, self._again = budget, again
-        self._targets: set[Hashable] = set()
-        self._marks = [(0, budget.spent, 0)]
+    def __init__(self) -> None:
+        self.is_rounding = False
+        self.is_cut = False
+        """Whether some outcomes were not followed to their end."""
+        self.reason = TooMany("the fractions grow too long to keep", "")
+        self._work = 0
 
-    def note(self, targets: Iterable[Hashable], done: int, left: int) -> None:
-        """After each row that had to be worked out."""
-        self._targets.update(targets if self._again else ())
-        spent, found = self._budget.spent, len(self._targets)
-        self._marks.append((done, spent, found))
-        if len(self._marks) > _ROWS_BEFORE_FORECAST and spent - self._marks[0][1] > MAX_WORK * _SHARE_BEFORE_PACE:
-            done_then, spent_then, found_then = self._marks[len(self._marks) // 2]
-            rows_to_come = left + found + left * (found - found_then) / (done - done_then)
-            if rows_to_come * (spent - spent_then) / (done - done_then) > 2 * MAX_WORK:
-                raise TooMany
+    def spend(self, operations: int, bits: int) -> None:
+        self._work += operations * bits
+        if self._work > MAX_EXACT_WORK:
+            self.is_rounding = True
+
+    def cut(self, reason: TooMany) -> None:
+        """The result can now only be bounded, so long fractions are of no more use."""
+        if not self.is_cut:
+            self.reason = reason
+        self.is_cut = True
+        self.is_rounding = True

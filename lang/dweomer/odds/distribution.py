@@ -1,11 +1,23 @@
-"""Weights over outcomes, kept as whole numbers over one denominator, which is far quicker than a Fraction apiece."""
+"""Chances as whole numbers over one denominator, which is far quicker than a Fraction apiece.
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+Rounding is always downward, and an outcome that is not followed is simply left out. So each weight is a lower bound,
+and whatever is missing from the total bounds the error of them all.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from math import gcd, lcm
 from typing import Any, NamedTuple
 
+from dweomer.odds.budget import Precision
+
 Weight = Any
 """An int, or a Trail."""
+Pool = dict[Any, Weight]
+"""The weight of each state, over the denominator of the Ledger that opened it."""
+
+ROUNDED_BITS = 160
+"""The precision of a rounded chance. An error this small cannot move even a mean of 64-bit numbers."""
 
 
 class Trail:
@@ -27,7 +39,11 @@ class Trail:
     def __add__(self, other: object) -> "Trail":
         return other if isinstance(other, Trail) and other.rolls < self.rolls else self
 
-    __rmul__, __radd__ = __mul__, __add__
+    __rmul__ = __mul__
+    __radd__ = __add__
+
+    def __divmod__(self, total: int) -> tuple["Trail", int]:
+        return self, 0
 
     def lines(self) -> Iterator[str]:
         pending: list[Trail | str] = [self]
@@ -40,16 +56,13 @@ class Trail:
 
 
 class Distribution(NamedTuple):
-    """The weights may come to less than the total, when this is one share of a larger whole."""
-
     weights: dict[Any, Weight]
     total: int
 
-    def where(self, keep: Callable[[Any], bool]) -> "Distribution":
-        return Distribution({key: weight for key, weight in self.weights.items() if keep(key)}, self.total)
-
-    def renamed(self, rename: Callable[[Any], Hashable]) -> "Distribution":
-        return gather((rename(key), weight, self.total) for key, weight in self.weights.items())
+    def reduced(self) -> "Distribution":
+        if self.total == 1 or (common := gcd(self.total, *self.weights.values())) == 1:
+            return self
+        return Distribution({key: weight // common for key, weight in self.weights.items()}, self.total // common)
 
 
 def gather(shares: Iterable[tuple[Hashable, Weight, int]]) -> Distribution:
@@ -62,19 +75,50 @@ def gather(shares: Iterable[tuple[Hashable, Weight, int]]) -> Distribution:
     return Distribution(weights, total)
 
 
-def together(*masses: Distribution) -> Distribution:
-    return gather((key, weight, mass.total) for mass in masses for key, weight in mass.weights.items())
+class Ledger:
+    """Pools of weight that share one denominator. It grows only when a weight has to be divided and cannot be."""
 
+    def __init__(self, precision: Precision) -> None:
+        self.denominator = 1
+        self._precision = precision
+        self._pools: dict[int, Pool] = {}
+        self._is_rounding = False
+        self._times_needed: Counter[int] = Counter()
 
-def push(mass: Distribution, rows: list[Distribution]) -> Distribution:
-    """Follow each outcome, in order, by its row."""
-    scale = lcm(*{row.total for row in rows})
-    weights: dict[Hashable, Weight] = {}
-    for weight, row in zip(mass.weights.values(), rows, strict=True):
-        share = weight if row.total == scale else weight * (scale // row.total)
-        for key, onward in row.weights.items():
-            weights[key] = weights.get(key, 0) + share * onward
-    total = mass.total * scale
-    if weights and type(next(iter(weights.values()))) is int and (common := gcd(total, *weights.values())) > 1:
-        return Distribution({key: weight // common for key, weight in weights.items()}, total // common)
-    return Distribution(weights, total)
+    def open(self) -> Pool:
+        pool: Pool = {}
+        self._pools[id(pool)] = pool
+        return pool
+
+    def close(self, pool: Pool) -> None:
+        del self._pools[id(pool)]
+
+    def divide(self, weight: int, total: int) -> tuple[int, int]:
+        """As `divmod`, for a weight that does not divide evenly. This may rescale every open pool."""
+        if self._is_rounding:
+            return divmod(weight, total)
+        if self._precision.is_rounding:
+            weight = (weight << ROUNDED_BITS) // self.denominator
+            self.start_rounding()
+            return divmod(weight, total)
+        # A factor that was needed before will be needed again, so take more of it each time.
+        factor = total // gcd(weight, total)
+        self._times_needed[factor] += 1
+        factor **= self._times_needed[factor]
+        self.denominator *= factor
+        for pool in self._pools.values():
+            for key in pool:
+                pool[key] *= factor
+            self.note_work(len(pool) * (1 + factor.bit_length() // 128))
+        return weight * factor // total, 0
+
+    def start_rounding(self) -> None:
+        if not self._is_rounding:
+            for pool in self._pools.values():
+                for key, weight in pool.items():
+                    pool[key] = (weight << ROUNDED_BITS) // self.denominator
+            self.denominator = 1 << ROUNDED_BITS
+            self._is_rounding = True
+
+    def note_work(self, operations: int) -> None:
+        self._precision.spend(operations, self.denominator.bit_length())

@@ -1,39 +1,56 @@
-"""The exact odds of one case of a scenario, or the shortest way in which it fails."""
+"""The exact or bounded odds of one case of a scenario, or the shortest way in which it fails."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from dweomer.ir import core
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Program, Scenario
-from dweomer.odds.budget import Budget, TooMany
+from dweomer.ir.program import Scenario
+from dweomer.odds import steps
+from dweomer.odds.budget import Budget, Precision, TooMany
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.distribution import Distribution, Trail
-from dweomer.odds.explorer import NeedsTracking, Tracked
-from dweomer.odds.flow import Ending, Failure, Flow, Within, leaving
-from dweomer.odds.liveness import mask
-from dweomer.odds.plans import Plans
+from dweomer.odds.failures import Failure
+from dweomer.odds.flow import Flow
+from dweomer.odds.lowering import Graphs, lower
+from dweomer.odds.renumbering import Renumbering, Twins
+from dweomer.odds.reporting import Reporter
 from dweomer.odds.results import Tally
+from dweomer.odds.search import NeedsTracking, Search, Tracked
 from dweomer.odds.solver import Solver
+from dweomer.odds.summaries import Activation, Context
 from dweomer.odds.tape import Tape, TooWide
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.scenarios import Case, positions_of, select_case
 from dweomer.runtime.trace import RollTracer
 from dweomer.runtime.values import Value
+from dweomer.support.system import collector_paused
 from dweomer.support.wording import percentage
-from dweomer.syntax.diagnostics import Diagnostic, ScriptError
+from dweomer.syntax.diagnostics import ScriptError
 
+MOST_REST = Fraction(999, 10**12)
+"""The most that bounded odds may leave out: just under 1e-9, with room to round it to a float."""
+_BITS_FOR_CHANCES = 36
+_BITS_FOR_MEANS = 96
+"""Recursion is followed until what is left out is below 2 to the minus this. A mean could be moved by far less."""
 _SHOWN_ROLLS = 30
 _MOST_ATTEMPTS = 200
 
 
 class _CoveringSolver(Covering, Solver):
-    pass
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        assert search.coverage
+        self.coverage = search.coverage
 
 
 class _TrailingSolver(RollTracer, Solver):
-    pass
+    follows_trails = True
+
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        self.listener = self.note
 
 
 Opening = Callable[[Solver], Sequence[Value]]
@@ -41,36 +58,75 @@ Opening = Callable[[Solver], Sequence[Value]]
 
 
 def solve(
-    program: Program,
-    plans: Plans,
+    graphs: Graphs,
     scenario: Scenario,
     case: Case,
+    budget: Budget,
     coverage: Coverage | None = None,
     opening: Opening | None = None,
 ) -> Tally:
     """Raises TooMany, or ScriptError if any outcome fails."""
-    search = _Search(program, plans, scenario, case, opening)
+    function = scenario.function
+    search = Search(graphs.program, graphs, budget, Tracked(phrases=set(_phrases_in(function))), coverage)
+    attempts = _Attempts(search, function, case, opening)
     try:
-        ends = search.run(_CoveringSolver if coverage else Solver, coverage)
+        failures = attempts.run(_CoveringSolver if coverage else Solver)
+        while not failures.weights and _deepens_recursion(search, attempts):
+            failures = attempts.run(_CoveringSolver if coverage else Solver)
     except TooMany:
-        if search.early_failure is None:
+        if search.first_failure is None:
             raise
-        raise ScriptError([search.diagnostic(search.early_failure, "= this happens on some outcomes")]) from None
-    failed = sum(ends.where(lambda end: end.way is not None).weights.values())
-    if not failed:
-        return search.tally
-    first = next(end.way for end in ends.weights if end.way is not None)
+        raise _error(search.first_failure, function, "= this happens on some outcomes") from None
+    if failures.weights:
+        raise _explained(failures, attempts, function)
+    tally = attempts.tally
+    if tally.unfollowed or tally.tails or tally.unknown:
+        tally.why_bounded = search.precision.reason
+        tally.is_cut = search.precision.is_cut
+        if tally.most_rest() > MOST_REST:
+            raise tally.why_bounded
+    return tally
+
+
+def _deepens_recursion(search: Search, attempts: "_Attempts") -> bool:
+    """Whether to try again with recursion followed further. What is left out tends to fall evenly with depth."""
+    tally = attempts.tally
+    if not search.has_cut_recursion or search.most_repeats >= attempts.depth_limit:
+        return False
+    has_numbers = tally.claimed or any(value.is_number for values in tally.observed.values() for value in values)
+    wanted = _BITS_FOR_MEANS if has_numbers else _BITS_FOR_CHANCES
+    reached = tally.unfollowed.denominator.bit_length() - tally.unfollowed.numerator.bit_length()
+    if reached >= wanted or not tally.unfollowed:
+        return False
+    search.most_repeats = search.most_repeats * (wanted + 4) // max(reached, 1) + 1
+    return True
+
+
+def _explained(failures: Distribution, attempts: "_Attempts", function: Function) -> ScriptError:
+    first = next(iter(failures.weights)).leaving(function)
     if first.code == "too-long":  # it came before any dice, and looking for a way there would be as slow again
-        raise ScriptError([search.diagnostic(first)])
-    share = Fraction(failed, ends.total)
-    often = "it fails on every outcome" if share == 1 else f"it fails with chance {approximately(share)}"
+        return _error(first, function)
+    share = Fraction(sum(failures.weights.values()), failures.total)
+    is_exact = not attempts.search.precision.is_rounding
+    if share > 1 - MOST_REST and (share == 1 or not is_exact):
+        often = "it fails on every outcome" if share == 1 else "it fails on all but the rarest outcomes"
+    else:
+        often = f"it fails with chance {approximately(share)}" if share else "it fails on some very rare outcomes"
+    attempts.search.budget = Budget()
+    attempts.search.coverage = None
     try:
-        trails = search.run(_TrailingSolver).where(lambda end: end.way is not None).weights
+        trails = attempts.run(_TrailingSolver).weights
     except TooMany:
-        raise ScriptError([search.diagnostic(first, f"= {often}; there are too many ways there to show one")]) from None
-    end = min(trails, key=lambda each: trails[each].rolls)
-    notes = trail_notes(often, "the shortest way there", trails[end].lines())
-    raise ScriptError([search.diagnostic(end.way, *notes)])
+        trails = {}
+    if not trails:
+        return _error(first, function, f"= {often}; there are too many ways there to show one")
+    nearest = min(trails, key=lambda each: trails[each].rolls)
+    notes = trail_notes(often, "the shortest way there", trails[nearest].lines())
+    return _error(nearest.leaving(function), function, *notes)
+
+
+def _error(failure: Failure, function: Function, *notes: str) -> ScriptError:
+    return ScriptError([failure.fault().diagnostic(function.span, *notes)])
 
 
 def approximately(chance: Fraction) -> str:
@@ -82,71 +138,72 @@ def approximately(chance: Fraction) -> str:
 
 
 def trail_notes(how_often: str, heading: str, lines: Iterable[str]) -> list[str]:
-    steps = [f"  {line}" for line in lines]
-    if len(steps) > _SHOWN_ROLLS:
-        steps[_SHOWN_ROLLS // 2 : -_SHOWN_ROLLS // 2] = [f"  ... {len(steps) - _SHOWN_ROLLS} more ..."]
-    return [f"= {how_often}; {heading}:" if steps else f"= {how_often}", *steps]
+    shown = [f"  {line}" for line in lines]
+    if len(shown) > _SHOWN_ROLLS:
+        shown[_SHOWN_ROLLS // 2 : -_SHOWN_ROLLS // 2] = [f"  ... {len(shown) - _SHOWN_ROLLS} more ..."]
+    return [f"= {how_often}; {heading}:" if shown else f"= {how_often}", *shown]
 
 
-class _Search:
-    def __init__(self, program: Program, plans: Plans, scenario: Scenario, case: Case, opening: Opening | None) -> None:
-        self._program, self._scenario, self._case, self._opening = program, scenario, case, opening
-        self._function = scenario.function
-        self._tracked, self._plans = Tracked(phrases=set(_phrases_in(self._function))), plans
+class _Attempts:
+    def __init__(self, search: Search, function: Function, case: Case, opening: Opening | None) -> None:
+        self.search = search
+        self._function = function
+        self._case = case
+        self._opening = opening
+        self._graphs: dict[Hashable, steps.Graph] = {}
         self.tally = Tally()
-        self.early_failure: Failure | None = None
-        """A failure that was met before the search had to give up."""
+        self.depth_limit = 0
 
-    def diagnostic(self, failure: Failure, *notes: str) -> Diagnostic:
-        return leaving(failure, self._function, "").fault().diagnostic(self._function.span, *notes)
-
-    def run(self, solver: type[Solver], coverage: Coverage | None = None) -> Distribution:
-        budget = Budget()
+    def run(self, solver: type[Solver]) -> Distribution:
+        """Fills in the tally, and gives the weight of each Failure."""
+        search = self.search
         for _ in range(_MOST_ATTEMPTS):
-            machine = solver(self._program, self._tracked, budget, self._plans)
-            if isinstance(machine, Covering) and coverage:
-                machine.coverage = coverage
-            if isinstance(machine, RollTracer):
-                machine.follows_trails, machine.listener = True, machine.note
+            search.precision = Precision()
+            machine = solver(search)
             select_case(machine, positions_of(self._case))
             try:
-                return self._attempt(machine)
+                with collector_paused():
+                    return self._attempt(machine)
             except NeedsTracking:
-                budget.spent /= 2  # a fresh start is not free, but nor should a late one doom the search
+                search.budget.spent /= 2  # a fresh start is not free, but nor should a late one doom the search
             except Fault as fault:  # before any dice
-                return Distribution(
-                    {Ending(Failure.of(fault), -1): machine.tape.trail if machine.follows_trails else 1}, 1
-                )
+                return Distribution({Failure.of(fault): machine.tape.trail if machine.follows_trails else 1}, 1)
         raise TooMany("too many different fields and messages matter")
 
     def _attempt(self, machine: Solver) -> Distribution:
-        function, live = self._function, self._plans.liveness(self._function)
-        frame = Frame((function,), [*[None] * function.slots, function])
-        rest = self._run_certain_part(machine, frame)
-        self._expect_reads(rest or ())
-        self.tally = Tally()
-        flow, within = machine.flow(), Within((function,), live)
-        done = function.body[: len(function.body) - len(rest)] if rest is not None else ()
-        start = flow.states.capture((mask(frame.slots, live.after[done[-1]] if done else live.at_start),))
-        mass = Distribution({Ending(None, start): machine.tape.trail if machine.follows_trails else 1}, 1)
-        try:
-            if rest is None:
-                mass, rest = flow.step(mass, lambda _: _start(machine), live.at_start, within), function.body
-            for piece in self._plans.pieces(rest):
-                rest = rest[len(piece) :]
-                mass = flow.block(piece, mass, within)
-                if rest:
-                    mass = self._harvest(flow, mass, self._reports_in(rest))
-        finally:
-            self.early_failure = self.early_failure or flow.first_failure
-        return self._harvest(flow, mass, set())
+        function = self._function
+        frame = Frame((function,), [None] * function.slots)
+        done = self._run_certain_part(machine, frame)
+        self.depth_limit = machine.limits.depth
+        self._expect_reads(function.body[max(done, 0) :])
+        machine.begin()
+        states = machine.states
+        reporter = Reporter(machine)
+        activation = Activation(self._graph(done), Context((function,), 0, 1, False, False), states)
+        start = 0
+        for slot, value in enumerate(frame.slots):
+            start = machine.summaries.with_local(start, activation, slot, value)
+        twins = None if machine.follows_trails else Twins(machine, states)
+        flow = Flow(machine.summaries, Renumbering(machine, states, states.made_at_base, twins), reporter)
+        ends = flow.run(activation, start & activation.sites[0].keep, machine.tape.trail)
+        self.tally = reporter.tally
+        self.tally.met_expect = machine.met_expect
+        failures: dict[Failure, int | Trail] = {}
+        for (end, _), weight in ends.weights.items():
+            if isinstance(end, Failure):
+                failures[end] = weight
+        if not machine.follows_trails:
+            self.tally.unfollowed = 1 - Fraction(sum(ends.weights.values()), ends.total)
+        return Distribution(failures, ends.total)
 
-    def _run_certain_part(self, machine: Solver, frame: Frame) -> core.Block | None:
-        """Run all that comes before the first draw, for good. Gives what is left, or None if the game's start draws."""
+    def _run_certain_part(self, machine: Solver, frame: Frame) -> int:
+        """Run all that comes before the first draw, for good. Gives how many statements, or -1 if the start draws."""
         machine.tape = tape = Tape(width_limit=1)
         body = self._function.body
         for position in range(-1, len(body)):
-            mark, slots, trail = machine.world.mark(), list(frame.slots), tape.trail
+            mark = machine.world.mark()
+            slots = list(frame.slots)
+            trail = tape.trail
             try:
                 if position < 0 and self._opening:
                     arguments = self._opening(machine)
@@ -157,43 +214,39 @@ class _Search:
                     machine.block(body[position : position + 1], frame)
             except TooWide:
                 machine.world.roll_back(mark)
-                frame.slots, tape.trail, machine.steps_left = slots, trail, machine.limits.steps
-                return body[position:] if position >= 0 else None
-        return ()
+                frame.slots = slots
+                tape.trail = trail
+                return position
+        return len(body)
+
+    def _graph(self, done: int) -> steps.Graph:
+        """Of what is left of the scenario, with a report wherever some observation becomes final."""
+        function = self._function
+        options = self.search.options(function)
+        if (done, options) not in self._graphs:
+            rest = function.body[max(done, 0) :]
+            still_open = [self._reports_in(self.search.program.reporters)]
+            for statement in reversed(rest):
+                still_open.append(still_open[-1] | self._reports_in([statement]))
+            body: list[core.Statement | steps.Step] = [steps.Start(function.span)] if done < 0 else []
+            for statement in rest:
+                body.append(statement)
+                if still_open.pop() != still_open[-1]:
+                    body.append(steps.Report(statement.span, still_open[-1]))
+            body.append(steps.Report(function.span, frozenset()))
+            self._graphs[done, options] = lower(function, body, self.search.graphs.facts, options)
+        return self._graphs[done, options]
+
+    def _reports_in(self, statements: Sequence[core.Statement]) -> frozenset[Hashable]:
+        reporters = (node for node in core.walk(*statements) if isinstance(node, core.Observe | core.Measure))
+        return frozenset(node.name if isinstance(node, core.Observe) else node for node in reporters)
 
     def _expect_reads(self, statements: core.Block) -> None:
         """What the scenario itself goes on to read will matter, and saying so now saves starting again for each."""
         nodes = list(core.walk(*statements))
         targets = {node.place for node in nodes if isinstance(node, core.Assign)}
-        self._tracked.fields.update(node.key for node in nodes if isinstance(node, core.Get) and node not in targets)
-
-    def _reports_in(self, statements: core.Block) -> set[Hashable]:
-        """The reports that these statements, or any function, may yet make."""
-        nodes = (*core.walk(*statements), *self._program.reporters)
-        return {
-            n.name if isinstance(n, core.Observe) else n for n in nodes if isinstance(n, core.Observe | core.Measure)
-        }
-
-    def _harvest(self, flow: Flow, mass: Distribution, still_open: set[Hashable]) -> Distribution:
-        """Tally the reports that are final and drop them, so that independent observations do not multiply."""
-        machine = flow.machine
-        tally = Tally(met_expect=machine.met_expect)
-        reports = machine.world.reports
-
-        def without_reports(outcome: Ending) -> Ending:
-            if outcome.way is not None:
-                return outcome
-            flow.states.restore(outcome.state)
-            final = {key: report for key, report in reports.items() if key not in still_open}
-            if not isinstance(weight := mass.weights[outcome], Trail):
-                tally.add(final, weight)
-            for key in final:
-                machine.world.remove(reports, key)
-            return Ending(None, flow.states.capture(flow.states.frames(outcome.state))) if final else outcome
-
-        harvested = mass.renamed(without_reports)
-        self.tally.merge(tally, Fraction(1, mass.total))
-        return harvested
+        fields = self.search.tracked.fields
+        fields.update(node.key for node in nodes if isinstance(node, core.Get) and node not in targets)
 
 
 def _phrases_in(function: Function) -> Iterator[str]:
@@ -202,8 +255,3 @@ def _phrases_in(function: Function) -> Iterator[str]:
         match node:
             case core.Builtin(name="said", arguments=(core.Literal(value=str(phrase)),)):
                 yield phrase
-
-
-def _start(machine: Solver) -> None:
-    machine.started = False
-    machine.start()

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from attrs import define, field
-
 from dweomer.ir import core
-from dweomer.ir.program import Program
-from dweomer.odds.budget import Budget, TooMany
+from dweomer.odds.budget import TooMany
 from dweomer.odds.distribution import Distribution, Trail, gather
+from dweomer.odds.search import HEARD, NeedsTracking, Search
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.runtime.arithmetic import ARITHMETIC
 from dweomer.runtime.dice import Combined, Dice, Uniform
@@ -16,32 +14,14 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.limits import MAX_OUTCOMES
 from dweomer.runtime.operations import item
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Cells, Entity, Value, describe
-from dweomer.runtime.world import ANSWERS, ENTITIES_MADE
+from dweomer.runtime.values import Cells, Entity, Value, describe
 
-_HEARD = "#heard"
+TICKING = -1
+REPORTS = -2
+"""The numbers of two of the world's tables. That of its cells is 0, and an entity's is its own."""
 _FORECAST_EVERY = 256
 _MOST_VERSIONS = 64
 """Of one message, to try in case a secret makes it fail."""
-
-
-class NeedsTracking(Exception):
-    """Something that was being forgotten has turned out to matter. It is now in the Focus."""
-
-
-@define
-class Tracked:
-    """What is known to matter. It outlives each attempt at a search."""
-
-    fields: set[Hashable] = field(factory=lambda: {KIND, HOLDER, HELD, EXISTS, SELF, ANSWERS, ENTITIES_MADE, _HEARD})
-    phrases: set[str] = field(factory=set)
-    """What `said` is asked. Of the messages, only which of these they contained is kept."""
-    rolled: set[str] = field(factory=set)
-    """The fields whose dice had to be rolled in the end."""
-
-    def overlooked(self, key: Hashable) -> NeedsTracking:
-        self.fields.add(key)
-        return NeedsTracking()
 
 
 class Explorer(Interpreter):
@@ -49,20 +29,24 @@ class Explorer(Interpreter):
     edits_in_place = False  # states are hashed, so their values must be immutable
     knows_secrets = False
     """Whether they are those of its seed, as in a game that is under way."""
+    follows_trails = False
+    """Whether weights are Trails, and not chances."""
 
-    def __init__(self, program: Program, tracked: Tracked, budget: Budget) -> None:
-        super().__init__(program)
-        self.tracked, self.budget = tracked, budget
+    def __init__(self, search: Search) -> None:
+        super().__init__(search.program)
+        self.search = search
+        self.facts = search.graphs.facts
+        self.tracked = search.tracked
+        self.budget = search.budget
+        self.precision = search.precision
         self.tape = Tape()
-        self.follows_trails = False
-        """Whether weights are Trails, and not chances."""
         self._in_message = False
         self._wanted_secret = False
         self._harmless: set[tuple[core.Template, str]] = set()
         self._secret_forms: dict[Hashable, Value] = {}
         # One Entity object stands for each number in every run, so that states from different runs can be compared.
         self.entities: dict[int, Entity] = {}
-        self.tables: dict[int, Cells] = {0: self.world.cells, -1: self.world.ticking, -2: self.world.reports}
+        self.tables: dict[int, Cells] = {0: self.cells, TICKING: self.world.ticking, REPORTS: self.world.reports}
         self.owners = {id(cells): number for number, cells in self.tables.items()}
 
     # Walking outcomes
@@ -77,38 +61,51 @@ class Explorer(Interpreter):
 
     def explore(self, run: Callable[[], Hashable], width_limit: int | None = None) -> Distribution:
         """The weight of each result that `run` can give from the world as it is. Leaves the world as it is."""
-        world, budget = self.world, self.budget
-        mark, steps_left, spent_before = world.mark(), self.steps_left, budget.spent
+        journal = self.journal
+        budget = self.budget
+        mark = len(journal)
+        steps_left = self.steps_left
+        spent_before = budget.spent
         shares = []
-        with self.taping(Tape(width_limit)) as tape:
+        outer = self.tape
+        tape = self.tape = Tape(width_limit)
+        try:
             while True:
                 try:
                     result = run()
                 finally:
-                    world.roll_back(mark)
-                    steps, self.steps_left = steps_left - self.steps_left, steps_left
+                    if len(journal) > mark:
+                        self.world.roll_back(mark)
+                    steps = steps_left - self.steps_left
+                    self.steps_left = steps_left
                 budget.run(steps)
                 shares.append((result, tape.trail, 1) if self.follows_trails else (result, tape.weight, tape.total))
                 if not tape.next_run():
                     return gather(shares)
                 if len(shares) % _FORECAST_EVERY == 0:
                     budget.forecast_runs(len(shares), spent_before, tape.progress())
+        finally:
+            self.tape = outer
 
     def draw(self, dice: Dice) -> Value:
         if isinstance(dice, Combined) and can_fail(dice):  # then only some of its outcomes should
             return ARITHMETIC[dice.operation](self.draw(dice.left), self.draw(dice.right))
-        fork, work = self.tape.upcoming(), dice.work()
+        fork = self.tape.upcoming()
+        work = dice.work()
         if work == 1:
             return next(iter(dice.weights()))
         if work > MAX_OUTCOMES:
             self.tape.make_room(MAX_OUTCOMES)
-            raise TooMany(f"{dice} has too many outcomes")
+            raise TooMany(f"{dice} has too many outcomes", "roll a smaller die, or use `chance`")
         if fork is None:
             weights = dice.weights()
             fork = Fork(list(weights.items()), sum(weights.values()), None)
             self.tape.make_room(len(weights))
             self.budget.foresee(len(weights))
         return self.tape.take(fork)
+
+    def reach(self, statement: core.Statement, way: int = 0) -> None:
+        """A statement that has been taken apart into steps is reached. Coverage overrides this."""
 
     def note(self, line: str) -> None:
         """Add a roll or an answer to this run's trail."""
@@ -131,7 +128,8 @@ class Explorer(Interpreter):
         text = node.text
         if not isinstance(text, core.Template):  # only the holes of a template are sure to do nothing but read
             return super().run_say(node, frame)
-        self._in_message, self._wanted_secret = True, False
+        self._in_message = True
+        self._wanted_secret = False
         try:
             message = self.message(text, frame)
         except Fault:
@@ -165,15 +163,15 @@ class Explorer(Interpreter):
         return frozenset(phrase for phrase in self.tracked.phrases if phrase in message)
 
     def say(self, message: str) -> None:
-        heard = self.world.cells.get(_HEARD, frozenset())
+        heard = self.world.cells.get(HEARD, frozenset())
         if not (found := self._phrases_in(message)) <= heard:
-            self.world.put(self.world.cells, _HEARD, heard | found)
+            self.world.put(self.world.cells, HEARD, heard | found)
 
     def said(self, text: str) -> bool:
         if text not in self.tracked.phrases:
             self.tracked.phrases.add(text)
             raise NeedsTracking
-        return text in self.world.cells.get(_HEARD, ())
+        return text in self.world.cells.get(HEARD, ())
 
     # Secrets
 
@@ -195,7 +193,8 @@ class Explorer(Interpreter):
     def _require_one_form(self, sort: str, name: str, form: Value) -> None:
         """Two forms would read the same random numbers, and so be neither equal nor independent."""
         if self._secret_forms.setdefault((sort, name), form) != form:
-            raise TooMany(f"the secret {describe(name)} is drawn from two different sets of values")
+            hint = "give each its own name"
+            raise TooMany(f"the secret {describe(name)} is drawn from two different sets of values", hint)
 
     def _secret(self, key: tuple[Value, ...], dice: Dice) -> Value:
         """A secret is drawn when it is first needed, and then kept."""

@@ -1,15 +1,20 @@
 """Odds as rows and figures, for a terminal or a page."""
 
 import json
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import count
+from itertools import accumulate, count
+from math import lcm
+from operator import attrgetter
 from typing import NamedTuple
 
 from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, Outcome, Summary, wilson
 
 _MAX_ROWS = 24
 _LONGEST_FRACTION = 15
+_FAR_TAIL = 1 / 1000
+"""At an open end of a range, values with this much chance between them share one row."""
 
 
 class Band(NamedTuple):
@@ -17,18 +22,19 @@ class Band(NamedTuple):
     values: Sequence[Observed]
 
 
-def _bands(values: list[Observed]) -> list[Band]:
+def _bands(values: Sequence[Observed]) -> list[Band]:
     """A row for each value. When there are too many numbers, a row for each range of a round width."""
     numbers = [value for value in values if value.is_number]
     others = [Band(value.label, [value]) for value in values if not value.is_number]
     if len(numbers) <= _MAX_ROWS:
         return [*(Band(value.label, [value]) for value in numbers), *others]
-    low, high = numbers[0].number, numbers[-1].number
+    low = numbers[0].number
+    high = numbers[-1].number
     widths = (Fraction(digit * 10**power, 1000) for power in count() for digit in (1, 2, 5))
     width = next(width for width in widths if high // width - low // width < _MAX_ROWS)
     groups: dict[int, list[Observed]] = {}
     for value in numbers:
-        groups.setdefault(value.number // width, []).append(value)
+        groups.setdefault(value.number * width.denominator // width.numerator, []).append(value)
     labels = (g[0].label if len(g) == 1 else f"{g[0].label}..{g[-1].label}" for g in groups.values())
     return [*map(Band, labels, groups.values()), *others]
 
@@ -38,7 +44,12 @@ def _outcomes(odds: Odds, name: str) -> tuple[Outcome, ...]:
 
 
 def chance_of(odds: Odds, name: str, band: Band) -> Fraction:
-    return Fraction(sum(o.p for o in _outcomes(odds, name) if band.values[0] <= o.observed <= band.values[-1]))
+    outcomes = _outcomes(odds, name)
+    start = bisect_left(outcomes, band.values[0], key=attrgetter("observed"))
+    end = bisect_right(outcomes, band.values[-1], key=attrgetter("observed"))
+    chances = [outcome.p for outcome in outcomes[start:end]]
+    total = lcm(*{chance.denominator for chance in chances})
+    return Fraction(sum([chance.numerator * (total // chance.denominator) for chance in chances]), total)
 
 
 def percent(chance: Fraction) -> str:
@@ -50,9 +61,10 @@ def percent(chance: Fraction) -> str:
 
 
 def detail(chance: Fraction, samples: int | None) -> str:
+    """The fraction if it is exact, or the margin if it is sampled."""
     if samples and chance:
         return f"+/-{max(abs(end - float(chance)) for end in wilson(chance, samples)):.2%}"
-    return _short_fraction(chance)
+    return _short_fraction(chance) if samples is None else ""
 
 
 def _short_fraction(value: Fraction) -> str:
@@ -64,19 +76,59 @@ def _decimal(value: Fraction | float) -> str:
     return f"{float(value):.3f}".rstrip("0").rstrip(".")
 
 
-def _accuracy(mean: Fraction, margin: float | None) -> str:
-    return (
-        f" +/-{_decimal(margin)}" if margin is not None else f" ({shown})" if (shown := _short_fraction(mean)) else ""
-    )
+def bands_of(name: str, cases: Sequence[Odds]) -> list[Band]:
+    values = sorted({outcome.observed for odds in cases for outcome in _outcomes(odds, name)})
+    summaries = [odds.summary(name) for odds in cases if odds.samples == 0 and name in odds.observations]
+    numbers = [value for value in values if value.is_number]
+    start = 0
+    end = len(numbers)
+    if any(summary and summary.low is None for summary in summaries):
+        start = numbers.index(min(_before_the_tail(_outcomes(odds, name)[::-1], numbers[-1]) for odds in cases))
+    if any(summary and summary.high is None for summary in summaries):
+        end = numbers.index(max(_before_the_tail(_outcomes(odds, name), numbers[0]) for odds in cases)) + 1
+    below = [Band(f"..{numbers[start - 1].label}", numbers[:start])] if start else []
+    above = [Band(f"{numbers[end].label}..", numbers[end:])] if end < len(numbers) else []
+    return [*below, *_bands(numbers[start:end]), *above, *_bands(values[len(numbers) :])]
 
 
-def bands_of(name: str, cases: Iterable[Odds]) -> list[Band]:
-    return _bands(sorted({outcome.observed for odds in cases for outcome in _outcomes(odds, name)}))
+def _before_the_tail(outcomes: Sequence[Outcome], default: Observed) -> Observed:
+    """The last number that is not in the far tail at the end of these."""
+    numbers = [outcome for outcome in reversed(outcomes) if outcome.observed.is_number]
+    chances = accumulate(float(outcome.p) for outcome in numbers)
+    return next((each.observed for each, chance in zip(numbers, chances, strict=True) if chance > _FAR_TAIL), default)
 
 
 def settings_of(odds: Odds) -> list[str]:
     return [f"{name} = {value if isinstance(value, str) else json.dumps(value)}" for name, value in odds.vary.items()]
 
 
-def mean_of(summary: Summary) -> str:
-    return f"{_decimal(summary.mean)}{_accuracy(summary.mean, summary.margin)}"
+def mean_of(summary: Summary, odds: Odds) -> str:
+    mean = _decimal(summary.mean)
+    if odds.samples and summary.margin is not None:
+        return f"{mean} +/-{_decimal(summary.margin)}"
+    if summary.unsure:
+        return f"{mean} (unsure)"
+    fraction = _short_fraction(summary.mean) if odds.samples is None else ""
+    return f"{mean} ({fraction})" if fraction else mean
+
+
+def range_of(summary: Summary, odds: Odds) -> str:
+    low, high = ("" if end is None else end for end in (summary.low, summary.high))
+    return f"{low}..{high} seen" if odds.samples else f"{low}..{high}"
+
+
+def method_notes(cases: Sequence[Odds], seed: int | None = None) -> list[str]:
+    """What the reader must know about any figures that are not exact."""
+    notes = []
+    methods = {odds.method for odds in cases}
+    if "bounded" in methods:
+        which = "All odds" if methods == {"bounded"} else "Odds with no fraction and no +/-"
+        notes.append(f"{which} are bounded: no dice were drawn, and each is within 1e-9 of the truth.")
+    if any(summary and summary.unsure for odds in cases for summary in odds.bounded_summaries.values()):
+        notes.append("A mean marked unsure could be moved by outcomes that are too rare to follow.")
+    if "sampled" in methods:
+        samples = max(odds.samples or 0 for odds in cases)
+        seeded = "" if seed is None else f" with --seed {seed}"
+        exact = " Columns without +/- are exact." if methods == {"sampled", "exact"} else ""
+        notes.append(f"Sampled {samples:,} times{seeded}; +/- covers a 95% interval.{exact}")
+    return notes

@@ -1,382 +1,368 @@
-"""Carrying a whole distribution of states through a block, and merging equal states between statements.
+"""Moving probability through a function's graph, step by step, with equal states merged on the way.
 
-A loop's body is explored once from each distinct state, which gives that state's *row*. A `for` pushes weights through
-the rows, and a `while` solves them as a Markov chain. Everything else is run by the ordinary interpreter.
+A `for` loop is gone through pass by pass. A `while` loop is solved as a Markov chain, in loops.py.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from typing import Any, NamedTuple
-
-from attrs import evolve, frozen
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from dweomer.ir import core
-from dweomer.ir.callables import Chain, Function
-from dweomer.odds.abstraction import AbstractingExplorer
-from dweomer.odds.budget import MAX_LOOP_STATES, Pace, TooMany
-from dweomer.odds.distribution import Distribution, Trail, push, together
-from dweomer.odds.liveness import Liveness, Slots, mask
-from dweomer.odds.markov import absorb
-from dweomer.odds.plans import Plans
-from dweomer.odds.states import States
-from dweomer.odds.tape import TooWide
-from dweomer.runtime.faults import Call, Fault, Halt
-from dweomer.runtime.interpreter import Exit, Frame
+from dweomer.odds.budget import TooMany
+from dweomer.odds.culprits import most_varied
+from dweomer.odds.distribution import Distribution, Ledger, Pool, Trail, Weight
+from dweomer.odds.loops import LoopSolver
+from dweomer.odds.renumbering import Renumbering
+from dweomer.odds.reporting import Reporter
+from dweomer.odds.states import Footprint, entities_in
+from dweomer.odds.steps import HALTED, End, LoopingCall, NextItem, Report
+from dweomer.odds.summaries import Activation, Context, Site, Summaries
+from dweomer.runtime.interpreter import Exit
 from dweomer.runtime.values import Value, length
-from dweomer.runtime.world import ENTITIES_MADE
-from dweomer.support.stack import came_from_host, stack_for_a_call
-from dweomer.syntax.source import Span
+from dweomer.support.stack import stack_for_a_call
 
-HALTED = "halted"
+_Edges = tuple[list[tuple[Site | None, int, Weight]], int]
+"""Where a state leads, and the total of the weights. An edge has a site and a state, or None and a bundle's number."""
 
-_TRIAL_WIDTH = 8
-"""A pass through a loop with no more outcomes than this is simply run, since merging along the way costs more."""
-_OUT_OF_REACH = ("too-deep", "too-long", "overflow", "limit")
-"""Faults that an unbounded process always meets in the end, however unlikely that is."""
-
-
-@frozen
-class Failure:
-    """A Fault, as an outcome."""
-
-    code: str
-    message: str
-    hint: str
-    label: str
-    calls: tuple[Call, ...]
-    span: Span | None
-
-    @classmethod
-    def of(cls, fault: Fault) -> "Failure":
-        return cls(fault.code, fault.message, fault.hint, fault.label, tuple(fault.calls), fault.span)
-
-    def fault(self) -> Fault:
-        fault = Fault(self.code, self.message, self.hint, label=self.label)
-        fault.calls, fault.span = list(self.calls), self.span
-        return fault
-
-
-class Ending(NamedTuple):
-    way: Any
-    """None to go on. Else an Exit, HALTED, a Failure, or what a test decided."""
-    state: int
-
-
-class Within(NamedTuple):
-    """The call whose body is being followed, and the innermost loop in it."""
-
-    chain: Chain
-    live: Liveness
-    loop: core.Loop | None = None
-
-
-Step = Callable[[Frame], Any]
+_SMALLEST_BUNDLE = 8
+_FEW_PASSES = 8
+"""A call in a loop with more passes than this is summarised, since the summaries will be used again."""
+_FEW_STATES = 8
+_PASSES_BEFORE_CUT = 20_000
+_NEGLIGIBLE = 2**44
+"""After that many passes, a `for` loop is left once its chance of going on is less than one in this."""
 
 
 class Flow:
-    def __init__(self, machine: AbstractingExplorer, plans: Plans, reached: Callable[[core.Statement], None]) -> None:
-        self.machine, self.states = machine, States(machine)
-        self.first_failure: Failure | None = None
-        self._plans, self._reached = plans, reached
-        self._rows: dict[tuple[core.Loop, int, bool], Distribution] = {}
-        self._tests: dict[tuple[core.Loop, int, bool], Distribution] = {}
-        self._looping = 0
+    def __init__(
+        self,
+        summaries: Summaries,
+        renumbering: Renumbering,
+        reporter: Reporter | None = None,
+    ) -> None:
+        """Only the flow of a scenario has a reporter."""
+        self._summaries = summaries
+        self._machine = summaries.machine
+        self._states = summaries.states
+        self._renumbering = renumbering
+        self._reporter = reporter
+        self._ledger = Ledger(self._machine.precision)
+        self._pools: dict[Any, Pool] = {}
+        """The weight that is waiting at each site. During a push, that of each bundle is filed under None."""
+        self._edges: dict[Site, dict[int, _Edges]] = {}
+        """Kept for the sites in loops, by state."""
+        self._bundles: dict[int, _Edges] = {}
+        self._bundle_numbers: dict[tuple[tuple[Site, int], ...], int] = {}
+        self._passes = 1
+        """Of the loops under way, multiplied together."""
+        self._has_more_passes = False
+        self._followed: list[Activation] = []
+        self.footprints: set[Footprint] = set()
 
-    def certain(self, state: int, way: Any = None) -> Distribution:
-        return Distribution({Ending(way, state): Trail() if self.machine.follows_trails else 1}, 1)
+    def run(self, activation: Activation, state: int, trail: Trail | None = None) -> Distribution:
+        """The weight of each pair of an End or a Failure, and a state."""
+        self._deposit(activation.sites[0], state, trail or Trail() if self._machine.follows_trails else 1)
+        self._followed.append(activation)
+        self._scan(activation.sites)
+        weights = {
+            (site.failure or site.step, state): weight
+            for site, pool in self._pools.items()
+            for state, weight in pool.items()
+            if weight or site.failure or not self._machine.precision.is_cut
+        }
+        return Distribution(weights, self._ledger.denominator)
 
-    def block(self, statements: core.Block, mass: Distribution, within: Within) -> Distribution:
-        for piece in self._plans.pieces(statements):
-            going = mass.where(lambda outcome: outcome.way is None)
-            if not going.weights:
+    def repeats(self, head: Site, state: int, most_passes: int) -> bool:
+        """Whether a loop is sure to come back to a state that it has been in."""
+        seen: set[int] = set()
+        site = head
+        for _ in range(most_passes * len(head.activation.sites)):
+            if site is head:
+                if state in seen:
+                    return True
+                seen.add(state)
+            if not site.step.in_loop:
                 break
-            mass = together(mass.where(lambda outcome: outcome.way is not None), self.piece(piece, going, within))
-        return mass
+            row = self._summaries.row(site, state)
+            self.footprints.add(row.footprint)
+            if len(row.edges) != 1 or not (row.is_certain or self._machine.follows_trails):
+                break
+            site, flip, _ = row.edges[0]
+            state = self._renumbering.standard((state ^ flip) & site.keep)
+        return False
 
-    def piece(self, piece: core.Block, mass: Distribution, within: Within) -> Distribution:
-        first = piece[0]
-        with self._blaming(first):
-            if not self._plans.is_followed(first):
-                return self.step(mass, partial(self.machine.block, piece), within.live.after[piece[-1]], within)
-            self._reached(first)
-            if isinstance(first, core.While):
-                return self.solve_while(first, mass, within._replace(loop=first))
-            if isinstance(first, core.For):
-                return self._for(first, mass, within._replace(loop=first))
-            if isinstance(first, core.If | core.Choose):
-                return self._branches(first, mass, within)
-            assert isinstance(first, core.Evaluate) and isinstance(first.value, core.Call)
-            return self._call(first, first.value, mass, within)
+    def _deposit(self, site: Site, state: int, weight: Weight) -> None:
+        if site not in self._pools:
+            self._pools[site] = self._ledger.open()
+        pool = self._pools[site]
+        pool[state] = pool.get(state, 0) + weight
 
-    @contextmanager
-    def _blaming(self, statement: core.Statement) -> Iterator[None]:
-        try:
-            yield
-        except TooMany as excess:
-            excess.spans.append(statement.span)
-            raise
+    def _hand_on(self, pool: Pool, site: Site, keep: int = -1, adding: int = 0) -> None:
+        """Moves every state to a site, with no step in between."""
+        self._machine.budget.sums(2 * len(pool))
+        keep &= site.keep
+        for state, weight in pool.items():
+            self._deposit(site, self._renumbering.standard((state | adding) & keep), weight)
 
-    # Running code from each state
+    def _scan(self, sites: Sequence[Site]) -> None:
+        """Takes the weight at each of these in turn. It ends up past them, or at the head of a loop before them."""
+        for site in sites:
+            step = site.step
+            if site not in self._pools or isinstance(step, End):
+                continue
+            pool = self._pools.pop(site)
+            if step in site.activation.graph.while_loops:
+                self._while(site, pool)
+            elif isinstance(step, NextItem):
+                self._for(site, step, pool)
+            elif isinstance(step, LoopingCall) and self._should_follow(site, step, pool):
+                self._follow(site, step, pool)
+            elif self._reporter and isinstance(step, Report):
+                self._hand_on(pool, site.next[None], self._reporter.report(step, pool, self._ledger.denominator))
+            elif self._reporter and self._reporter.observe_directly(site, pool, self._ledger.denominator):
+                self._hand_on(pool, site.next[None])
+            else:
+                self._push(site, pool)
+            self._ledger.close(pool)
 
-    def step(
-        self, mass: Distribution, step: Step, live: Slots | Callable[[Any], Slots], within: Within
-    ) -> Distribution:
-        self.machine.budget.foresee(len(mass.weights))
-        return self._push(mass, lambda state: self._explore(state, step, live, within))
+    # One step
 
-    def _push(self, mass: Distribution, row_of: Callable[[int], Distribution], *, again: bool = False) -> Distribution:
-        """With `again`, each state that this leads to will need a row in its turn."""
-        rows, budget = [], self.machine.budget
-        pace, spent = Pace(budget, again=again), budget.spent
-        for each in mass.weights:
-            rows.append(row_of(each.state) if each.way is None else Distribution({each: 1}, 1))
-            if budget.spent != spent:
-                pace.note(rows[-1].weights, len(rows), len(mass.weights) - len(rows))
-                spent = budget.spent
-        budget.sums(sum([len(row.weights) for row in rows]), mass.total.bit_length())
-        return push(mass, rows)
+    def _push(self, site: Site, pool: Pool) -> None:
+        budget = self._machine.budget
+        known = self._edges.setdefault(site, {})
+        costs: list[float] = []
 
-    def _explore(
-        self, state: int, step: Step, live: Slots | Callable[[Any], Slots], within: Within, width: int | None = None
-    ) -> Distribution:
-        """Each way that the step can go. `live` gives the locals to keep if it goes on in the ordinary way."""
-        machine, world = self.machine, self.machine.world
-        *callers, slots = self.states.restore(state)
-        mark, made = world.mark(), world.cells[ENTITIES_MADE]
+        def find_edges(state: int) -> _Edges:
+            spent = budget.spent
+            is_new = len(pool) > _FEW_STATES and site.memo.find(state) is None
+            found = self._edges_from(site, state)
+            if self._passes > 1:
+                known[state] = found
+            if is_new:
+                costs.append(budget.spent - spent)
+                budget.forecast_states(costs, lambda: self._new_inputs(site, pool, state))
+            return found
 
-        def run() -> Ending:
-            frame = Frame(within.chain, list(slots))
-            try:
-                way = step(frame)
-            except Halt:
-                way = HALTED
-            except Fault as fault:
-                return Ending(self._failure(fault), -1)
-            if self._looping:
-                machine.blur_since(mark, made)
-            kept = _kept(way, within) if way is HALTED or isinstance(way, Exit) else live
-            own = mask(frame.slots, kept(way) if callable(kept) else kept)
-            extra = [(frame.result,)] if frame.result is not None or way is Exit.RETURN else []
-            return Ending(way, self.states.capture((*callers, own, *extra)))
+        self._spread(pool, known, find_edges)
+        if (bundled := self._pools.pop(None, None)) is not None:
+            self._spread(bundled, self._bundles, self._bundles.__getitem__)
+            self._ledger.close(bundled)
 
-        return machine.explore(run, width)
+    def _spread(self, pool: Pool, known: dict[int, _Edges], find_edges: Callable[[int], _Edges]) -> None:
+        ledger = self._ledger
+        pools = self._pools
+        drops_zeros = self._machine.precision.is_cut
+        sums = 0
+        for state, weight in pool.items():
+            if not weight and drops_zeros:
+                continue
+            edges, total = known.get(state) or find_edges(state)
+            share, remainder = divmod(weight, total)
+            if remainder:
+                share, remainder = ledger.divide(weight, total)
+            for target, next_state, part in edges:
+                onward = pools.get(target)
+                if onward is None:
+                    onward = pools[target] = ledger.open()
+                amount = share * part + remainder * part // total if remainder else share * part
+                onward[next_state] = onward.get(next_state, 0) + amount
+            sums += 2 + len(edges)
+        self._machine.budget.sums(2 * sums)
+        ledger.note_work(sums)
 
-    def _failure(self, fault: Fault) -> Failure:
-        if fault.code in _OUT_OF_REACH:
-            raise TooMany(f"on some outcomes {fault.message}")
-        failure = Failure.of(fault)
-        self.first_failure = self.first_failure or failure
-        return failure
+    def _new_inputs(self, site: Site, pool: Pool, latest: int) -> int:
+        """About how many more summaries this step will need, for the rest of the pool and on the next pass."""
+        mask = self._summaries.row(site, latest).footprint.mask
+        to_come = list(pool)
+        if self._has_more_passes:
+            rows = [*self._edges[site].values(), *self._bundles.values()]
+            to_come += [state for edges, _ in rows for target, state, _ in edges if target and target.step.in_loop]
+        return len({state & mask for state in to_come if site.memo.find(state) is None})
 
-    def _keeping(self, state: int, live: Slots) -> int:
-        *callers, slots = self.states.frames(state)
-        return self.states.with_frames(state, (*callers, mask(slots, live)))
+    def _edges_from(self, site: Site, state: int) -> _Edges:
+        row = self._summaries.row(site, state)
+        self.footprints.add(row.footprint)
+        self._machine.budget.edges(2 + len(row.edges))
+        standard = self._renumbering.standard
+        if self._passes == 1:
+            return [(to, standard((state ^ flip) & to.keep), weight) for to, flip, weight in row.edges], row.total
+        by_weight: dict[Weight, list[tuple[Site, int]]] = {}
+        for target, flip, weight in row.edges:
+            by_weight.setdefault(weight, []).append((target, standard((state ^ flip) & target.keep)))
+        edges: list[tuple[Site | None, int, Weight]] = []
+        for weight, targets in by_weight.items():
+            if len(targets) < _SMALLEST_BUNDLE:
+                edges += [(*self._past_certain_steps(*target), weight) for target in targets]
+            else:
+                edges.append((None, self._bundle(tuple(targets)), weight))
+        return edges, row.total
 
-    def _evaluate(self, mass: Distribution, nodes: tuple[core.Expr, ...], live: Slots, within: Within) -> Distribution:
-        """Leaves each state with one more frame, which holds the nodes and their values."""
+    def _bundle(self, targets: tuple[tuple[Site, int], ...]) -> int:
+        """Many states often lead to the same fresh roll. Its outcomes then get their weight once, and not from each."""
+        number = self._bundle_numbers.setdefault(targets, len(self._bundles))
+        if number == len(self._bundles):
+            self._bundles[number] = [(*self._past_certain_steps(*target), 1) for target in targets], 1
+        return number
 
-        def step(frame: Frame) -> None:
-            frame.result = nodes, tuple(self.machine.run_all(nodes, frame))
-
-        return self.step(mass, step, live, within)
-
-    # Statements that are followed into
-
-    def _branches(self, node: core.If | core.Choose, mass: Distribution, within: Within) -> Distribution:
-        def live(way: int) -> Slots:
-            return within.live.entering[node.branches[way - 1] if way <= len(node.branches) else node]
-
-        def decide(frame: Frame) -> int:
-            way = self.machine.select_branch(node, frame)
-            self.machine.enter_branch(node, way)
-            return way
-
-        decided = self.step(mass, decide, live, within)
-        results = [decided.where(lambda outcome: type(outcome.way) is not int)]
-        for way, body in enumerate([*(branch.body for branch in node.branches), node.otherwise or ()], 1):
-            entering = Distribution(
-                {Ending(None, o.state): w for o, w in decided.weights.items() if o.way == way}, decided.total
-            )
-            results.append(self.block(body, entering, within))
-        return together(*results)
-
-    def _call(self, statement: core.Statement, call: core.Call, mass: Distribution, within: Within) -> Distribution:
-        """Followed, not solved for each state apart, so that all of the states share the rows of its loops."""
-        machine, routine = self.machine, call.routine
-        function = routine.chain[0]
-        depth = len(self.states.frames(next(iter(mass.weights)).state))
-        called = self._evaluate(mass, call.arguments, within.live.after[statement], within)
-        catches_halt = routine.is_action and not machine.in_action
-
-        def enter(outcome: Ending) -> Ending:
-            *callers, ((_, arguments),) = self.states.frames(outcome.state)
-            slots = self._plans.first_slots(function, arguments)
-            return Ending(None, self.states.with_frames(outcome.state, (*callers, slots)))
-
-        def come_back(outcome: Ending) -> Ending:
-            if isinstance(outcome.way, Failure):
-                return Ending(evolve(leaving(outcome.way, function, ""), span=call.span), -1)
-            state = self.states.with_frames(outcome.state, self.states.frames(outcome.state)[:depth])
-            return Ending(HALTED if outcome.way is HALTED and not catches_halt else None, state)
-
-        was_in_action, machine.in_action = machine.in_action, machine.in_action or routine.is_action
-        try:
-            result = self.body(routine.chain, called.where(lambda outcome: outcome.way is None).renamed(enter))
-        finally:
-            machine.in_action = was_in_action
-        return together(called.where(lambda outcome: outcome.way is not None), result.renamed(come_back))
-
-    def body(self, chain: Chain, mass: Distribution) -> Distribution:
-        machine = self.machine
-        machine.depth += 1
-        try:
-            if machine.depth > machine.limits.depth:
-                raise TooMany("on some outcomes the calls nest without end")
-            with stack_for_a_call():
-                return self.block(chain[0].body, mass, Within(chain, self._plans.liveness(chain[0])))
-        except RecursionError as error:
-            if came_from_host(error):
-                raise
-            raise TooMany("on some outcomes the calls nest too deep") from None
-        finally:
-            machine.depth -= 1
+    def _past_certain_steps(self, site: Site, state: int) -> tuple[Site, int]:
+        """In a loop, edges are kept. One that skips the steps with a single outcome saves them on every later pass."""
+        while site.step.in_loop and not site.step.is_head and not isinstance(site.step, LoopingCall):
+            row = self._summaries.row(site, state)
+            if not row.is_certain:
+                break
+            self.footprints.add(row.footprint)
+            self._machine.budget.edges(2)
+            site, flip, _ = row.edges[0]
+            state = self._renumbering.standard((state ^ flip) & site.keep)
+        return site, state
 
     # Loops
 
-    def _row(self, loop: core.Loop, state: int, within: Within) -> Distribution:
-        """One pass through the body from this state, and then the condition of a `while`."""
-        key = loop, state, self.machine.in_action
-        row = self._rows.get(key)
-        if row is None:
-            self._looping += 1
-            try:
-                row = self._rows[key] = self._one_pass(loop, state, within)
-            finally:
-                self._looping -= 1
-        return row
+    def _while(self, head: Site, pool: Pool) -> None:
+        solver = LoopSolver(self._summaries, self._renumbering, self._ledger, head)
+        ends = solver.solve(pool)
+        self.footprints |= solver.footprints
+        for (site, state), weight in ends.items():
+            self._deposit(site, self._renumbering.standard(state), weight)
+        self._ledger.close(ends)
 
-    def _one_pass(self, loop: core.Loop, state: int, within: Within) -> Distribution:
-        is_while = isinstance(loop, core.While)
-
-        def whole(frame: Frame) -> Exit | None:
-            exit_ = self.machine.block(loop.body, frame)
-            return self._test(loop, frame) if exit_ is None or exit_ is Exit.CONTINUE else exit_
-
-        def at_head(outcome: Ending) -> Ending:
-            goes_on = outcome.way is None or outcome.way is Exit.CONTINUE
-            return Ending(None, self._keeping(outcome.state, within.live.at_head[loop])) if goes_on else outcome
-
-        try:
-            live = within.live.entering[loop] if is_while else within.live.at_head[loop]
-            return self._explore(state, whole, live, within, None if self._plans.is_simple(loop.body) else _TRIAL_WIDTH)
-        except TooWide:
-            passed = self.block(loop.body, self.certain(state), within).renamed(at_head)
-            return self._tested(loop, passed, within) if is_while else passed
-
-    def _test(self, loop: core.Loop, frame: Frame) -> Exit | None:
-        return Exit.BREAK if isinstance(loop, core.While) and not self.machine.run(loop.condition, frame) else None
-
-    def _tested(self, loop: core.Loop, mass: Distribution, within: Within) -> Distribution:
-        def row_of(state: int) -> Distribution:
-            key = loop, state, self.machine.in_action
-            if key not in self._tests:
-                self._tests[key] = self._explore(state, partial(self._test, loop), within.live.entering[loop], within)
-            return self._tests[key]
-
-        return self._push(mass, row_of)
-
-    def solve_while(
-        self, loop: core.While, mass: Distribution, within: Within, most_states: int = MAX_LOOP_STATES
-    ) -> Distribution:
-        """The states of the chain lie just past the condition, where a roll that it has rejected is forgotten."""
-        start = self._tested(loop, mass, within)
-        rows: dict[Hashable, Distribution] = {}
-        found = dict.fromkeys(start.weights)
-        pending = [outcome for outcome in found if outcome.way is None]
-        with self._naming_culprit(lambda: [outcome.state for outcome in pending], within):
-            for outcome in pending:
-                row = rows[outcome] = self._row(loop, outcome.state, within)
-                pending += [target for target in row.weights if target.way is None and target not in found]
-                found.update(dict.fromkeys(row.weights))
-                if len(pending) > most_states:
-                    raise TooMany
-            hint = "make sure that its condition can always turn false"
-            endless = Ending(Failure("endless", "this loop can never end", hint, "", (), loop.condition.span), -1)
-            return absorb(start, rows, endless, self.machine.budget.fractions).renamed(_after_loop)
-
-    def _for(self, loop: core.For, mass: Distribution, within: Within) -> Distribution:
-        """Entities born since the base may be renumbered, so a list of them rides along as the outermost frame."""
-        states = self.states
-        evaluated = self._evaluate(mass, (loop.source,), within.live.at_head[loop], within)
-        results = [evaluated.where(lambda outcome: outcome.way is not None)]
-        groups: dict[tuple[Sequence[Value], bool], dict[Ending, Any]] = {}
-        for outcome, weight in evaluated.weights.items():
-            if outcome.way is None:
-                *frames, ((_, (source,)),) = states.frames(outcome.state)
-                if rides := states.has_newborn(source):
-                    frames, source = [(loop, source), *frames], range(len(source))
-                start = Ending(None, states.with_frames(outcome.state, tuple(frames)))
-                groups.setdefault((source, rides), {})[start] = weight
+    def _for(self, head: Site, step: NextItem, pool: Pool) -> None:
+        """The list is kept out of the state where it can be, so that every pass can use the same edges."""
+        register = head.activation.registers[step.remaining]
+        groups: dict[int, Pool] = {}
+        for state, weight in pool.items():
+            bits = state & register.mask
+            if bits not in groups:
+                groups[bits] = self._ledger.open()
+            groups[bits][state] = weight
+        pool.clear()
+        outer_passes = self._passes
         # The longest goes first, as the one that is likeliest to be out of reach.
-        for (source, rides), weights in sorted(groups.items(), key=lambda group: -length(group[0][0])):
-            ended = self._iterate(loop, source, rides, Distribution(weights, evaluated.total), within)
-            results.append(ended.renamed(self._without_rider) if rides else ended)
-        return together(*results)
+        for bits in sorted(groups, key=lambda bits: -length(self._states.get(bits, register))):
+            source = self._states.get(bits, register)
+            self._passes = outer_passes * max(length(source), 1)
+            may_be_renumbered = type(source) is not range and next(entities_in(source), None) is not None
+            for state, weight in groups[bits].items():
+                self._deposit(head, state if may_be_renumbered else state ^ bits, weight)
+            self._ledger.close(groups[bits])
+            self._iterate(head, step, source, is_in_state=may_be_renumbered)
+        self._passes = outer_passes
+        self._has_more_passes = False
 
-    def _without_rider(self, outcome: Ending) -> Ending:
-        if isinstance(outcome.way, Failure):
-            return outcome
-        return Ending(outcome.way, self.states.with_frames(outcome.state, self.states.frames(outcome.state)[1:]))
-
-    def _iterate(
-        self, loop: core.For, source: Sequence[Value], rides: bool, mass: Distribution, within: Within
-    ) -> Distribution:
-        """When the list rides along, `source` holds positions in it."""
-
-        def row_of(item: Value, state: int) -> Distribution:
-            if loop.slot in within.live.entering[loop]:
-                *callers, slots = self.states.frames(state)
-                slots = (*slots[: loop.slot], callers[0][1][item] if rides else item, *slots[loop.slot + 1 :])
-                state = self.states.with_frames(state, (*callers, slots))
-            return self._row(loop, state, within)
-
-        def going() -> list[int]:
-            return [outcome.state for outcome in mass.weights if outcome.way is None]
-
-        budget, spent_at = self.machine.budget, []
-        with self._naming_culprit(going, within):
-            for item in source:
-                if not (states := going()):
-                    break
-                if len(states) > MAX_LOOP_STATES:
-                    raise TooMany
-                spent_at.append(budget.spent)
-                mass = self._push(mass, partial(row_of, item), again=len(spent_at) < length(source))
+    def _iterate(self, head: Site, step: NextItem, source: Sequence[Value], *, is_in_state: bool) -> None:
+        activation = head.activation
+        budget = self._machine.budget
+        body = activation.sites[step.index + 1 : step.end]
+        spent_at: list[float] = []
+        for item in source:
+            pool = self._pools.pop(head, None)
+            if pool is None or self._gives_up_on(head, pool, len(spent_at)):
+                return
+            spent_at.append(budget.spent)
+            self._has_more_passes = len(spent_at) < length(source)
+            try:
+                if is_in_state:
+                    self._push(head, pool)
+                    self._ledger.close(pool)
+                elif step.item in body[0].step.live:
+                    bits = self._summaries.with_local(0, activation, step.item, item)
+                    self._hand_on(pool, body[0], adding=bits)
+                    self._ledger.close(pool)
+                else:
+                    self._pools[body[0]] = pool
+                self._scan(body)
+                budget.sums(len(body))
                 budget.forecast_passes(spent_at, length(source) - len(spent_at))
-        return mass.renamed(_after_loop)
+            except TooMany as excess:
+                excess.spans.append(step.span)
+                excess.varying = most_varied(self._states, activation, pool) or excess.varying
+                raise
+        if (pool := self._pools.pop(head, None)) is not None:
+            self._hand_on(pool, head.next[False])
+            self._ledger.close(pool)
 
-    @contextmanager
-    def _naming_culprit(self, states: Callable[[], list[int]], within: Within) -> Iterator[None]:
+    def _gives_up_on(self, head: Site, pool: Pool, passes: int) -> bool:
+        if passes < _PASSES_BEFORE_CUT or self._machine.follows_trails:
+            return False
+        if sum(pool.values()) * _NEGLIGIBLE > self._ledger.denominator:
+            return False
+        self._machine.precision.cut(TooMany("this loop can go on for very long", "", head.step.span))
+        self._ledger.close(pool)
+        return True
+
+    # Calls
+
+    def _should_follow(self, site: Site, step: LoopingCall, pool: Pool) -> bool:
+        """Whether to take all the states into the function together, so that they share the work of its loops.
+
+        Summaries cost a solution for each different input. Following costs one for each state that shares an input.
+        """
+        chain = step.call.routine.chain
+        is_recursive = any(each.context.chain == chain for each in self._followed)
+        if (
+            is_recursive
+            or self._passes > _FEW_PASSES
+            or site.activation.context.depth + 1 >= self._machine.limits.depth
+        ):
+            return False
+        if len(pool) == 1:
+            return self._reporter is not None
+        footprint = self._summaries.row(site, next(iter(pool))).footprint
+        inputs = len({state & footprint.mask for state in pool})
+        return inputs * inputs > len(pool)
+
+    def _follow(self, site: Site, step: LoopingCall, pool: Pool) -> None:
+        summaries = self._summaries
+        caller = site.activation
+        routine = step.call.routine
+        outer = caller.context
+        in_action = outer.in_action or routine.is_action
+        context = Context(routine.chain, outer.level + 1, outer.depth + 1, in_action, outer.in_loop or step.in_loop)
+        callee = summaries.activation(context)
+        waiting = self._pools
+        self._pools = {}
+        for state, weight in pool.items():
+            entry = state
+            for slot, argument in enumerate(step.call.arguments):
+                entry = summaries.with_local(entry, callee, slot, self._argument(caller, state, argument))
+            self._deposit(callee.sites[0], entry & callee.sites[0].keep & site.next[None].keep, weight)
+        pool.clear()
+        self._followed.append(callee)
         try:
-            yield
+            with stack_for_a_call():
+                self._scan(callee.sites)
         except TooMany as excess:
-            names = {n.slot: n.span.text for n in core.walk(*within.chain[0].body) if isinstance(n, core.Local)}
-            named = {slot: name for slot, name in names.items() if name.isidentifier()}
-            excess.varying = self.states.most_varied(states(), named) or excess.varying
+            excess.spans.append(step.span)
             raise
+        self._followed.pop()
+        ends = self._pools
+        self._pools = waiting
+        for end, ended in ends.items():
+            for state, weight in ended.items():
+                self._deposit(*self._come_back(site, step, end, state), weight)
+            self._ledger.close(ended)
 
+    def _argument(self, caller: Activation, state: int, node: core.Expr) -> Value:
+        if isinstance(node, core.Local):
+            return self._states.get(state, caller.registers[node.slot])
+        assert isinstance(node, core.Literal)
+        return node.value
 
-def leaving(failure: Failure, function: Function, subject: str) -> Failure:
-    call = Call(function.title, subject, failure.span or function.span)
-    return evolve(failure, calls=(*failure.calls, call), span=None)
-
-
-def _kept(way: Exit | str, within: Within) -> Slots:
-    if within.loop and way is Exit.BREAK:
-        return within.live.after[within.loop]
-    return within.live.at_head[within.loop] if within.loop and way is Exit.CONTINUE else within.live.at_exit
-
-
-def _after_loop(outcome: Ending) -> Ending:
-    return Ending(None, outcome.state) if outcome.way is Exit.BREAK else outcome
+    def _come_back(self, site: Site, step: LoopingCall, end: Site, state: int) -> tuple[Site, int]:
+        caller = site.activation
+        callee = end.activation
+        function = callee.graph.function
+        if end.failure:
+            return caller.failing(end.failure.leaving(function).at(step.span)), 0
+        assert isinstance(end.step, End)
+        target = site.next[None]
+        if end.step.way is Exit.RETURN:
+            result = self._states.get(state, callee.registers[callee.graph.result_slot])
+        elif end.step.way is not HALTED:
+            result = self._machine.default(function.default)
+        elif callee.context.in_action and not caller.context.in_action:
+            result = self._machine.default(step.call.routine.default)
+        else:
+            result = None
+            target = site.next[HALTED]
+        state = self._summaries.with_local(state & ~callee.locals_mask, caller, step.slot, result)
+        return target, self._renumbering.standard(state & target.keep)

@@ -15,7 +15,6 @@ from dweomer.odds.abstraction import AbstractingExplorer
 from dweomer.odds.explorer import can_fail
 from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform, Weighted
 from dweomer.runtime.interpreter import Frame
-from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.values import HOLDER, Cells, Entity, Value
 
 _MOST_TO_LIST = 100_000
@@ -45,9 +44,8 @@ class LazyDiceExplorer(AbstractingExplorer):
 
     def _for_field(self, key: str, node: core.Expr, frame: Frame) -> Value:
         """The value of `roll(dice)` or `roll(dice) + n`, with the dice unrolled. Of anything else, its plain value."""
-        if key == HOLDER or (
-            self.follows_trails and key in self.tracked.rolled
-        ):  # a trail shows each roll in its place
+        is_in_trail = self.follows_trails and key in self.tracked.rolled  # a trail shows each roll in its place
+        if key == HOLDER or is_in_trail:
             return self.run(node, frame)
         match node:
             case core.Builtin(name="roll", arguments=(dice,)):
@@ -66,7 +64,7 @@ class LazyDiceExplorer(AbstractingExplorer):
         for dice, number in ((left, right), (right, left)):
             if type(dice) is Unrolled and _is_small(number) and _are_small_numbers(dice.dice):
                 return _unrolled({value + number: weight for value, weight in self._listed(dice.dice).items()})
-        return OPERATIONS["add"](self._rolled(key, left), self._rolled(key, right))
+        return self.updated(self._rolled(key, left), (), "add", self._rolled(key, right))
 
     def _rolled(self, key: str, value: Value) -> Value:
         if type(value) is not Unrolled:
@@ -75,7 +73,7 @@ class LazyDiceExplorer(AbstractingExplorer):
         return self.draw(value.dice)
 
     def _listed(self, dice: Dice) -> dict[Value, int]:
-        self.budget.sums(dice.work(), 0)
+        self.budget.sums(dice.work())
         return dice.weights()
 
     def is_unknown(self, value: Value) -> bool:
@@ -102,8 +100,9 @@ class LazyDiceExplorer(AbstractingExplorer):
                 value = self._settle(key, value, range(low, 1))
         super().write(entity, key, path, operation, value)
 
-    def tick_sharp(self, entity: Entity, timer: Timer) -> None:
-        cells, key = entity.cells, timer.key
+    def tick_tracked(self, entity: Entity, timer: Timer) -> None:
+        cells = entity.cells
+        key = timer.key
         if type(cells[key]) is Unrolled and not self.is_running(entity, timer):
             return
         marks = [rule.marks for rule in timer.rules]
@@ -112,7 +111,7 @@ class LazyDiceExplorer(AbstractingExplorer):
             self.world.put(cells, key, self._settle(key, cells[key], due, shift=-1))
             if type(cells[key]) is Unrolled:
                 return
-        super().tick_sharp(entity, timer)
+        super().tick_tracked(entity, timer)
 
     def _settle(self, key: str, unrolled: Unrolled, exactly: Container[int], shift: int = 0) -> Value:
         """Roll only far enough to give one of these numbers, or else the dice that are left, shifted."""
@@ -129,7 +128,8 @@ class LazyDiceExplorer(AbstractingExplorer):
 
 def _unrolled(weights: dict[int, int]) -> Unrolled:
     """In one standard form, so that equal dice merge."""
-    values, common = sorted(weights), gcd(*weights.values())
+    values = sorted(weights)
+    common = gcd(*weights.values())
     if values[-1] - values[0] + 1 == len(values) and common * len(values) == sum(weights.values()):
         return Unrolled(Uniform(range(values[0], values[-1] + 1)))
     return Unrolled(Weighted(tuple(values), tuple([weights[value] // common for value in values])))

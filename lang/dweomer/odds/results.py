@@ -1,45 +1,57 @@
 """Odds as plain data."""
 
 import json
+import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from math import sqrt
 from typing import Any, NamedTuple
 
 from attrs import define, field, frozen
 
 from dweomer.ir import core
 from dweomer.ir.types import EnumMember
+from dweomer.odds.budget import TooMany
+from dweomer.odds.tails import Tail, finite
+from dweomer.runtime.arithmetic import Number
+from dweomer.runtime.limits import MAX_INT
 from dweomer.runtime.values import Cells, Value, as_json, describe
 from dweomer.syntax.diagnostics import Diagnostic
 
 _Z_95 = 1.959964
+_LONGEST_SHOWN_BITS = 256
+"""A longer fraction is no use to read, and Python refuses to print one of over 4,300 digits."""
+_SURE = 1e-9
+"""A bounded mean is sure when its margin is within this share of itself."""
+_FLOAT_ERROR = 2**-50
 
 
 class Observed(NamedTuple):
     """A value in a form that can cross between processes, and that sorts as a reader would expect."""
 
     rank: int
-    number: Fraction
+    number: Number
     label: str
     json: str
 
     @classmethod
     def of(cls, value: Value) -> "Observed":
-        data, label = json.dumps(as_json(value)), value if isinstance(value, str) else describe(value)
-        if type(value) in (int, Fraction):
-            return cls(0, Fraction(value), label, data)
+        if type(value) is int:
+            return cls(0, value, str(value), str(value))
+        data = json.dumps(as_json(value))
+        label = value if isinstance(value, str) else describe(value)
+        if type(value) is Fraction:
+            return cls(0, value, label, data)
         if isinstance(value, EnumMember):
-            return cls(1, Fraction(list(value.enum.members).index(value.name)), label, data)
-        return cls(3 if value is None else 2, Fraction(value is False), label, data)
+            return cls(1, list(value.enum.members).index(value.name), label, data)
+        return cls(3 if value is None else 2, int(value is False), label, data)
 
     @property
     def is_number(self) -> bool:
         return self.rank == 0
 
 
-NOT_OBSERVED = Observed(4, Fraction(0), "(not observed)", "null")
+NOT_OBSERVED = Observed(4, 0, "(not observed)", "null")
 
 
 class Claim(NamedTuple):
@@ -52,57 +64,92 @@ class Claim(NamedTuple):
     tolerance: Fraction
 
 
+def claims_in(line: core.Measure, report: Value) -> Iterator[tuple[Claim, Value]]:
+    for occurrence, (value, target, tolerance) in enumerate(report):
+        yield Claim(line.span.source.path, line.span.start, occurrence, target, tolerance), value
+
+
 @define
 class Tally:
-    """Weights by observation and by claim: chances when exact, and counts when sampled."""
+    """Whole-number weights, by observation and by claim. When sampled, they are counts of runs."""
 
     observed: dict[str, Counter[Observed]] = field(factory=dict)
     claimed: dict[Claim, Counter[Fraction]] = field(factory=dict)
     met_expect: bool = False
     """Whether any outcome came to a plain `expect`."""
 
+    # Only when it is solved:
+    denominators: dict[str | Claim, int] = field(factory=dict)
+
+    # Only when it is bounded:
+    why_bounded: TooMany | None = None
+    is_cut: bool = False
+    """Whether some outcomes were left out, besides what was lost in rounding."""
+    unfollowed: Fraction = Fraction(0)
+    """The chance of the runs that were not followed to the end of the scenario."""
+    unknown: dict[str | Claim, Fraction] = field(factory=dict)
+    """The chance that nothing is known of the value."""
+    tails: dict[str | Claim, list[tuple[Tail, Fraction]]] = field(factory=dict)
+    """The numbers that are too rare to list, with their chances."""
+
     def add(self, reports: Cells, weight: int) -> None:
         for key, report in reports.items():
             if isinstance(key, core.Measure):
-                for occurrence, (value, target, tolerance) in enumerate(report):
-                    claim = Claim(key.span.source.path, key.span.start, occurrence, target, tolerance)
+                for claim, value in claims_in(key, report):
                     self.claimed.setdefault(claim, Counter())[Fraction(value)] += weight
             else:
                 self.observed.setdefault(key, Counter())[Observed.of(report[0])] += weight
 
-    def merge(self, other: "Tally", scale: Fraction | int = 1) -> None:
-        _merge(self.observed, other.observed, scale)
-        _merge(self.claimed, other.claimed, scale)
+    def merge(self, other: "Tally") -> None:
+        for name, counts in other.observed.items():
+            self.observed.setdefault(name, Counter()).update(counts)
+        for claim, readings in other.claimed.items():
+            self.claimed.setdefault(claim, Counter()).update(readings)
         self.met_expect |= other.met_expect
 
+    def rest(self, name: str | Claim) -> Fraction:
+        """The chance of all that is not listed for it."""
+        return self.unknown.get(name, Fraction(0)) + sum(chance for _, chance in self.tails.get(name, ()))
 
-def _merge(mine: dict[Value, Counter[Value]], theirs: dict[Value, Counter[Value]], scale: Value) -> None:
-    for key, counts in theirs.items():
-        mine.setdefault(key, Counter()).update({value: weight * scale for value, weight in counts.items()})
+    def most_rest(self) -> Fraction:
+        return max([self.unfollowed, *map(self.rest, self.observed)])
 
 
-@frozen
+def _shown(value: object) -> str:
+    if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator).bit_length() > _LONGEST_SHOWN_BITS:
+        return f"<a long fraction, about {float(value)!r}>"
+    return repr(value)
+
+
+@frozen(repr=False)
 class Outcome:
     """One value of an observation."""
 
-    observed: Observed = field(repr=False)
+    observed: Observed
     p: Fraction
     interval: tuple[float, float] | None = None
-    """When sampled, the 95% Wilson interval."""
+    """When bounded, it is certain to hold the true chance. When sampled, it is the 95% Wilson interval."""
 
     @property
     def value(self) -> Any:
         """As in the JSON output: a kind or an enum member is its name."""
-        return json.loads(self.observed.json)
+        observed = self.observed
+        return observed.number if observed.is_number and type(observed.number) is int else json.loads(observed.json)
+
+    def __repr__(self) -> str:
+        return f"Outcome(value={self.value!r}, p={_shown(self.p)}, interval={self.interval!r})"
 
 
 @frozen
 class Summary:
-    mean: Fraction
-    low: Fraction
-    high: Fraction
+    mean: Fraction = field(repr=_shown)
+    low: Fraction | None
+    high: Fraction | None
+    """None where the range is open. When sampled, the two are only the least and the greatest that were seen."""
     margin: float | None = None
-    """When sampled, half the width of the mean's 95% interval."""
+    """When bounded, the most that the mean can be off. When sampled, half the width of its 95% interval."""
+    unsure: bool = False
+    """Whether the outcomes that were not followed could move a bounded mean noticeably."""
 
 
 @frozen
@@ -112,43 +159,110 @@ class Odds:
     vary: dict[str, object]
     observations: dict[str, tuple[Outcome, ...]]
     samples: int | None = None
-    """None when the odds are exact."""
+    """None when the odds are exact, and 0 when they are bounded."""
     why_sampled: Diagnostic | None = None
+    """Why they are not exact."""
+    rest: float = 0
+    """When bounded, the most chance that the list of any observation leaves out."""
+    bounded_summaries: dict[str, Summary | None] = field(factory=dict, repr=False)
+    """These cannot be had from the outcomes that are listed."""
 
     @property
     def method(self) -> str:
-        return "exact" if self.samples is None else "sampled"
+        return "exact" if self.samples is None else "sampled" if self.samples else "bounded"
 
     def chances(self, name: str | None = None) -> dict[object, Fraction]:
         """Of each value of an observation; by default, of the first."""
         found = self.observations[name or next(iter(self.observations))]
-        return {each.observed.label if isinstance(each.value, list | dict) else each.value: each.p for each in found}
+        keys = [each.observed.label if isinstance(each.value, list | dict) else each.value for each in found]
+        times = Counter(keys)
+        return {key if times[key] == 1 else _exact_key(each): each.p for key, each in zip(keys, found, strict=True)}
 
     def summary(self, name: str | None = None) -> Summary | None:
         """The mean and range of an observation whose values are all numbers."""
-        outcomes = self.observations[name or next(iter(self.observations))]
+        name = name or next(iter(self.observations))
+        if name in self.bounded_summaries:
+            return self.bounded_summaries[name]
+        outcomes = self.observations[name]
         if not all(outcome.observed.is_number for outcome in outcomes):
             return None
         mean = Fraction(sum(outcome.observed.number * outcome.p for outcome in outcomes))
         margin = None
         if self.samples:
             variance = sum((outcome.observed.number - mean) ** 2 * outcome.p for outcome in outcomes)
-            margin = _Z_95 * sqrt(variance / max(self.samples - 1, 1))
-        return Summary(mean, outcomes[0].observed.number, outcomes[-1].observed.number, margin)
+            margin = _Z_95 * math.sqrt(variance / max(self.samples - 1, 1))
+        return Summary(mean, Fraction(outcomes[0].observed.number), Fraction(outcomes[-1].observed.number), margin)
 
 
-def outcomes(weights: Counter[Observed], samples: int | None) -> tuple[Outcome, ...]:
-    chances: dict[Hashable, Fraction] = {value: Fraction(weight, samples or 1) for value, weight in weights.items()}
-    if missing := 1 - sum(chances.values()):
-        chances[NOT_OBSERVED] = Fraction(missing)
-    values = sorted([*weights, *([NOT_OBSERVED] if missing else [])])
-    return tuple(
-        Outcome(value, chances[value], wilson(chances[value], samples) if samples else None) for value in values
-    )
+def _exact_key(outcome: Outcome) -> object:
+    """For values that are one in JSON: two Ratios that round to one float, or `none` and what was not observed."""
+    if outcome.observed.is_number:
+        return outcome.observed.number
+    return outcome.observed.label if outcome.observed == NOT_OBSERVED else outcome.value
+
+
+def outcomes(tally: Tally, name: str, samples: int | None) -> tuple[Outcome, ...]:
+    weights = dict(sorted(tally.observed[name].items()))
+    total = samples or tally.denominators[name]
+    rest = tally.rest(name)
+    if missing := total - sum(weights.values()) - int(rest * total):
+        weights[NOT_OBSERVED] = missing
+    chances = [(value, Fraction(weight, total)) for value, weight in weights.items() if weight]
+    if samples is None:
+        return tuple([Outcome(value, chance) for value, chance in chances])
+    if samples:
+        return tuple([Outcome(value, chance, wilson(chance, samples)) for value, chance in chances])
+    slack = float(rest)
+    return tuple([Outcome(value, chance, _around(weights[value] / total, slack)) for value, chance in chances])
+
+
+def _around(least: float, slack: float) -> tuple[float, float]:
+    """Widened to cover the rounding of each float."""
+    return least * (1 - _FLOAT_ERROR), min((least + slack) * (1 + _FLOAT_ERROR), 1.0)
+
+
+def bounded_mean(
+    tally: Tally, name: str | Claim, weights: Mapping[Any, int], greatest: int = MAX_INT
+) -> tuple[Fraction, Fraction]:
+    """Among the outcomes that give it a value: the mean, and the most that it can be off.
+
+    A run that was not followed could have given any value up to the `greatest`, of either sign.
+    """
+    total = tally.denominators[name]
+    tails = tally.tails.get(name, [])
+    reached = Fraction(sum(weights.values()), total) + sum(chance for _, chance in tails)
+    if not reached:
+        return Fraction(0), Fraction(greatest)
+    moment = Fraction(sum([value * weight for value, weight in weights.items()]), total)
+    mean = (moment + sum(tail.mean * chance for tail, chance in tails)) / reached
+    widest = max([greatest, *(abs(value) for value in weights)]) + abs(mean)
+    return mean, tally.unknown.get(name, 0) * widest / reached
+
+
+def is_sure(mean: Fraction, margin: Fraction) -> bool:
+    return margin <= _SURE * max(abs(float(mean)), _SURE)
+
+
+def bounded_summary(tally: Tally, name: str, listed: tuple[Outcome, ...]) -> Summary | None:
+    if not listed or not listed[-1].observed.is_number or not all(each.is_number for each in tally.observed[name]):
+        return None
+    weights = {value.number: weight for value, weight in tally.observed[name].items()}
+    mean, margin = bounded_mean(tally, name, weights)
+    tails = [tail for tail, _ in tally.tails.get(name, ())]
+    # Where runs were cut, values whose chances dwindle to the size of what was cut are taken to go on.
+    dwindled = tally.unknown.get(name, 0) * tally.denominators[name] * 2**20 if tally.is_cut else 0
+    lowest = min(weights)
+    highest = max(weights)
+    low = finite(min([lowest, *(tail.low for tail in tails)]))
+    high = finite(max([highest, *(tail.high for tail in tails)]))
+    if not tails:
+        low = None if weights[lowest] < dwindled else low
+        high = None if weights[highest] < dwindled else high
+    return Summary(mean, low, high, float(margin + abs(mean) * _FLOAT_ERROR), not is_sure(mean, margin))
 
 
 def wilson(share: Fraction, samples: int) -> tuple[float, float]:
     spread = _Z_95**2 / samples
     centre = (float(share) + spread / 2) / (1 + spread)
-    half = _Z_95 * sqrt(float(share * (1 - share)) / samples + spread / (4 * samples)) / (1 + spread)
+    half = _Z_95 * math.sqrt(float(share * (1 - share)) / samples + spread / (4 * samples)) / (1 + spread)
     return max(0.0, centre - half), min(1.0, centre + half)

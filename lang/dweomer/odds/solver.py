@@ -1,71 +1,80 @@
-"""An explorer for which a call of a function with a loop is one big die, whose faces are the ways that it can end."""
+"""The top of the interpreter: for it, a call that rolls is one big die, whose faces are the ways that it can end."""
+
+from collections import Counter
+from functools import cache, partial
+from typing import NamedTuple
+
+from attrs import evolve
 
 from dweomer.ir import core
 from dweomer.ir.callables import Chain
-from dweomer.ir.program import Program
-from dweomer.odds.budget import Budget, TooMany
-from dweomer.odds.distribution import Trail
-from dweomer.odds.explorer import Tracked
-from dweomer.odds.flow import HALTED, Ending, Failure, Flow, Within, leaving
-from dweomer.odds.lazy_dice import LazyDiceExplorer
-from dweomer.odds.liveness import mask
-from dweomer.odds.plans import Plans
-from dweomer.odds.states import States
+from dweomer.odds import tails
+from dweomer.odds.budget import TooMany
+from dweomer.odds.distribution import Trail, Weight
+from dweomer.odds.failures import Failure
+from dweomer.odds.flow import Flow
+from dweomer.odds.lowering import lower
+from dweomer.odds.recording import Recorder
+from dweomer.odds.renumbering import Renumbering
+from dweomer.odds.search import Search
+from dweomer.odds.states import Cell, Footprint, Register, States
+from dweomer.odds.steps import HALTED, End, Way
+from dweomer.odds.summaries import Activation, Context, Memo, Summaries
+from dweomer.odds.tails import Offset, Tail, Unfollowed
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.runtime.faults import Halt
 from dweomer.runtime.interpreter import Exit, Frame
 from dweomer.runtime.values import Value
+from dweomer.support.stack import stack_for_a_call
 
-_FIRST_PROBE, _PROBE_STATES = 1024, 200
+_FIRST_PROBE = 1024
+"""The pass at which a loop that is simply run is first checked for being endless."""
+_PROBE_PASSES = 200
 
 
-class Solver(LazyDiceExplorer):
-    def __init__(self, program: Program, tracked: Tracked, budget: Budget, plans: Plans) -> None:
-        super().__init__(program, tracked, budget)
-        self.plans = plans
+class _Ending(NamedTuple):
+    """One way for a call to end."""
 
-    def reach(self, statement: core.Statement, way: int = 0) -> None:
-        """A statement is being followed, and not run. Coverage overrides this."""
+    way: Way | Failure
+    flip: int = 0
+    additions: tuple[tuple[Register, Value], ...] = ()
+    read_back: tuple[Value, ...] = ()
+    result: Value = None
 
-    def flow(self) -> Flow:
-        return Flow(self, self.plans, self.reach)
 
-    def run_while(self, node: core.While, frame: Frame) -> Exit | None:
-        """A loop that is simply run is probed now and then, so that one which can never end is caught early."""
-        passes = 0
-        while self.run(node.condition, frame):
-            self.step()
-            exit_ = self.block(node.body, frame)
-            if exit_ is not None and exit_ is not Exit.CONTINUE:
-                return None if exit_ is Exit.BREAK else exit_
-            passes += 1
-            if passes >= _FIRST_PROBE and passes.bit_count() == 1:
-                self._probe(node, frame)
-        return None
+class _CallSummary(NamedTuple):
+    endings: list[tuple[_Ending, Weight]]
+    total: int
+    reads: frozenset[Cell]
+    """Of the world."""
 
-    def _probe(self, loop: core.While, frame: Frame) -> None:
-        function, flow = frame.chain[0], self.flow()
-        within = Within(frame.chain, self.plans.liveness(function), loop)
-        start = flow.states.capture(((*frame.slots[: function.slots], function),))
-        budget, self.budget = self.budget, Budget()
-        try:
-            ways = [end.way for end in flow.solve_while(loop, flow.certain(start), within, _PROBE_STATES).weights]
-        except TooMany:
-            return
-        finally:
-            flow.states.leave()
-            self.budget = budget
-        if len(ways) == 1 and isinstance(ways[0], Failure) and ways[0].code == "endless":
-            raise ways[0].fault()
+
+class Solver(Recorder):
+    summaries: Summaries
+
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        self._under_way: Counter[tuple[Chain, int]] = Counter()
+
+    def begin(self) -> None:
+        """States are told from the world as it is now."""
+        self.states = States(self)
+        self.summaries = Summaries(self)
+        self._calls: dict[Activation, Memo[_CallSummary]] = {}
+        self._renumbering = cache(partial(Renumbering, self, self.states, twins=None))
+
+    # Calls
 
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
         tape = self.tape
-        if tape.width_limit is not None or not self.plans.is_solved(chain[0]):
+        if tape.width_limit is not None or not self.facts.may_roll(chain[0]):
             return super().call(chain, arguments)
         tape.calls += 1
         fork = tape.upcoming()
         if fork is None or fork.call != tape.calls:
-            mark, given, trial = self.world.mark(), list(arguments), Tape(width_limit=1)
+            mark = self.world.mark()
+            given = list(arguments)
+            trial = Tape(width_limit=1)
             try:  # most such calls turn out not to roll at all
                 with self.taping(trial):
                     return super().call(chain, arguments)
@@ -75,35 +84,124 @@ class Solver(LazyDiceExplorer):
                 arguments[:] = given
             finally:
                 tape.trail *= trial.trail
-            fork = self._solve(chain, given, tape.calls)
+            fork = self._fork(chain, given, tape.calls)
         return self._land(chain, arguments, *tape.take(fork))
 
-    def _solve(self, chain: Chain, arguments: list[Value], call: int) -> Fork:
-        function, flow = chain[0], self.flow()
-        states, at_exit = flow.states, self.plans.liveness(function).at_exit
-        subject = str(arguments[0]) if function.is_member else ""
+    def _fork(self, chain: Chain, arguments: list[Value], call: int) -> Fork:
+        activation = self.summaries.activation(Context(chain, 0, self.depth + 1, self.in_action, in_loop=False))
+        here, _ = self.states.snapshot()
+        start = here
+        for slot, argument in enumerate(arguments):
+            start = self.summaries.with_local(start, activation, slot, argument)
+        start &= activation.sites[0].keep
+        memo = self._calls.setdefault(activation, Memo())
+        summary = memo.find(start)
+        if summary is None:
+            summary, footprint = self._solve(activation, start)
+            memo.add(footprint, start, summary)
+        self.reads |= summary.reads
+        if not summary.endings:
+            raise Unfollowed
+        return Fork([((here, ending), weight) for ending, weight in summary.endings], summary.total, call)
 
-        def ending(outcome: Ending) -> tuple[States, Ending]:
-            if isinstance(outcome.way, Failure):
-                return states, Ending(leaving(outcome.way, function, subject), -1)
-            slots, *result = states.frames(outcome.state)
-            return states, Ending(outcome.way, states.with_frames(outcome.state, (mask(slots, at_exit), *result)))
-
-        start = states.capture((self.plans.first_slots(function, arguments),))
+    def _solve(self, activation: Activation, start: int) -> tuple[_CallSummary, Footprint]:
+        states = self.states
+        key = activation.context.chain, start
+        if self._under_way[key] >= self.search.most_repeats:
+            self.search.has_cut_recursion = True
+            function = activation.graph.function
+            self.precision.cut(TooMany(f"`{function.title}` can call itself without end", "", function.span))
+            raise Unfollowed
+        outer = states.current, states.mark
+        states.current = start & states.world_mask
+        states.mark = self.world.mark()
+        self._under_way[key] += 1
+        self.budget.run(0)
         try:
-            endings = flow.body(chain, flow.certain(start)).renamed(ending)
+            flow = Flow(self.summaries, self._renumbering(states.get(start, states.made)))
+            with stack_for_a_call():
+                ends = flow.run(activation, start)
         finally:
-            states.leave()
-        return Fork(list(endings.weights.items()), endings.total, call)
+            self._under_way[key] -= 1
+            states.move_to(start)
+            states.current, states.mark = outer
 
-    def _land(self, chain: Chain, arguments: list[Value], states: States, outcome: Ending) -> Value:
-        if isinstance(outcome.way, Failure):
-            raise outcome.way.fault()
-        states.rebase()
-        slots, *result = states.restore(outcome.state)
-        if outcome.way is HALTED:
+        cells = {cell for footprint in flow.footprints for cell in footprint.cells}
+        added = {each for footprint in flow.footprints for each in footprint.added if each.cells is not None}
+        totals = [each for each in added if each.cell not in cells and _is_plain_total(states.get(start, each))]
+        totals.sort(key=lambda register: register.shift)
+        cells.update(register.cell for register in added.difference(totals))
+        reads = frozenset(cell for cell in cells if cell[0] in self.owners)
+        arguments = (register.cell for register in activation.registers.values())
+        weights, total = ends.reduced()
+        endings = [(self._ending(activation, start, end, state, totals), w) for (end, state), w in weights.items()]
+        return _CallSummary(endings, total, reads), states.footprint({*reads, *arguments}, ())
+
+    def _ending(
+        self, activation: Activation, start: int, end: End | Failure, state: int, totals: list[Register]
+    ) -> _Ending:
+        if isinstance(end, Failure):
+            return _Ending(end)
+        states = self.states
+        flip = (state ^ start) & states.world_mask
+        additions = []
+        for register in totals:
+            if flip & register.mask:
+                flip ^= flip & register.mask
+                before, after = (_number_in(states.get(each, register)) for each in (start, state))
+                additions.append((register, tails.add(after, -before)))
+        graph = activation.graph
+        read_back = [states.get(state, activation.registers[slot]) for slot in range(graph.function.read_back)]
+        result = states.get(state, activation.registers[graph.result_slot]) if end.way is Exit.RETURN else None
+        return _Ending(end.way, flip, tuple(additions), tuple(read_back), result)
+
+    def _land(self, chain: Chain, arguments: list[Value], here: int, ending: _Ending) -> Value:
+        function = chain[0]
+        if isinstance(ending.way, Failure):
+            raise ending.way.leaving(function, str(arguments[0]) if function.is_member else "").fault()
+        if ending.flip:
+            self.states.change(here, here ^ ending.flip)
+        for register, amount in ending.additions:
+            assert register.cells is not None and isinstance(register.key, str)
+            self.store(register.cells, register.key, (), "add", amount)
+        if ending.way is HALTED:
             raise Halt
-        arguments[: chain[0].read_back] = slots[: chain[0].read_back]
+        arguments[: function.read_back] = ending.read_back
         frame = Frame(chain, arguments)
-        frame.result = result[0][0] if outcome.way is Exit.RETURN else None
-        return self.result(frame, outcome.way)
+        frame.result = ending.result
+        assert ending.way is None or isinstance(ending.way, Exit)
+        return self.result(frame, ending.way)
+
+    # Loops with no dice
+
+    def after_pass(self, node: core.While, frame: Frame, passes: int) -> None:
+        """A loop that is simply run is probed now and then, so that one which can never end is caught early."""
+        if passes >= _FIRST_PROBE and passes.bit_count() == 1 and frame.chain and self._never_ends(node, frame):
+            raise Failure.endless(node.condition.span).fault()
+
+    def _never_ends(self, loop: core.While, frame: Frame) -> bool:
+        graph = lower(frame.chain[0], [evolve(loop, may_roll=True)], self.facts, self.search.options(frame.chain[0]))
+        values = {slot: frame.slots[slot] for slot in graph.steps[0].live}
+        outer = {name: vars(self).get(name) for name in ("states", "summaries", "_calls", "_renumbering")}
+        self.begin()
+        try:
+            activation = Activation(graph, Context(frame.chain, 0, self.depth + 1, self.in_action, False), self.states)
+            start = 0
+            for slot, value in values.items():
+                start = self.summaries.with_local(start, activation, slot, value)
+            flow = Flow(self.summaries, self._renumbering(self.states.made_at_base))
+            repeats = flow.repeats(activation.sites[0], start, _PROBE_PASSES)
+            self.reads.update(cell for each in flow.footprints for cell in each.cells if cell[0] in self.owners)
+            return repeats
+        finally:
+            self.states.move_to(0)
+            vars(self).update(outer)
+
+
+def _number_in(value: Value) -> Value:
+    return value.amount if type(value) is Offset else value
+
+
+def _is_plain_total(value: Value) -> bool:
+    """Whether what a call adds to it can be had by subtraction."""
+    return type(_number_in(value)) in tails.NUMBERS and type(_number_in(value)) is not Tail

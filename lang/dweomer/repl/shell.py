@@ -140,7 +140,7 @@ class Shell:
         odds = self.game.odds(code)
         if not odds.observations:
             raise CommandError("write `:odds EXPR`, or a block that ends in an expression or has an `observe` line")
-        if odds.why_sampled:
+        if odds.samples and odds.why_sampled:
             complain(f"note: {odds.why_sampled.message}, at {odds.why_sampled.span}")
         show_odds([odds], None, None)
 

@@ -128,7 +128,9 @@ class Interpreter(Machine):
         return self.read(self.run(node.owner, frame), node.key, node.borrowed)
 
     def run_builtin(self, node: core.Builtin, frame: Frame) -> Value:
-        arguments = self.run_all(node.arguments, frame)
+        return self.apply_builtin(node, self.run_all(node.arguments, frame))
+
+    def apply_builtin(self, node: core.Builtin, arguments: list[Value]) -> Value:
         name = node.name
         if name in GAME_OPERATIONS:
             return GAME_OPERATIONS[name](self, *arguments)

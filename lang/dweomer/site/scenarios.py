@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from dweomer.checker.loader import Loader
 from dweomer.odds.analysis import Analysis, Method
-from dweomer.odds.figures import bands_of, chance_of, detail, mean_of, percent, settings_of
+from dweomer.odds.figures import bands_of, chance_of, detail, mean_of, method_notes, percent, settings_of
 from dweomer.odds.results import Odds
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, printable
 from dweomer.syntax.source import Source, Span
@@ -46,8 +46,7 @@ def _tables(cases: list[Odds]) -> Iterator[str]:
         head = "".join(f"<th>{'<br>'.join(map(_text, settings_of(odds))) or 'chance'}</th>" for odds in cases)
         rows = "".join(f"<tr>{row}</tr>" for row in _rows(name, cases))
         yield f'<div class="odds"><table><thead><tr><th>{_text(name)}</th>{head}</tr></thead>{rows}</table></div>'
-    if samples := max(odds.samples or 0 for odds in cases):
-        yield f"Sampled {samples:,} times; +/- covers a 95% interval."
+    yield from method_notes(cases)
 
 
 def _rows(name: str, cases: list[Odds]) -> Iterator[str]:
@@ -63,7 +62,8 @@ def _rows(name: str, cases: list[Odds]) -> Iterator[str]:
         yield f"<td>{_text(band.label)}</td>{''.join(cells)}"
     summaries = [odds.summary(name) if name in odds.observations else None for odds in cases]
     if any(summaries) and len(bands) > 1:
-        yield "<td><em>mean</em></td>" + "".join(f"<td>{mean_of(each) if each else ''}</td>" for each in summaries)
+        means = (mean_of(summary, odds) if summary else "" for summary, odds in zip(summaries, cases, strict=True))
+        yield "<td><em>mean</em></td>" + "".join(f"<td>{mean}</td>" for mean in means)
 
 
 def _text(words: str) -> str:

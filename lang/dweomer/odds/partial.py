@@ -1,0 +1,167 @@
+"""An explorer that can work with values that are only partly known: bags (bags.py) and tails (tails.py).
+
+Such a value may be in a local or a field, and be passed and returned. It is never put inside another value.
+"""
+
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+
+from attrs import evolve
+
+from dweomer.ir import core
+from dweomer.odds import bags, tails
+from dweomer.odds.bags import Bag, Image, Needs
+from dweomer.odds.facts import Reliance
+from dweomer.odds.lazy_dice import LazyDiceExplorer
+from dweomer.odds.search import Search
+from dweomer.odds.tails import Offset, Tail, Unfollowed
+from dweomer.runtime.arithmetic import Number
+from dweomer.runtime.dice import Uniform
+from dweomer.runtime.interpreter import Exit, Frame
+from dweomer.runtime.operations import OPERATIONS, changed
+from dweomer.runtime.values import Entity, Value
+
+UNKNOWN = Tail(Fraction(0), 0, 0)
+"""Observed in place of a value that could not be worked out from a tail."""
+
+
+def require_whole(*values: Value) -> None:
+    for value in values:
+        if type(value) is Bag:
+            value.needs_order()
+        if type(value) is Tail:
+            raise Unfollowed
+
+
+class PartialExplorer(LazyDiceExplorer):
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        self._images: dict[tuple[Image, type, Value], Sequence[Value]] = {}
+        self._totals_of = search.graphs.totals_of
+
+    # Adding
+
+    def added(self, old: Value, amount: Value, variable: Hashable) -> Value:
+        """`old + amount`, for numbers or lists. A list becomes a bag, unless this variable's order is needed."""
+        if type(old) is Offset:
+            return Offset(tails.add(old.amount, amount))
+        if type(amount) is not tuple:
+            return self._combined("add", old, amount)
+        if type(old) is tuple:
+            needs = self.tracked.lists.setdefault(variable, Needs())
+            if needs.order or self.follows_trails:
+                return OPERATIONS["concatenate"](old, amount)
+            return Bag.empty(needs).extended(old + amount, self._image_of)
+        return old.extended(amount, self._image_of)
+
+    def updated(self, old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
+        if path:
+            require_whole(old, *path, value)
+        elif operation and old is not None:
+            return self._combined(operation, old, value)
+        return changed(old, path, operation, value)
+
+    def _combined(self, builtin: str, *arguments: Value) -> Value:
+        if builtin in ("frozen", "require_present") and arguments[0] is not None:
+            return arguments[0]
+        if Tail in map(type, arguments):
+            return tails.apply_to_tails(builtin, arguments)
+        if Bag in map(type, arguments):
+            return self._apply_to_bags(builtin, arguments)
+        return OPERATIONS[builtin](*arguments)
+
+    def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
+        if type(value) in (Bag, Tail) and (path or operation) and self.field_of(entity, key).setter:
+            require_whole(value)
+        super().write(entity, key, path, operation, value)
+
+    # Expressions
+
+    def apply_builtin(self, node: core.Builtin, arguments: list[Value]) -> Value:
+        for argument in arguments:
+            if type(argument) is Bag or type(argument) is Tail:
+                return self._combined(node.name, *arguments)
+        return super().apply_builtin(node, arguments)
+
+    def _apply_to_bags(self, builtin: str, arguments: Sequence[Value]) -> Value:
+        if builtin == "pick":
+            return self.draw(Uniform(arguments[0].all_items()))
+        if builtin == "concatenate":
+            bag, *others = sorted(arguments, key=lambda argument: type(argument) is not Bag)
+            for other in others:
+                bag = bag.extended(other.all_items() if type(other) is Bag else other, self._image_of)
+            return bag
+        return bags.ask(builtin, arguments)
+
+    def run_comprehension(self, node: core.Comprehension, frame: Frame) -> Value:
+        if node.clauses[0].slot is None:
+            result = super().run_comprehension(node, frame)
+        elif type(source := self.run(node.clauses[0].source, frame)) is Bag:
+            return self._over_bag(node, source, frame)
+        else:
+            result = self._over_list(node, source, frame)
+        require_whole(*result)
+        return result
+
+    def _over_list(self, node: core.Comprehension, items: Value, frame: Frame) -> Value:
+        first, *others = node.clauses
+        given = core.Clause(first.span, first.slot, core.Literal(first.span, items))
+        return super().run_comprehension(evolve(node, clauses=(given, *others)), frame)
+
+    def _over_bag(self, node: core.Comprehension, bag: Bag, frame: Frame) -> Bag:
+        parts = (node.element, *node.clauses[1:])
+        reliance = max(map(self.facts.reliance, parts))
+        if reliance is Reliance.ACTS:
+            bag.needs_order()
+        if reliance is Reliance.NONE and not bag.needs.items and not bag.is_sorted:
+            nodes = list(core.walk(*parts))
+            own = {node.clauses[0].slot, *(each.slot for each in nodes if isinstance(each, core.Bind | core.Clause))}
+            slots = sorted({each.slot for each in nodes if isinstance(each, core.Local) and each.slot not in own})
+            if all(bags.is_plain(frame.slots[slot]) for slot in slots):
+                return bag.image(Image(node, tuple([(slot, frame.slots[slot]) for slot in slots])))
+        result = self._over_list(node, bag.all_items(), frame)
+        require_whole(*result)
+        return bag.with_items(result)
+
+    def _image_of(self, image: Image, item: Value) -> Sequence[Value]:
+        key = image, type(item), item
+        if key not in self._images:
+            slots: Value = dict(image.locals)
+            self._images[key] = self._over_list(image.node, (item,), Frame((), slots))
+        return self._images[key]
+
+    def run_for(self, node: core.For, frame: Frame) -> Exit | None:
+        """A loop that only adds things up does not depend on the order of a bag."""
+        source = self.run(node.source, frame)
+        totals = self._totals_of(node) if type(source) is Bag else None
+        if totals is None:
+            return super().run_for(evolve(node, source=core.Literal(node.span, source)), frame)
+        for assignment in totals:
+            frame.slots[node.slot] = source
+            self.run(assignment, frame)
+        return None
+
+    def choose(self, chances: list[Number], has_else: bool) -> int:
+        require_whole(*chances)
+        return super().choose(chances, has_else)
+
+    # Reports
+
+    def run_observe(self, node: core.Observe, frame: Frame) -> None:
+        self.observe(node.name, self.observed(node, frame))
+
+    def observed(self, node: core.Observe, frame: Frame) -> Value:
+        """One observation that a tail cannot answer need not spoil the others."""
+        try:
+            value = self.run(node.value, frame)
+        except Unfollowed:
+            if self.facts.reliance(node.value) is Reliance.ACTS:
+                raise
+            value = UNKNOWN
+        if type(value) is Bag:
+            value.needs_order()
+        return value
+
+    def measure(self, line: object, *reading: Value) -> None:
+        require_whole(*reading[1:])
+        super().measure(line, *reading)

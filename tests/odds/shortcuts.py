@@ -1,0 +1,48 @@
+"""Notes which of the solver's shortcuts a search really takes."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from dweomer.odds import bags, counters, flow, lowering, markov, renumbering, solver, summaries
+
+
+def _swaps_entities(_, __, plan):
+    return bool(plan.moves) and not plan.dropped
+
+
+SHORTCUTS = {
+    "an expression split": (lowering._Builder, "_new_local", None),
+    "a step's summary reused": (summaries.Memo, "find", lambda memo, state: _finds(memo, state, summaries.Summary)),
+    "a call's summary reused": (summaries.Memo, "find", lambda memo, state: _finds(memo, state, solver._CallSummary)),
+    "an addition without a read": (summaries.Summaries, "_with_sums", lambda _, summary, __: summary.added_mask),
+    "a call followed": (flow.Flow, "_follow", None),
+    "a bag asked": (bags, "ask", None),
+    "a comprehension over a bag": (bags.Bag, "image", None),
+    "entities swapped": (renumbering.Renumbering, "_apply", _swaps_entities),
+    "a cycle eliminated": (markov.Absorber, "_substituted", None),
+    "a counter": (counters.CountedChain, "solve", None),
+    "a tail": (counters.CountedChain, "_finish", None),
+}
+
+
+def _finds(memo, state, sort):
+    return any(isinstance(table.get(state & footprint.mask), sort) for footprint, table in memo._tables.items())
+
+
+@contextmanager
+def noting_shortcuts():
+    taken = set()
+
+    def spy(name, original, counts):
+        def spying(*arguments, **named):
+            if name not in taken and (counts is None or counts(*arguments)):
+                taken.add(name)
+            return original(*arguments, **named)
+
+        return spying
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, (owner, attribute, counts) in SHORTCUTS.items():
+            patch.setattr(owner, attribute, spy(name, getattr(owner, attribute), counts))
+        yield taken
