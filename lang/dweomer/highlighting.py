@@ -72,6 +72,7 @@ class DweomerLexer(RegexLexer):
                 rf"{_AFTER_OPERAND}([ \t]+)({_INFIX})(?=[ \t]+[\w(\[-])(?![ \t]+(?:in|is|if|and|or)\b)",
                 bygroups(Whitespace, Keyword),
             ),
+            (r'([ \t]+)(from)(?=[ \t]*")', bygroups(Whitespace, Keyword)),
             (r"(->)([ \t]+)(like)(?=[ \t]+\w)", bygroups(Operator, Whitespace, Keyword)),
             (r"[^\S\n]+", Whitespace),
             (r"#.*", Comment.Single),

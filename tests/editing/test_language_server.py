@@ -229,6 +229,16 @@ def test_saving_reads_the_disk_again(editor, sword, write):
     assert "`zap`" in problem.message
 
 
+def test_a_sheet_gets_its_own_errors_and_warnings(editor, write):
+    write("tools.csv", "Name,Weight,Wieght\nSaw,heavy,2\n")
+    script = 'use inventory\nkinds Item from "tools.csv"\n'
+    error, warning = editor.type(write("tools.dw", script), script, watch="tools.csv")
+    assert (warning.severity, warning.range.start) == (types.DiagnosticSeverity.Warning, types.Position(0, 12))
+    assert (error.severity, error.range.start) == (types.DiagnosticSeverity.Error, types.Position(1, 4))
+    write("tools.csv", "Name,Weight\nSaw,2\n")
+    assert editor.save("tools.csv") == []
+
+
 def test_an_editor_that_can_watch_files_is_asked_to(editor, sword):
     assert [each.method for each in editor.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
 

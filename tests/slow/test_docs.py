@@ -1,10 +1,11 @@
 """Every example in the manual runs.
 
 A `dweomer` fence is a whole file: it must pass the checker, its tests must pass, and its scenario must play. With
-`<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. In a `console`
-fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...` stands for any lines. A
-`python` fence is a whole program, which must not fail. A `dweomer-repl` fence is typed into the REPL that the last
-`<!-- repl: RULESET... -->` started, with seed 1. A `dweomer odds` fence is worked out when the site is built.
+`<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. So is a `csv`
+fence. In a `console` fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...`
+stands for any lines. A `python` fence is a whole program, which must not fail. A `dweomer-repl` fence is typed
+into the REPL that the last `<!-- repl: RULESET... -->` started, with seed 1. A `dweomer odds` fence is worked out
+when the site is built.
 """
 
 import io
@@ -24,7 +25,7 @@ from dweomer.repl.shell import Shell
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(
-    r"^(?:<!-- (?:file|repl): ([^\n]+) -->\n)?```(dweomer(?:-repl)?|console|python)\n((?s:.*?))^```$", re.M
+    r"^(?:<!-- (?:file|repl): ([^\n]+) -->\n)?```(dweomer(?:-repl)?|console|python|csv)\n((?s:.*?))^```$", re.M
 )
 INPUT = re.compile(r"^>>> (.*\n(?:\.\.\. .*\n)*)((?:(?!>>> ).*\n)*)", re.MULTILINE)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)

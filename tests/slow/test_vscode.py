@@ -45,6 +45,9 @@ def test_it_finds_the_keywords_numbers_and_comments_that_pygments_does():
     [
         ('renamed "old.dw" -> "new.dw"', ["renamed"]),
         ('renamed = "old.dw"', []),
+        ('kinds Tool from "tools.csv"', ["kinds", "from"]),
+        ('patch kinds from "tools.csv"', ["patch", "kinds", "from"]),
+        ("move(from, to)", []),
     ],
 )
 def test_a_soft_keyword_is_coloured_only_where_it_is_one(line, words):

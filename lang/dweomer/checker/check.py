@@ -1,6 +1,7 @@
 """The checker's entry point: runs the passes over a package, and gives a program or all of its diagnostics."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from dweomer.checker.bodies import Bodies
@@ -24,6 +25,8 @@ from dweomer.support.system import collector_paused
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
 from dweomer.syntax.source import Span
+
+_MOST_ERRORS_IN_A_SHEET = 20
 
 
 class Checked(NamedTuple):
@@ -60,7 +63,21 @@ def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tupl
     with collector_paused():
         checked = _build(package, packages, note_uses)
     problems = in_reading_order([*syntax_errors, *_without_cascading_errors(checked.bodies.symbols.problems, files)])
-    return checked, _blaming_links(problems, packages)
+    return checked, _blaming_links(_a_few_for_each_sheet(problems, files), packages)
+
+
+def _a_few_for_each_sheet(problems: list[Diagnostic], files: list[File]) -> list[Diagnostic]:
+    """One wrong column would otherwise give an error for each of thousands of rows."""
+    sheets = {source for file in files for source in file.sheets.values()}
+    kept = []
+    for source, group in groupby(problems, lambda problem: problem.span.source):
+        found = list(group)
+        if source in sheets and len(found) > _MOST_ERRORS_IN_A_SHEET:
+            note = f"= note: this sheet has {len(found) - _MOST_ERRORS_IN_A_SHEET:,} more errors"
+            found = found[:_MOST_ERRORS_IN_A_SHEET]
+            found[-1] = found[-1]._replace(notes=(*found[-1].notes, note))
+        kept += found
+    return kept
 
 
 def _blaming_links(problems: list[Diagnostic], packages: list[Package]) -> list[Diagnostic]:

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from dweomer.checker.loader import File, Package
 from dweomer.checker.overlays import stack_layers
+from dweomer.checker.sheet_tables import kinds_from_sheet, table_from_sheet
 from dweomer.checker.symbols import (
     EnumMemberSymbol,
     EnumSymbol,
@@ -24,6 +25,7 @@ from dweomer.ir.types import Category, EnumMember, EnumType, RecordType
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
+from dweomer.syntax.sheets import as_name
 
 
 class Collector:
@@ -40,7 +42,7 @@ class Collector:
                 self._declare(file, node)
             for file, node in written:
                 if isinstance(node, ast.Overlay):
-                    for change in self._changes(node):
+                    for change in self._changes(file, node):
                         self._overlay(file, node.word, change)
         for symbol in self.symbols.declared:
             if isinstance(symbol, ValueSymbol | FunctionSymbol):
@@ -52,10 +54,11 @@ class Collector:
     def _declare(self, file: File, node: ast.Declaration) -> None:
         match node:
             case ast.Kinds():
-                for kind in kinds_of(node, self._problems):
+                for kind in self._kinds(file, node, is_overlay=False):
                     self._declare(file, kind)
             case ast.Table(types=ast.TableTypes() as types):
-                self._value(file, constant_of(node, types, self._problems)).table = node
+                table = self._with_rows(file, node, types)
+                self._value(file, constant_of(table, types, self._problems)).table = table
             case ast.Table():
                 hint = f"write `table {node.name.text}: Outcome by Column` for chances, or `Value for Key` to look up"
                 self._problems.report("table", "this table does not say what it holds", node.name.span, hint=hint)
@@ -116,8 +119,17 @@ class Collector:
             member = enum.type.members[name.text] = EnumMember(enum.type, name.text)
             self.symbols.add(EnumMemberSymbol([Layer(file, ast.Named(name.span, name))], member))
 
-    def _changes(self, overlay: ast.Overlay) -> Sequence[ast.Named]:
-        return kinds_of(overlay.change, self._problems) if isinstance(overlay.change, ast.Kinds) else [overlay.change]
+    def _kinds(self, file: File, table: ast.Kinds, *, is_overlay: bool) -> list[ast.Entity]:
+        if table.sheet:
+            return kinds_from_sheet(table, file, self.symbols, is_overlay=is_overlay)
+        return kinds_of(table, self._problems)
+
+    def _with_rows(self, file: File, table: ast.Table, types: ast.TableTypes) -> ast.Table:
+        return table_from_sheet(table, types, file, self.symbols) if table.sheet else table
+
+    def _changes(self, file: File, overlay: ast.Overlay) -> Sequence[ast.Named]:
+        change = overlay.change
+        return self._kinds(file, change, is_overlay=True) if isinstance(change, ast.Kinds) else [change]
 
     def _overlay(self, file: File, word: str, change: ast.Named) -> None:
         is_patch = word == "patch"
@@ -148,11 +160,11 @@ class Collector:
 
     def _table_patch(self, file: File, table: ast.Table, types: ast.TableTypes) -> Layer:
         """A patch gives only the columns (of chances) or rows (to look up) that differ."""
-        given = constant_of(table, types, self._problems)
+        given = constant_of(self._with_rows(file, table, types), types, self._problems)
         assert isinstance(given.initial, ast.MapLiteral)
         span = table.name.span
         merged = ast.Binary(span, ast.Name(span, "inherited"), "+", given.initial)
-        keys = frozenset(pair.key.span.text for pair in given.initial.pairs)
+        keys = frozenset(_key_name(pair.key) for pair in given.initial.pairs)
         return Layer(file, evolve(given, annotation=None, initial=merged), is_patch=True, replaces=keys)
 
     def _trace_ancestry(self, shape: Shape, descendants: list[Shape]) -> None:
@@ -194,6 +206,11 @@ class Collector:
             self._problems.report("inheritance", message, name.span, hint=hint)
             return False
         return True
+
+
+def _key_name(key: ast.Expr) -> str:
+    """As a script would write it, so that a sheet's patch and a typed one are seen to conflict."""
+    return as_name(key.text) if isinstance(key, ast.Cell) and key.text[0].isalpha() else key.span.text
 
 
 def _keyword(node: ast.Named) -> str:

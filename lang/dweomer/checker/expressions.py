@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from fractions import Fraction
 
 from dweomer.checker.calls import infer_call, infer_inherited
+from dweomer.checker.cells import infer_cell, report_repeated_cells
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, maybe_none
 from dweomer.checker.effects import TEMPLATE
@@ -71,6 +72,8 @@ class ExpressionChecker(Scope):
                 return Typed(core.Builtin(span, "dice", figures), DiceOf(INT))
             case ast.Text():
                 return Typed(self._text(node), TEXT)
+            case ast.Cell():
+                return infer_cell(self, node, expected)
             case ast.Index():
                 return self._index(node)
             case ast.Conditional():
@@ -82,6 +85,7 @@ class ExpressionChecker(Scope):
             case ast.MapLiteral():
                 self._report_repeated_keys(node)
                 entries, map_type = self._entries(node.pairs, expected)
+                report_repeated_cells(self, node.pairs, entries[::2])
                 return Typed(core.Builtin(span, "make_map", entries), map_type)
             case _:
                 assert isinstance(node, ast.Comprehension)

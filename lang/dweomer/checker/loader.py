@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from attrs import define, field
 
 from dweomer.checker.disk import MAX_FILE_BYTES, Disk
+from dweomer.checker.sheet_files import read_sheets
 from dweomer.support.stack import stack_for_a_call
 from dweomer.support.system import collector_paused, home_folder, portable
 from dweomer.support.wording import did_you_mean
@@ -43,7 +44,7 @@ class Package:
     def using(self, other: Package) -> Package:
         """The same files, as if they had one more `use`."""
         package = Package(self.name, reach={*self.reach, other, *other.reach}, problems=self.problems)
-        package.files += (File(package, file.name, file.parsed) for file in self.files)
+        package.files += (File(package, file.name, file.parsed, file.sheets) for file in self.files)
         return package
 
     def in_order(self) -> list[Package]:
@@ -57,6 +58,13 @@ class File:
     name: str
     """Its path within the package."""
     parsed: Parsed
+    sheets: dict[str, Source] = field(factory=dict)
+    """The spreadsheets that it names, by their paths from its folder."""
+
+    def name_of(self, source: Source) -> str:
+        """The path within the package of this file's own text, or of one of its sheets."""
+        sheet = next((path for path, each in self.sheets.items() if each is source), None)
+        return (PurePosixPath(self.name).parent / sheet).as_posix() if sheet else self.name
 
 
 @cache
@@ -119,7 +127,8 @@ class Loader:
             ):
                 parsed, unreadable = self._read(script)
                 package.problems += unreadable
-                package.files.append(File(package, script.relative_to(path.parent).as_posix(), parsed))
+                sheets = read_sheets(self.disk, script, parsed.module, package.problems)
+                package.files.append(File(package, script.relative_to(path.parent).as_posix(), parsed, sheets))
             package.scenarios = self._scenarios_in(path)
             with stack_for_a_call():  # libraries may use each other in a long chain
                 self._follow_uses(package, path)
@@ -134,7 +143,9 @@ class Loader:
         """A script that is not on disk. Its `use` looks beside the path that it claims."""
         path = self.disk.resolve(home / source.path)
         package = Package(path.stem)
-        package.files.append(File(package, path.name, parse(source)))
+        parsed = parse(source)
+        sheets = read_sheets(self.disk, path, parsed.module, package.problems)
+        package.files.append(File(package, path.name, parsed, sheets))
         self._follow_uses(package, path)
         return package
 

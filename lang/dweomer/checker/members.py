@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dweomer.checker.overlays import replaces, stack_layers
+from dweomer.checker.sheet_tables import warn_of_column
 from dweomer.checker.symbols import FunctionSymbol, Layer, Member, Part, Problems, Shape, Symbols, member_key
 from dweomer.ir.program import Subject
 from dweomer.ir.types import Category
@@ -130,6 +131,11 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
         return []
     wanted = {ast.Handler: "event", ast.Setting: "field", ast.Setter: "field"}.get(type(node))
     member = symbols.member(shape.category, key)
+    if _is_unknown_column(shape, line, member):
+        owner = shape.name if line.is_patch or shape is symbols.entity else shape.order[1].name
+        if not shape.category.is_orphan:
+            warn_of_column(symbols, node.name, owner, symbols.member_names(shape.category, "field"))
+        return []
     if line.is_patch and member is None:
         _report_no_target(symbols, shape, line)
         return []
@@ -157,6 +163,15 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
     if member.key == "holder" and line is not member.declarations[0][1]:
         symbols.problems.report("wrong-member", "a new entity has no holder, so this cannot be set here", line.span)
     return [Part({"event": "handler", "method": "method", "field": "value"}[member.role], member)]
+
+
+def _is_unknown_column(shape: Shape, line: Layer, member: Member | None) -> bool:
+    """A patch's rows may be of several types, so there a field of other kinds is an error in the one cell."""
+    if not (isinstance(line.node, ast.Setting) and isinstance(line.node.value, ast.Cell)):
+        return False
+    if member is None or member.role != "field":
+        return True
+    return not line.is_patch and not any(owner in shape.order for owner, _ in member.declarations)
 
 
 def _how_to_declare(shape: Shape, node: ast.Named) -> str:

@@ -182,6 +182,8 @@ class Symbols:
     problems: Problems = field(factory=Problems)
     warnings: Problems = field(factory=Problems)
     """Likely mistakes that do not stop the program from running."""
+    ignored_columns: set[Span] = field(factory=set)
+    """The headings in spreadsheets that have had their one warning."""
     declared: list[Symbol] = field(factory=list)
     by_name: dict[str, list[Symbol]] = field(factory=dict)
     shapes: dict[Category, Shape] = field(factory=dict)

@@ -56,9 +56,10 @@ class Handlers:
     # Starting and stopping
 
     def initialized(self, params: types.InitializedParams) -> None:
-        """Ask the editor to tell us of scripts that change on disk, if it can."""
+        """Ask the editor to tell us of scripts and sheets that change on disk, if it can."""
         if self._supports("workspace.did_change_watched_files.dynamic_registration"):
-            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*.[dD][wW]")])
+            watchers = [types.FileSystemWatcher("**/*.[dD][wW]"), types.FileSystemWatcher("**/*.[cCtT][sS][vV]")]
+            options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
             registration = types.Registration("scripts", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
             self._server.client_register_capability(types.RegistrationParams([registration]))
 

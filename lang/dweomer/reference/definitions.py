@@ -55,7 +55,7 @@ class Definition:
 
 def origin(layer: Layer) -> str:
     span = layer.node.value.span if isinstance(layer.node, ast.Setting) else layer.span  # a cell, not its heading
-    return f"{layer.file.name}:{span.line}"
+    return f"{layer.file.name_of(span.source)}:{span.line}"
 
 
 def source_of(layer: Layer) -> str:

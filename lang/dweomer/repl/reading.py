@@ -18,7 +18,8 @@ def is_open(text: str) -> bool:
 
 def opens_block(line: str) -> bool:
     code = _NOT_CODE.sub("", line).rstrip()
-    return code.endswith(":") or code == ":odds" or bool(re.match(r"(patch\s+)?table\s+\w", code))
+    has_rows = re.match(r"(patch\s+)?table\s+\w", code) and not re.search(r"\sfrom$", code)
+    return code.endswith(":") or code == ":odds" or bool(has_rows)
 
 
 def is_finished(text: str) -> bool:

@@ -162,10 +162,14 @@ def _heading(definition: Definition) -> str:
 
 
 def _source(layer: Layer) -> str:
-    """A kind that is one row of a table comes with the table's headings."""
+    """A kind that is one row of a table comes with the table's headings, and one from a sheet with its cells."""
     for node in layer.file.parsed.module.declarations:
         table = node.change if isinstance(node, ast.Overlay) else node
         if isinstance(table, ast.Kinds) and table.span.contains(layer.span):
             lines = (table.span.line, table.rows[0].span.line, layer.span.line)
             return "\n".join(map(layer.span.source.line_text, lines))
+        if isinstance(table, ast.Kinds) and table.sheet and layer.file.sheets[table.sheet.path] is layer.span.source:
+            assert isinstance(layer.node, ast.Entity)
+            cells = (f"    {source_of(Layer(layer.file, each))}" for each in layer.node.members)
+            return "\n".join([table.span.source.line_text(table.span.line), *cells])
     return source_of(layer)

@@ -446,6 +446,26 @@ class Record(Named):
 
 
 @frozen
+class SheetPath(Node):
+    """`from "prices.csv"`"""
+
+    path: str
+
+
+@frozen
+class Cell(Expr):
+    """One cell of a spreadsheet. What its text means depends on the type that is wanted of it."""
+
+    text: str
+    row: int = field(eq=False)
+    """From 1, as a spreadsheet numbers them."""
+    column: int = field(eq=False)
+    """From 0."""
+    has_decimal_commas: bool = field(eq=False)
+    """Whether its sheet may write 1.5 as `1,5`, and so 1500 as `1.500`."""
+
+
+@frozen
 class Row(Node):
     cells: tuple[Expr | None, ...]
 
@@ -463,6 +483,7 @@ class TableTypes(Node):
 class Table(Named):
     types: TableTypes | None
     rows: tuple[Row, ...]
+    sheet: SheetPath | None = None
 
 
 @frozen
@@ -470,6 +491,7 @@ class Kinds(Declaration):
     parents: tuple[Name, ...]
     rows: tuple[Row, ...]
     doc: str
+    sheet: SheetPath | None = None
 
 
 @frozen

@@ -52,6 +52,14 @@ class _Body(NamedTuple):
     items: tuple[Any, ...]
 
 
+class _Rows(NamedTuple):
+    """A table's rows, or else the sheet that has them."""
+
+    doc: str
+    items: tuple[ast.Row, ...]
+    sheet: ast.SheetPath | None = None
+
+
 def _body(*parts: Any) -> _Body:
     """Split the docstring from the lines of a block, and leave out the broken ones."""
     docs = [part for part in parts if isinstance(part, _Doc)]
@@ -123,11 +131,10 @@ def _renamed(span: Span, *parts: Any) -> ast.Renamed:
     return ast.Renamed(span, owner[0] if owner else None, old, new)
 
 
-def _renamed_path(span: Span, old: ast.Text, new: ast.Text) -> ast.RenamedPath:
-    for path in (old, new):
-        if not all(isinstance(part, str) for part in path.parts):
-            raise _refuse(path.span, "a path cannot have holes", "write `\\{` and `\\}` for braces")
-    return ast.RenamedPath(span, "".join(map(str, old.parts)), "".join(map(str, new.parts)))
+def _path(text: ast.Text) -> str:
+    if not all(isinstance(part, str) for part in text.parts):
+        raise _refuse(text.span, "a path cannot have holes", "write `\\{` and `\\}` for braces")
+    return "".join(map(str, text.parts))
 
 
 def _entity(span: Span, word: str, name: ast.Name, parents: tuple[ast.Name, ...] | None, *parts: Any) -> ast.Entity:
@@ -203,7 +210,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["hole", "annotation", "initial", "result", "record_field", "cell", "only_if"], _first),
     **dict.fromkeys(["enum_line", "only_while", "line", "else", "within", "group"], _first),
     **dict.fromkeys(["parameters", "parents", "enum_names", "names"], _all),
-    **dict.fromkeys(["rows", "block", "arms"], lambda _, *parts: _body(*parts)),
+    **dict.fromkeys(["block", "arms"], lambda _, *parts: _body(*parts)),
     **dict.fromkeys(["action", "negated"], lambda _: True),
     "module": _module,
     "broken": lambda _: None,
@@ -219,7 +226,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "function": _function,
     "extern": _extern,
     "renamed": _renamed,
-    "renamed_path": _renamed_path,
+    "renamed_path": lambda span, old, new: ast.RenamedPath(span, _path(old), _path(new)),
     "parameter": ast.Parameter,
     "event": lambda span, name, parameters, result, default, receiver, doc: ast.Event(
         span, name, parameters or (), result, default, receiver, doc=doc
@@ -227,9 +234,11 @@ _RULES: dict[str, Callable[..., Any]] = {
     "entity": _entity,
     "enum": _enum,
     "record": _record,
-    "table": lambda span, name, types, rows: ast.Table(span, name, types, rows.items, doc=rows.doc),
+    "table": lambda span, name, types, rows: ast.Table(span, name, types, rows.items, rows.sheet, doc=rows.doc),
     "table_types": lambda span, value, word, key: ast.TableTypes(span, value, word, key),
-    "kinds": lambda span, *parts: ast.Kinds(span, parts[:-1], parts[-1].items, parts[-1].doc),
+    "kinds": lambda span, *parts: ast.Kinds(span, parts[:-1], parts[-1].items, parts[-1].doc, parts[-1].sheet),
+    "rows": lambda _, *parts: _Rows(*_body(*parts)),
+    "sheet": lambda _, path, doc: _Rows(doc, (), ast.SheetPath(path.span, _path(path))),
     "row": lambda span, *cells: ast.Row(span, cells),
     # Members
     "setting": lambda span, name, value, doc: ast.Setting(span, name, value, doc=doc),

@@ -23,7 +23,7 @@ INFIX = _words("become by mod on with within")
 """Follow an operand."""
 
 DECLARATION_WORDS = PREFIXES | DECLARING | {"def", "test"}
-SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | _words("choose like mean odds")
+SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | _words("choose from like mean odds")
 
 _LITERALS = _words("NAME INTEGER PERCENT DICE TEXT TRUE FALSE NONE")
 
@@ -51,6 +51,9 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
     name_follows = after is not None and (after.type == "NAME" or after.value in SOFT)
     if before is not None and word in INFIX:
         return ends_operand(before)
+    if word == "from":
+        is_table = any(token.type in ("KINDS", "TABLE") for token in tokens[: min(index, 2)])
+        return is_table and after is not None and (after.type == "TEXT" or ends_operand(tokens[index - 1]))
     if word in ("odds", "mean"):
         return before is not None and before.type == "WITH"
     if word == "like":
