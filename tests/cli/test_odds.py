@@ -75,3 +75,34 @@ def test_an_error_on_a_rare_outcome_is_found(cli, write):
     result = cli("odds", write("a.dw", "observe n = 1 // (roll(1d1000) - 777)\n"))
     assert (result.status, result.out) == (1, "")
     assert "division-by-zero" in result.err and "0.1%" in result.err and "-> 777" in result.err
+
+
+FLIPS = "let n = 3\nwhile chance(1/2): n += 1\nobserve n = n\n"
+
+
+def test_bounded_json_has_the_keys_of_a_sampled_result(cli, write):
+    result = cli("odds", write("a.dw", FLIPS), "--exact", "--json").json
+    assert (result["method"], result["samples"]) == ("bounded", 0)
+    assert result["rest"] <= 1e-9 and result["why_sampled"]["line"] == 2
+    first = result["observations"]["n"][0]
+    assert first["interval"][0] <= first["p"] == 0.5 <= first["interval"][1]
+    summary = result["summaries"]["n"]
+    assert summary.pop("margin") < 1e-9
+    assert summary == {"mean": 4, "min": 3, "max": None}
+
+
+def test_an_open_range_is_shown_as_one(cli, write):
+    result = cli("odds", write("a.dw", FLIPS))
+    rows = [line.split() for line in result.out.splitlines()]
+    assert ["range", "3.."] in rows and ["13..", "0.10%"] in rows
+    assert "bounded" in result.out and not result.err
+
+
+def test_a_mean_that_the_rest_could_move_is_marked(cli, write):
+    script = write("a.dw", "let stake = 1\nwhile chance(1/2): stake *= 2\nobserve stake = stake\n")
+    assert "(unsure)" in cli("odds", script).out
+    assert cli("odds", script, "--json").json["summaries"]["stake"]["unsure"] is True
+
+
+def test_a_sampled_range_is_labelled_as_seen(cli, write):
+    assert "1..2 seen" in cli("odds", write("a.dw", "observe n = roll(1d2)\n"), "--samples", 100).out

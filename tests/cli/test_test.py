@@ -56,3 +56,28 @@ def test_coverage_names_the_lines_and_branches_that_were_missed(cli, write):
     write("test_rules.dw", 'use rules\ntest "small":\n    expect size(roll(1d5)) == 1\n')
     row = next(line for line in cli("test", "test_rules.dw", "--coverage").out.splitlines() if line[:8] == "rules.dw")
     assert row.split() == ["rules.dw", "2/3", "66%", "1/2", "50%", "missed", "3;", "a", "branch", "at", "2"]
+
+
+TRIES = 'test "tries":\n    let n = 1\n    while chance(1/2): n += 1\n'
+TOO_WIDE = 'test "wide":\n    let n = roll(1..2000000)\n'
+
+
+@pytest.mark.parametrize(
+    ("script", "word", "detail"),
+    [
+        (TRIES + "    expect n with mean 2\n    expect n == 3 with odds 1/8", "ok", ""),
+        (TRIES + "    expect n with mean 2000001/1000000", "FAIL", "mean is"),
+        (TRIES + "    expect n > 2 with odds 250001/1000000", "FAIL", "odds are"),
+        (TRIES + "    expect n mod 1000 < 999", "ok", "were not followed"),
+        (TRIES.replace("+= 1", "*= 2") + "    expect n with mean 32", "unsure", "could move it"),
+        (TOO_WIDE + "    expect n with mean 1000000", "ok", "only to within 5"),
+        (TOO_WIDE + "    expect n with mean 1020000 within 10", "unsure", "only to within 5"),
+        (TOO_WIDE + "    expect n with mean 1020000 within 100000", "ok", "only to within 15"),
+        (TOO_WIDE + "    expect n with mean 1200000 within 10", "FAIL", "2,000 sampled runs"),
+    ],
+)
+def test_a_figure_that_is_not_exact_passes_for_no_more_than_it_is(cli, write, script, word, detail):
+    result = cli("test", write("test_a.dw", script + "\n"))
+    assert result.out.splitlines()[1].split()[0] == word
+    assert result.status == (word == "FAIL")
+    assert detail in result.out + result.err

@@ -14,6 +14,12 @@ from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.scenarios import observations, play
 from dweomer.runtime.values import as_json
 
+_MOST_DRAWS = 200
+
+
+class _TooLong(Exception):
+    """This path, and all that branch from it, stay unvisited."""
+
 
 @dataclass
 class Enumeration:
@@ -34,6 +40,8 @@ class _Follower(Interpreter):
     def draw(self, dice):
         if isinstance(dice, Combined):
             return OPERATIONS[dice.operation](self.draw(dice.left), self.draw(dice.right))
+        if len(self.taken_so_far) > _MOST_DRAWS:
+            raise _TooLong
         weights = dice.weights()
         ways = sorted(weights.items(), key=lambda way: -way[1])
         chances = [self.chance * weight / sum(weights.values()) for _, weight in ways]
@@ -66,6 +74,8 @@ def enumerate_paths(program, most_paths):
         try:
             machine.start()
             play(machine, program.scenario)
+        except _TooLong:
+            continue
         except Fault:
             result.failing += machine.chance
         else:

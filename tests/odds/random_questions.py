@@ -33,6 +33,11 @@ def tries() -> Int:
         tally += 2
     return count
 
+def climb(rung: Int, spent: Int) -> Int:
+    if rung >= 2: return spent + g
+    if chance(1/8): return climb(spent mod 2, spent + rung)
+    return climb(rung + 1, spent + 1) if chance(7/8) else rung
+
 def handful(size: Int) -> List[Int]:
     return [roll(1d3) for _ in 1..size]
 
@@ -60,6 +65,7 @@ class QuestionWriter(Writer):
                 "pool": lambda: self.about(self.pool(scope), scope),
                 "explode": "explode(2)",
                 "tries": "tries()",
+                "climb": lambda: f"climb({self.one_of('0', '1', self.roll)}, {self.reading(scope)})",
                 "volley": lambda: f"volley({self.one_of('2', self.roll)})",
                 "tally": "tally",
                 "log": lambda: self.about("(log + [1])", scope),
@@ -116,6 +122,8 @@ class QuestionWriter(Writer):
         if self.random.random() < 0.4:
             body += self.block(replace(scope, depth=0, exits=(*scope.exits, "break", "continue")), 1)
         body.append(self.one_of(*["pass"] * 4, f"{total} -= {amount}", f"if {total} > 2: break", f'say "{{{name}}}"'))
+        if total != name and self.random.random() < 0.5:
+            self.answers += [total] if scope.depth == Scope.depth and not scope.exits else []
         return [f"let {name} = {self.one_of('0', self.roll)}", "while chance(1/8):", *indented(body)]
 
     def walk(self, scope, name):

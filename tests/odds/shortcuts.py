@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from dweomer.odds import bags, counters, flow, lowering, markov, renumbering, solver, summaries
+from dweomer.odds import bags, counters, flow, lowering, markov, partial, renumbering, results, solver, summaries
 
 
 def _swaps_entities(_, __, plan):
@@ -17,12 +17,16 @@ SHORTCUTS = {
     "a call's summary reused": (summaries.Memo, "find", lambda memo, state: _finds(memo, state, solver._CallSummary)),
     "an addition without a read": (summaries.Summaries, "_with_sums", lambda _, summary, __: summary.added_mask),
     "a call followed": (flow.Flow, "_follow", None),
+    "a tail call as a loop": (lowering._Builder, "_repeating_body", None),
     "a bag asked": (bags, "ask", None),
     "a comprehension over a bag": (bags.Bag, "image", None),
     "entities swapped": (renumbering.Renumbering, "_apply", _swaps_entities),
     "a cycle eliminated": (markov.Absorber, "_substituted", None),
     "a counter": (counters.CountedChain, "solve", None),
     "a tail": (counters.CountedChain, "_finish", None),
+    "a loop over a bag": (partial.PartialExplorer, "_run_totals", None),
+    "edges bundled": (flow.Flow, "_bundle", None),
+    "one report at a time": (results.Tally, "of_parts", None),
 }
 
 

@@ -1,6 +1,8 @@
 """Problems that must stay exact. `exactly` fails rather than sample."""
 
 from fractions import Fraction
+from functools import cache
+from math import comb
 
 import icepool
 import pytest
@@ -115,3 +117,100 @@ def test_a_nested_value_that_nothing_reads_may_grow():
         observe total = total
     """
     assert exactly(script) == {"3": Fraction(1, 8), "4": Fraction(3, 8), "5": Fraction(3, 8), "6": Fraction(1, 8)}
+
+
+D10 = icepool.d10
+SEVENS = 12 @ (D10 >= 7).if_else(1, 0)
+TWELVE_DICE = "let dice = [roll(1d10) for _ in 1..12]\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "die"),
+    [
+        ("observe x = count([1 for _ in 1..12 if roll(1d10) >= 7])", SEVENS),
+        (TWELVE_DICE + "let target = 7\nobserve x = count([d for d in dice if d >= target])", SEVENS),
+        (TWELVE_DICE + "let n = 0\nfor d in dice:\n    if d >= 7: n = n + 1\nobserve x = n", SEVENS),
+        (TWELVE_DICE + "let n = 0\nfor d in dice: n = max(n, d)\nobserve x = n", D10.highest(12)),
+        (TWELVE_DICE + "observe x = sum(sorted(dice)[-2..-1])", D10.highest(12, 2)),
+        (TWELVE_DICE + "observe x = sorted(dice)[1]", D10.pool(12)[1:2].sum()),
+        ("var dice: List[Int] = []\nfor _ in 1..12: dice += [roll(1d10)]\nobserve x = min(dice)", D10.lowest(12)),
+        ("observe x = " + " + ".join(["roll(1d10)"] * 12), 12 @ D10),
+        ("observe x = max(" + ", ".join(["roll(1d10)"] * 12) + ")", D10.highest(12)),
+        (
+            "def score() -> Int:\n    let dice = [roll(1d6), roll(1d6), roll(1d6), roll(1d6)]\n"
+            "    return sum(dice) - min(dice)\nobserve x = max([score() for _ in 1..6])",
+            icepool.d6.highest(4, 3).highest(6),
+        ),
+    ],
+    ids=["filter", "list", "loop", "loop max", "best two", "second", "var", "operands", "arguments", "scores"],
+)
+def test_phrasing_does_not_decide_whether_a_pool_is_answered(script, die):
+    assert exactly(script) == as_table(die)
+
+
+@pytest.mark.parametrize("start", ["", "let first = roll(1d2)\n"], ids=["made before any dice", "made after"])
+def test_a_hand_of_like_entities_is_hypergeometric(start):
+    script = (
+        "type Card\nkind land is Card\nkind spell is Card\n"
+        + start
+        + "let deck: List[Card] = [(land() if n mod 3 == 0 else spell()) for n in 1..24]\n"
+        "let hand: List[Card] = []\n"
+        "for _ in 1..5:\n    let card = pick(deck)\n    deck -= [card]\n    hand += [card]\n"
+        "observe x = count([card for card in hand if card is land])"
+    )
+    assert exactly(script) == {str(k): Fraction(comb(8, k) * comb(16, 5 - k), comb(24, 5)) for k in range(6)}
+
+
+def test_a_duel_of_creatures_equals_a_recurrence():
+    @cache
+    def wins(mine, theirs):
+        """Each hits half the time, so a round in which something happens is one of three like cases."""
+        answered = (1 if theirs <= d else (wins(mine, theirs - d) + hurt(mine, theirs - d)) / 2 for d in (1, 2))
+        return (sum(answered, Fraction(0)) + hurt(mine, theirs)) / 3
+
+    def hurt(mine, theirs):
+        return sum((wins(mine - d, theirs) for d in range(1, 5) if d < mine), Fraction(0)) / 4
+
+    script = """
+        use sandbox
+        kind troll is Creature:
+            max_hp: 12
+            unarmed_damage: 1d4
+        patch def hits(attacker: Creature, victim: Creature) -> Bool:
+            return chance(1/2)
+        hero.hp = 20
+        let foe = troll()
+        while not hero.dead and not foe.dead:
+            attack(hero, foe)
+            attack(foe, hero)
+        observe won = foe.dead
+    """
+    assert exactly(script)["true"] == wins(20, 12)
+
+
+def test_a_total_that_is_taken_back_in_each_pass_stays_exact():
+    script = "let n = 0\nwhile chance(1/2):\n    n += 5\n    if chance(1/2): break\n    n -= 5\nobserve x = n"
+    assert exactly(script) == {"0": Fraction(2, 3), "5": Fraction(1, 3)}
+
+
+@pytest.mark.parametrize("declare", ["let", "var"])
+@pytest.mark.parametrize(("start", "amount"), [(2**63 - 4, "roll(1d2)"), (0, f"roll(1d2) * {2**61}")])
+def test_a_total_that_nothing_reads_still_overflows(declare, start, amount):
+    script = f"{declare} n = {start}\nfor _ in 1..3: n += {amount}\nobserve x = 1"
+    assert failure(script, fallback_samples=50).code == "overflow"
+
+
+def test_empty_ranges_that_read_differently_are_not_merged():
+    script = 'let r = 5..1 if chance(1/3) else 7..2\nlet n = roll(1d2)\nobserve x = "{r}"'
+    assert exactly(script) == {'"5..1"': Fraction(1, 3), '"7..2"': Fraction(2, 3)}
+
+
+def test_ratios_that_round_to_one_float_keep_their_own_chances():
+    (odds,) = odds_of("observe x = 1/3 + roll(0..1) / 1000000000000000000 / 1000")
+    assert odds.chances() == {Fraction(1, 3): Fraction(1, 2), Fraction(1, 3) + Fraction(1, 10**21): Fraction(1, 2)}
+
+
+def test_odds_with_very_long_fractions_can_be_printed():
+    (odds,) = odds_of("let on = true\nfor _ in 1..1600:\n    if chance(1/997): on = not on\nobserve x = 1 if on else 0")
+    assert odds.chances()[1] == (1 + Fraction(995, 997) ** 1600) / 2
+    assert "value=1" in str(odds) and "0.52" in str(odds) and "0.52" in repr(odds.summary())

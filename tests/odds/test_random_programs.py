@@ -13,7 +13,7 @@ from math import sqrt
 import pytest
 
 from dweomer import ScriptError
-from dweomer.odds import budget, counters, exact, loops
+from dweomer.odds import budget, counters, exact, flow, loops
 from dweomer.odds.analysis import Method
 from odds.naive import enumerate_paths
 from odds.random_programs import random_program
@@ -27,7 +27,8 @@ MOST_PATHS, SAMPLES = 150, 100
 
 @pytest.fixture(autouse=True)
 def give_up_soon(monkeypatch):
-    monkeypatch.setattr(budget, "MAX_WORK", 2_000)
+    monkeypatch.setattr(budget, "MAX_WORK", 5_000)
+    monkeypatch.setattr(flow, "_SMALLEST_BUNDLE", 2)
     monkeypatch.setattr(loops, "STATES_BEFORE_CUT", 40)
     monkeypatch.setattr(exact, "_BITS_FOR_MEANS", 36)
 
@@ -82,7 +83,7 @@ def assert_holds_the_truth(odds, naive):
 def assert_tails_keep_the_mean(analysis, odds, naive):
     """A tail is normally too light to check. Cut early, it is heavy, and yet must give the same means."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(counters, "MOST_SWEEPS", 2 / budget.EXACT_EFFORT)
+        patch.setattr(counters, "_should_stop", lambda sweeps, *_: sweeps > 2)
         patch.setattr(exact, "MOST_REST", 1)
         try:
             rough = analysis.odds((), Method(exact_only=True))

@@ -5,7 +5,7 @@ Start at analysis.py, which chooses the method, and go on to exact.py. docs/arch
 
 The solver has three parts:
 
-- Code becomes a control-flow graph of small steps: lowering.py, steps.py.
+- Code becomes a control-flow graph of small steps: lowering.py, steps.py. rewriting.py evens out its phrasing.
 - An interpreter runs one step for every outcome of its dice, and the result is kept as a summary: summaries.py.
   That interpreter is built in layers: explorer.py, abstraction.py, lazy_dice.py, partial.py, recording.py, solver.py.
 - Probability is moved along the graph by those summaries: flow.py, and for a `while`, loops.py and markov.py.

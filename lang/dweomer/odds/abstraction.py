@@ -102,7 +102,7 @@ class AbstractingExplorer(Explorer):
         if self.tracked.phrases:
             return super().message(text, frame)
         values = [(part, self.run(part, frame)) for part in text.parts if not self._needs_no_reading(part, frame)]
-        return "".join(self.show(value) for part, value in values if not _is_always_shown(part.type))
+        return "".join(repr(value) if _is_always_shown(part.type) else self.show(value) for part, value in values)
 
     def _needs_no_reading(self, part: core.Expr, frame: Frame) -> bool:
         is_plain = _is_always_shown(part.type)

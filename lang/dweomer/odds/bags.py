@@ -1,8 +1,8 @@
 """Lists that keep only what is asked of them.
 
 Ten rolled dice make millions of lists, but few sums, and not many ways to be the best three. So a list that is built
-by appending starts as a `Bag`, which knows only its length. Asking it anything else raises `NeedsTracking`, and the
-search starts again with bags that keep the answer to that too. At worst they keep every item, as a multiset; and if
+by appending starts as a `Bag`, which knows nothing. Asking it anything raises `NeedsTracking`, and the
+search starts again with bags that keep the answer to that. At worst they keep every item, as a multiset; and if
 the order is ever needed, the list stays a list. The result is therefore exact.
 """
 
@@ -22,7 +22,7 @@ from dweomer.runtime.limits import check_length
 from dweomer.runtime.operations import OPERATIONS, item
 from dweomer.runtime.values import Entity, Value, describe
 
-_MOST_QUESTIONS = 6
+_MOST_QUESTIONS = 7
 """Each new question costs a fresh start. Past this many, a bag keeps all of its items."""
 
 
@@ -42,6 +42,7 @@ class Needs:
     """For an image, the needs of the list that it is made from."""
     order: bool = False
     items: bool = False
+    count: bool = False
     total: bool = False
     lowest: int = 0
     highest: int = 0
@@ -60,7 +61,7 @@ class Needs:
 
 @define(eq=False, repr=False)
 class Bag:
-    """Never changed once made. Each field but the first two is kept only if it is among the needs."""
+    """Never changed once made. Each field but the first is kept only if it is among the needs."""
 
     needs: Needs
     count: int = 0
@@ -81,18 +82,20 @@ class Bag:
             return cls(needs)
         return cls(needs, found=(False,) * len(needs.members), images=tuple(map(cls.empty, needs.images.values())))
 
-    def parts(self) -> tuple[Value, ...]:
-        return self.count, self.items, self.total, self.lowest, self.highest, self.found, self.images, self.is_sorted
+    def answers(self) -> tuple[Value, ...]:
+        """All that it keeps, but for its items and images."""
+        return self.needs, self.count, self.total, self.lowest, self.highest, self.found, self.is_sorted
 
     def extended(self, new: Sequence[Value], image_of: Callable[[Image, Value], Sequence[Value]]) -> "Bag":
         needs = self.needs
         if self.is_sorted:
             self.needs_order()
-        bag = Bag(needs, self.count + len(new))
-        check_length(bag.count, "list")
         if needs.items:
-            bag.items = in_standard_order([*self.items, *new])
-            return bag
+            check_length(len(self.items) + len(new), "list")
+            return self.with_items([*self.items, *new])
+        bag = Bag(needs)
+        if needs.count:
+            bag.count = self.count + len(new)
         if (needs.total or needs.lowest or needs.highest) and None in new:  # it has become a list of optional items
             raise needs.learn(items=True)
         if needs.total:
@@ -128,8 +131,25 @@ class Bag:
 
     def with_items(self, items: Iterable[Value]) -> "Bag":
         """For a result whose order follows from this one's."""
-        ordered = in_standard_order(items)
-        return Bag(self.needs, len(ordered), ordered)
+        return Bag(self.needs, items=in_standard_order(items))
+
+    def length(self) -> int:
+        if self.needs.items:
+            return len(self.items)
+        if not self.needs.count:
+            raise self.needs.learn(count=True)
+        return self.count
+
+    def least(self) -> tuple[Value, ...]:
+        """Some of its items, among them the least, unless it is empty."""
+        if not self.needs.items and not self.needs.lowest:
+            raise self.needs.learn(lowest=1)
+        return self.items or self.lowest
+
+    def greatest(self) -> tuple[Value, ...]:
+        if not self.needs.items and not self.needs.highest:
+            raise self.needs.learn(highest=1)
+        return self.items or self.highest
 
     def sum(self) -> Number:
         if self.needs.items:
@@ -149,7 +169,7 @@ class Bag:
     def ranks(self, wanted: range) -> tuple[Value, ...]:
         """The items that would be at these positions if it were sorted."""
         needs = self.needs
-        from_top = self.count - wanted.start
+        from_top = self.length() - wanted.start
         if needs.items or not wanted:
             return tuple(sorted(self.items))[wanted.start : wanted.stop]
         if wanted.stop <= needs.lowest:
@@ -190,11 +210,11 @@ def ask(builtin: str, arguments: Sequence[Value]) -> Value:
     bag = next(argument for argument in arguments if type(argument) is Bag)
     match builtin, *arguments:
         case "count", _:
-            return bag.count
+            return bag.length()
         case "equal" | "equals_empty", Bag(), None:
             return False
         case "equals_empty", Bag(), _:
-            return not bag.count
+            return not bag.length()
         case "sum", _:
             return bag.sum()
         case "any", _:
@@ -204,18 +224,18 @@ def ask(builtin: str, arguments: Sequence[Value]) -> Value:
         case "is_in", wanted, Bag() if wanted is not bag:
             return bag.has(wanted)
         case "min_item", _:
-            return OPERATIONS[builtin](bag.ranks(range(bag.count)[:1]))
+            return OPERATIONS[builtin](bag.least())
         case "max_item", _:
-            return OPERATIONS[builtin](bag.ranks(range(bag.count)[-1:]))
+            return OPERATIONS[builtin](bag.greatest())
         case "sorted", _:
-            return bag.ranks(range(bag.count)) if bag.needs.items else evolve(bag, is_sorted=True)
+            return tuple(sorted(bag.items)) if bag.needs.items else evolve(bag, is_sorted=True)
         case "item", Bag(is_sorted=True), int(position):
-            rank = item(range(bag.count), position)
+            rank = item(range(bag.length()), position)
             return bag.ranks(range(rank, rank + 1))[0]
         case "slice", Bag(is_sorted=True), range() as positions:
-            return bag.ranks(OPERATIONS["slice"](range(bag.count), positions))
+            return bag.ranks(OPERATIONS["slice"](range(bag.length()), positions))
         case "remove", Bag(), tuple(unwanted):
             return bag.with_items(OPERATIONS["remove"](bag.all_items(), unwanted))
-        case ("equal", Bag(), tuple(other)) | ("equal", tuple(other), Bag()) if len(other) != bag.count or not other:
-            return len(other) == bag.count
+        case ("equal", Bag(), tuple(other)) | ("equal", tuple(other), Bag()) if len(other) != bag.length() or not other:
+            return len(other) == bag.length()
     return bag.needs_order()

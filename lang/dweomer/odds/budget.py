@@ -54,6 +54,12 @@ class Budget:
         self._on_progress = on_progress
         self._next_report = MAX_WORK / _PROGRESS_REPORTS
 
+    def for_a_trail(self) -> "Budget":
+        """The way to a failure is worth a few times what finding the failure cost, and no more."""
+        budget = Budget()
+        budget.limit = min(self.limit, int(MAX_WORK / 8 + 4 * self.spent))
+        return budget
+
     def _spend(self, units: float) -> None:
         self.spent += units
         if self.spent > self._next_report:

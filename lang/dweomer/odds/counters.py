@@ -21,15 +21,16 @@ Totals = tuple[Number | Tail, ...]
 """One for each counter."""
 
 _ONE = 1 << ROUNDED_BITS
-_NEGLIGIBLE = _ONE >> 70
+_NEGLIGIBLE = _ONE >> 62
 """A single weight below this goes to the tail."""
 _ENOUGH = _ONE // 10**13
 """All that is left goes to the tail once it is this little."""
 _MANY_SWEEPS = 20_000
 _ENOUGH_AFTER_MANY = _ONE * 4 // 10**10
 """Each sweep is an outcome to list, so after many we settle for little more than bounded odds promise."""
-MOST_SWEEPS = 150_000
-"""Past this the tail may be too heavy to leave unlisted. Its bounds can still answer a question such as `n <= 100`."""
+SWEEPS_BEFORE_FORECAST = 100_000
+_MOST_SWEEPS = 500_000
+"""If more would be needed, we stop with a heavy tail. Its bounds can still answer a question such as `n <= 100`."""
 
 
 class Reward(NamedTuple):
@@ -53,6 +54,10 @@ class CountedChain:
             if self._part_of.get(node, -1) == self._part_of.get(reward.target)
         ]
         """The rewards that lie on a cycle."""
+
+    def is_open(self) -> bool:
+        """Whether some counter can grow without end."""
+        return bool(self._repeating)
 
     def balanced_counter(self) -> int | None:
         """One whose gains and losses cancel on every cycle. It has few values, so it belongs in the state."""
@@ -88,7 +93,7 @@ class CountedChain:
     def solve(self, start: Pool, ledger: Ledger, precision: Precision, budget: Budget, why: TooMany) -> Pool:
         """From the weight of each pair of a node and totals, the same for the nodes that absorb."""
         has_tails = any(Tail in map(type, totals) for _, totals in (*start, *self._rewards.values()))
-        is_open = bool(self._repeating) or has_tails
+        is_open = self.is_open() or has_tails
         if is_open:
             precision.cut(why)
             ledger.start_rounding()
@@ -113,8 +118,7 @@ class CountedChain:
         sweeps = 0
         while levels.pools:
             sweeps += 1
-            enough = _ENOUGH if sweeps < _MANY_SWEEPS else _ENOUGH_AFTER_MANY
-            if is_open and (levels.waiting <= enough or sweeps > MOST_SWEEPS * budget.effort):
+            if is_open and _should_stop(sweeps, levels.waiting, budget.effort):
                 levels.give_up()
                 break
             totals, pool = levels.pop()
@@ -184,6 +188,15 @@ class CountedChain:
         return max(value + (ahead[self._part_of[n]] if n in self._part_of else 0) for n, value in extremes.items())
 
 
+def _should_stop(sweeps: int, waiting: int, effort: int) -> bool:
+    if waiting <= (_ENOUGH if sweeps < _MANY_SWEEPS else _ENOUGH_AFTER_MANY):
+        return True
+    if sweeps < SWEEPS_BEFORE_FORECAST * effort:
+        return False
+    # What is waiting tends to fall by the same factor with each sweep.
+    return bool((waiting / _ONE) ** (_MOST_SWEEPS * effort / sweeps) > _ENOUGH_AFTER_MANY / _ONE)
+
+
 def _shifted(row: Distribution, shift: int) -> Distribution:
     return Distribution({node + shift: weight for node, weight in row.weights.items()}, row.total)
 
@@ -199,10 +212,13 @@ class _Rest:
 
     def add(self, totals: Totals, node: int, weight: int) -> None:
         self.weights[node] = self.weights.get(node, 0) + weight
-        for total, moments, lows, highs in zip(map(Tail.of, totals), self.moments, self.lows, self.highs, strict=True):
-            moments[node] = moments.get(node, 0) + total.mean * weight
-            lows[node] = min(lows.get(node, math.inf), total.low)
-            highs[node] = max(highs.get(node, -math.inf), total.high)
+        for total, moments, lows, highs in zip(totals, self.moments, self.lows, self.highs, strict=True):
+            mean, low, high = (total.mean, total.low, total.high) if isinstance(total, Tail) else (total, total, total)
+            moments[node] = moments.get(node, 0) + mean * weight
+            if low < lows.get(node, math.inf):
+                lows[node] = low
+            if high > highs.get(node, -math.inf):
+                highs[node] = high
 
 
 class _Levels:

@@ -16,7 +16,8 @@ from dweomer.odds.lowering import Graphs, lower
 from dweomer.odds.renumbering import Renumbering, Twins
 from dweomer.odds.reporting import Reporter
 from dweomer.odds.results import Tally
-from dweomer.odds.search import NeedsTracking, Search, Tracked
+from dweomer.odds.rewriting import one_report_each
+from dweomer.odds.search import NeedsSlicing, NeedsTracking, Search, Tracked
 from dweomer.odds.solver import Solver
 from dweomer.odds.summaries import Activation, Context
 from dweomer.odds.tape import Tape, TooWide
@@ -66,9 +67,22 @@ def solve(
     opening: Opening | None = None,
 ) -> Tally:
     """Raises TooMany, or ScriptError if any outcome fails."""
-    function = scenario.function
-    search = Search(graphs.program, graphs, budget, Tracked(phrases=set(_phrases_in(function))), coverage)
-    attempts = _Attempts(search, function, case, opening)
+
+    def solved(function: Function, *, can_slice: bool) -> Tally:
+        tracked = Tracked(phrases=set(_phrases_in(function)))
+        search = Search(graphs.program, graphs, budget, tracked, coverage, can_slice)
+        return _solve(_Attempts(search, function, case, opening), function)
+
+    slices = list(one_report_each(scenario.function, graphs.facts))
+    try:
+        return solved(scenario.function, can_slice=len(slices) > 1)
+    except NeedsSlicing:
+        return Tally.of_parts([solved(each, can_slice=False) for each in slices])
+
+
+def _solve(attempts: "_Attempts", function: Function) -> Tally:
+    search = attempts.search
+    coverage = search.coverage
     try:
         failures = attempts.run(_CoveringSolver if coverage else Solver)
         while not failures.weights and _deepens_recursion(search, attempts):
@@ -112,7 +126,7 @@ def _explained(failures: Distribution, attempts: "_Attempts", function: Function
         often = "it fails on every outcome" if share == 1 else "it fails on all but the rarest outcomes"
     else:
         often = f"it fails with chance {approximately(share)}" if share else "it fails on some very rare outcomes"
-    attempts.search.budget = Budget()
+    attempts.search.budget = attempts.search.budget.for_a_trail()
     attempts.search.coverage = None
     try:
         trails = attempts.run(_TrailingSolver).weights
@@ -183,7 +197,9 @@ class _Attempts:
         start = 0
         for slot, value in enumerate(frame.slots):
             start = machine.summaries.with_local(start, activation, slot, value)
-        twins = None if machine.follows_trails else Twins(machine, states)
+        # A trail names entities, and a host that is asked about one may know it from its twin.
+        has_host = self._opening is not None and bool(machine.program.names.externs)
+        twins = None if machine.follows_trails or has_host else Twins(machine, states)
         flow = Flow(machine.summaries, Renumbering(machine, states, states.made_at_base, twins), reporter)
         ends = flow.run(activation, start & activation.sites[0].keep, machine.tape.trail)
         self.tally = reporter.tally

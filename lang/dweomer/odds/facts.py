@@ -26,6 +26,7 @@ class Reliance(IntEnum):
 class Facts:
     def __init__(self, program: Program) -> None:
         self._program = program
+        self.reporters = program.reporters
         self.may_roll = cache(self._may_roll)
         self.has_rolling_loop = cache(self._has_rolling_loop)
         self.draws = cache(self._draws)
@@ -98,6 +99,8 @@ _SELF_CONTAINED = (
 def _own_reliance(node: core.Node) -> Reliance:
     """Leaving aside its children and what it calls."""
     match node:
+        case core.Builtin(name="turn"):
+            return Reliance.READS
         case core.Builtin():
             return {State.NONE: Reliance.NONE, State.STRUCTURE: Reliance.READS}.get(
                 TRAITS[node.name].state, Reliance.ACTS

@@ -12,15 +12,19 @@ from dweomer.odds.distribution import ROUNDED_BITS, Distribution, Ledger, Pool, 
 from dweomer.odds.failures import Failure
 from dweomer.odds.markov import Absorber, Rows, components, is_closed, shortest_trails
 from dweomer.odds.renumbering import Renumbering
+from dweomer.odds.search import NeedsSlicing
 from dweomer.odds.states import Cell, Footprint, Register
 from dweomer.odds.summaries import Row, Site, Summaries
 from dweomer.odds.tails import NUMBERS, CounterRead, Offset
+from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.values import Value
 
 STATES_BEFORE_CUT = 20_000
 """A loop with no more states than this at its head is always explored in full."""
 _NEGLIGIBLE = 10**11
 """Past that, exploring stops once the chance of reaching an unexplored state is less than one in this."""
+_SOONER_FOR_TRAILS = 32
+"""The way to a failure is short, and has no counters to keep its chain small, so that search is cut sooner."""
 _CLOSING = 0.9
 """If the unexplored states have dwindled to this share of what they were, the end is near, and exploring goes on."""
 _UNEXPLORED = Distribution({}, 1)
@@ -104,7 +108,7 @@ class LoopSolver:
         standard = self._renumbering.standard
         numbers = self._numbers
         budget = self._machine.budget
-        checkpoint = STATES_BEFORE_CUT
+        checkpoint = STATES_BEFORE_CUT // (_SOONER_FOR_TRAILS if self._machine.follows_trails else 1)
         heads = 0
         frontier = 0
         while self._pending:
@@ -190,7 +194,8 @@ class LoopSolver:
 
     def _is_explored_enough(self, starts: dict[int, int]) -> bool:
         if self._machine.follows_trails:
-            return any(site.failure for site, _ in self._exits)
+            is_large = len(self._numbers[self._head]) > STATES_BEFORE_CUT
+            return any(site.failure or is_large for site, _ in self._exits)
         if not self._exits:
             return False
         rows: Rows = [None if row is _UNEXPLORED else row for row in self._rows]
@@ -253,6 +258,8 @@ class LoopSolver:
         if (balanced := chain.balanced_counter()) is not None:
             self._used.add(self._counters.pop(balanced).cell)
             raise _CountersChanged
+        if len(self._counters) > 1 and chain.is_open() and machine.search.can_slice:
+            raise NeedsSlicing
         # A counter of this loop may be one of a loop further out too. It then comes and goes as an Offset.
         first = next(iter(self._start))
         are_offsets = [type(states.get(first, register)) is Offset for register in self._counters]
@@ -268,6 +275,12 @@ class LoopSolver:
         machine.budget.edges(2 * len(ended))
         for (node, totals), weight in ended.items():
             site, state = self._nodes[node]
+            if not site.failure and any(type(each) is int and not MIN_INT <= each <= MAX_INT for each in totals):
+                overflow = TooMany(
+                    "on some outcomes a total does not fit in 64 bits", "give it a limit", self._loop.span
+                )
+                machine.precision.cut(overflow)
+                continue
             end = site, state if site.failure else self._with_totals(state, totals, are_offsets)
             ends[end] = ends.get(end, 0) + weight
         self._ledger.close(start)

@@ -15,10 +15,11 @@ from dweomer.ir import core
 from dweomer.ir.callables import Function
 from dweomer.ir.program import Program
 from dweomer.odds import steps
+from dweomer.odds.builder import GraphBuilder, Label, Loop
 from dweomer.odds.facts import MANY, Facts
-from dweomer.odds.rewriting import as_additions, as_totals
-from dweomer.odds.steps import HALTED, Graph, Step, Way, mark_live_locals
-from dweomer.runtime.interpreter import Exit
+from dweomer.odds.rewriting import as_additions, as_totals, passing
+from dweomer.odds.steps import HALTED, Graph, Step, mark_live_locals
+from dweomer.support.stack import retried_with_more_stack
 from dweomer.syntax.source import Span
 
 
@@ -27,23 +28,15 @@ class Options(NamedTuple):
     skips_unread_totals: bool = True
 
 
-class _Label:
-    """A place in the graph that may not have been built yet."""
+class _Restart(NamedTuple):
+    """For a function that ends by calling itself."""
 
-    target: "_Label | Step"
-
-    def step(self) -> Step:
-        target = self.target
-        while isinstance(target, _Label):
-            target = target.target
-        return target
+    head: Label
+    calls: core.Local
+    """Counts those calls."""
 
 
-class _Loop(NamedTuple):
-    head: _Label
-    after: _Label
-
-
+@retried_with_more_stack
 def lower(function: Function, body: Sequence[core.Statement | Step], facts: Facts, options: Options) -> Graph:
     """The body is the function's own, or part of it, with any steps that the caller wants among its statements."""
     return _Builder(function, facts, options).build(body)
@@ -62,86 +55,68 @@ class Graphs:
         return lower(function, function.body, self.facts, options)
 
 
-class _Builder:
+class _Builder(GraphBuilder):
     def __init__(self, function: Function, facts: Facts, options: Options) -> None:
-        self._function = function
+        super().__init__(function)
         self._facts = facts
         self._options = options
-        self._steps: list[Step] = []
-        self._edges: list[dict[Way, _Label]] = []
-        self._open: list[_Label] = []
-        """The labels that lead to whatever step comes next."""
-        self._loops: list[_Loop] = []
-        self._whiles: list[tuple[core.While, int, int]] = []
-        """Each with the indexes at which its steps start and end."""
-        self._ends: dict[Way, _Label] = {way: _Label() for way in (None, Exit.RETURN, Exit.PREVENT, HALTED)}
+        self._restart: _Restart | None = None
         self._slots = function.slots + 1  # the first past its own holds the result
 
     def build(self, body: Sequence[core.Statement | Step]) -> Graph:
-        for part in body:
-            if isinstance(part, Step):
-                self._emit(part)
-            else:
-                self._statement(part)
+        if body is self._function.body and any(map(self._is_tail_call, core.walk(*self._function.body))):
+            self._repeating_body()
+        else:
+            for part in body:
+                if isinstance(part, Step):
+                    self._emit(part)
+                else:
+                    self._statement(part)
         for way, label in self._ends.items():
             self._open.append(label)
+            if self._restart and way is not HALTED:
+                self._emit(steps.CheckDepth(self._function.span, self._restart.calls))
             self._emit(steps.End(self._function.span, way), {})
-        for step, edges in zip(self._steps, self._edges, strict=True):
-            step.next = {way: label.step() for way, label in edges.items()}
-        graph = Graph(self._function, self._steps, dict(self._while_loops()), self._function.slots)
+        graph = self._linked()
         mark_live_locals(graph, skips_unread_totals=self._options.skips_unread_totals)
         return graph
 
-    def _while_loops(self) -> Iterator[tuple[Step, steps.WhileLoop]]:
-        for node, start, end in self._whiles:
-            members = {start}
-            size = 0
-            while size < len(members):
-                size = len(members)
-                for step in reversed(self._steps[start:end]):
-                    if any(each.index in members for each in step.next.values()):
-                        members.add(step.index)
-            self._steps[start].is_head = True
-            yield self._steps[start], steps.WhileLoop(node.condition.span, node.span, frozenset(members))
+    def _repeating_body(self) -> None:
+        """`return f(...)` in f goes back to the start, so that such recursion is solved as a loop is."""
+        span = self._function.span
+        calls = self._temporary(core.Literal(span, 0))
+        start = len(self._steps)
+        with self._looping() as loop:
+            self._restart = _Restart(loop.head, calls)
+            self._emit(Step(span))
+            self._block(self._function.body)
+            self._jump(loop.after)
+        self._whiles.append((span, span, start, len(self._steps)))
 
-    # Steps and labels
+    def _is_tail_call(self, node: core.Node) -> bool:
+        match node:
+            case core.Return(value=core.Call(routine=routine)):
+                return routine.chain[0] is self._function and node.may_roll
+            case core.Return(value=core.Conditional() as value):
+                return any(self._is_tail_call(evolve(node, value=each)) for each in (value.then, value.otherwise))
+        return False
 
-    def _emit(self, step: Step, edges: dict[Way, _Label] | None = None) -> None:
-        """With no edges given, it leads to the next step."""
-        for label in self._open:
-            label.target = step
-        self._open = []
-        if edges is None:
-            self._open.append(_Label())
-            edges = {None: self._open[0], **self._exits(step)}
-        step.index = len(self._steps)
-        step.in_loop = bool(self._loops)
-        self._steps.append(step)
-        self._edges.append(edges if isinstance(step, steps.End) else {**edges, HALTED: self._ends[HALTED]})
-
-    def _exits(self, step: Step) -> dict[Way, _Label]:
-        exits: dict[Way, _Label] = {}
-        for node in core.walk(*step.code()):
-            match node:
-                case core.Return():
-                    exits[Exit.RETURN] = self._ends[Exit.RETURN]
-                case core.Jump(word="prevent"):
-                    exits[Exit.PREVENT] = self._ends[Exit.PREVENT]
-                case core.Jump(word="break") if self._loops:
-                    exits[Exit.BREAK] = self._loops[-1].after
-                case core.Jump(word="continue") if self._loops:
-                    exits[Exit.CONTINUE] = self._loops[-1].head
-        return exits
-
-    def _jump(self, destination: _Label) -> None:
-        for label in self._open:
-            label.target = destination
-        self._open = []
-
-    def _run(self, statement: core.Statement) -> None:
-        step = steps.Run(statement.span, statement)
-        always_leaves = isinstance(statement, core.Return | core.Jump) and self._exits(step)
-        self._emit(step, always_leaves or None)
+    def _tail_call(self, node: core.Return) -> None:
+        value = node.value
+        if not self._is_tail_call(node):
+            self._run(evolve(node, value=self._value(value)))
+        elif isinstance(value, core.Conditional):
+            otherwise = Label()
+            self._require(value.condition, otherwise)
+            self._tail_call(evolve(node, value=value.then))
+            self._open.append(otherwise)
+            self._tail_call(evolve(node, value=value.otherwise))
+        else:
+            assert isinstance(value, core.Call) and self._restart
+            for assignment in passing(value, self._new_local, self._facts):
+                self._assignment(assignment)
+            self._run(core.Assign(node.span, self._restart.calls, (), "add", core.Literal(node.span, 1)))
+            self._jump(self._restart.head)
 
     def _reach(self, statement: core.Statement, way: int = 0) -> None:
         if self._options.marks_coverage:
@@ -174,6 +149,8 @@ class _Builder:
             case core.Evaluate():
                 if not isinstance(value := self._value(node.value), core.Local):
                     self._run(evolve(node, value=value))
+            case core.Return() if self._restart:
+                self._tail_call(node)
             case core.Return() | core.Observe():
                 self._run(evolve(node, value=self._value(node.value)))
             case core.Say():
@@ -187,7 +164,9 @@ class _Builder:
 
     def _assignment(self, node: core.Assign) -> None:
         place = node.place
-        if node.may_roll and self._facts.draws(node) >= MANY:
+        if node.may_roll and node.operator and isinstance(place, core.Local) and not node.path:
+            node = evolve(node, value=self._amount(node.value))
+        elif node.may_roll and self._facts.draws(node) >= MANY:
             if isinstance(place, core.Get):
                 owner, *path, value = self._operands([place.owner, *node.path, node.value])
                 place = evolve(place, owner=owner)
@@ -197,9 +176,9 @@ class _Builder:
         self._run(node)
 
     def _if(self, node: core.If) -> None:
-        done = _Label()
+        done = Label()
         for way, branch in enumerate(node.branches, 1):
-            otherwise = _Label()
+            otherwise = Label()
             self._require(branch.test, otherwise)
             self._reach(node, way)
             self._block(branch.body)
@@ -211,8 +190,8 @@ class _Builder:
 
     def _choose(self, node: core.Choose) -> None:
         bodies = [*(branch.body for branch in node.branches), node.otherwise or ()]
-        arms = [_Label() for _ in bodies]
-        done = _Label()
+        arms = [Label() for _ in bodies]
+        done = Label()
         self._emit(steps.Choose(node.span, node), dict(enumerate(arms, 1)))
         for arm, body in zip(arms, bodies, strict=True):
             self._open.append(arm)
@@ -220,41 +199,31 @@ class _Builder:
             self._jump(done)
         self._open.append(done)
 
-    @contextmanager
-    def _looping(self) -> Iterator[_Loop]:
-        loop = _Loop(_Label(), _Label())
-        self._open.append(loop.head)
-        self._loops.append(loop)
-        yield loop
-        self._loops.pop()
-        self._jump(loop.head)
-        self._open.append(loop.after)
-
     def _while(self, node: core.While) -> None:
         start = len(self._steps)
         with self._looping() as loop:
             self._require(node.condition, loop.after)
             self._block(node.body)
-        self._whiles.append((node, start, len(self._steps)))
+        self._whiles.append((node.condition.span, node.span, start, len(self._steps)))
 
     @contextmanager
-    def _each(self, span: Span, slot: int, source: core.Expr) -> Iterator[_Loop]:
+    def _each(self, span: Span, slot: int, source: core.Expr) -> Iterator[Loop]:
         head = steps.NextItem(span, self._temporary(source).slot, slot)
         head.is_head = True
         with self._looping() as loop:
-            body = _Label()
+            body = Label()
             self._emit(head, {True: body, False: loop.after})
             self._open.append(body)
             yield loop
         head.end = len(self._steps)
 
-    def _require(self, condition: core.Expr, otherwise: _Label) -> None:
+    def _require(self, condition: core.Expr, otherwise: Label) -> None:
         """Go on if it holds, and else jump."""
-        onward = _Label()
+        onward = Label()
         self._branch(condition, onward, otherwise)
         self._open.append(onward)
 
-    def _branch(self, condition: core.Expr, yes: _Label, no: _Label) -> None:
+    def _branch(self, condition: core.Expr, yes: Label, no: Label) -> None:
         """Each side of an `and` or `or` is a test of its own."""
         match condition:
             case core.Builtin(name="not", arguments=(inner,)):
@@ -263,7 +232,7 @@ class _Builder:
                 self._require(condition.condition, no)
                 self._branch(then, yes, no)
             case core.Conditional(then=core.Literal(value=True), otherwise=other):
-                second = _Label()
+                second = Label()
                 self._branch(condition.condition, yes, second)
                 self._open.append(second)
                 self._branch(other, yes, no)
@@ -332,8 +301,8 @@ class _Builder:
 
     def _either(self, node: core.Conditional) -> core.Local:
         local = self._new_local(node)
-        otherwise = _Label()
-        done = _Label()
+        otherwise = Label()
+        done = Label()
         self._require(node.condition, otherwise)
         self._run(core.Assign(node.span, local, (), None, self._value(node.then)))
         self._jump(done)
@@ -342,11 +311,17 @@ class _Builder:
         self._open.append(done)
         return local
 
+    def _amount(self, node: core.Expr) -> core.Expr:
+        """As `_value`, for what is added to a total. A call stays in place, so that its result needs no state."""
+        if isinstance(node, core.Call):
+            return evolve(node, arguments=tuple(self._operands(node.arguments, may_roll=False)))
+        return self._value(node)
+
     def _fold(self, node: core.Builtin) -> core.Local:
         first, *others = node.arguments
         so_far = evolve(self._temporary(first), type=node.type)
         for other in others:
-            value = self._value(other)
+            value = self._amount(other)
             if node.name in ("min", "max"):
                 self._run(core.Assign(node.span, so_far, (), None, evolve(node, arguments=(so_far, value))))
             else:
@@ -354,7 +329,7 @@ class _Builder:
         return so_far
 
     def _append(self, items: core.Local, item: core.Expr) -> None:
-        single = core.Builtin(item.span, "make_list", (self._value(item),), type=items.type)
+        single = core.Builtin(item.span, "make_list", (self._amount(item),), type=items.type)
         self._run(core.Assign(item.span, items, (), "concatenate", single))
 
     def _gather(self, items: core.Local, element: core.Expr, clauses: Sequence[core.Clause]) -> None:
@@ -364,7 +339,7 @@ class _Builder:
             with self._each(items.span, clauses[0].slot, clauses[0].source):
                 self._gather(items, element, clauses[1:])
         else:
-            skipped = _Label()
+            skipped = Label()
             self._require(clauses[0].source, skipped)
             self._gather(items, element, clauses[1:])
             self._open.append(skipped)

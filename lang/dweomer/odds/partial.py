@@ -15,7 +15,7 @@ from dweomer.odds.facts import Reliance
 from dweomer.odds.lazy_dice import LazyDiceExplorer
 from dweomer.odds.search import Search
 from dweomer.odds.tails import Offset, Tail, Unfollowed
-from dweomer.runtime.arithmetic import Number
+from dweomer.runtime.arithmetic import Number, checked
 from dweomer.runtime.dice import Uniform
 from dweomer.runtime.interpreter import Exit, Frame
 from dweomer.runtime.operations import OPERATIONS, changed
@@ -43,6 +43,8 @@ class PartialExplorer(LazyDiceExplorer):
 
     def added(self, old: Value, amount: Value, variable: Hashable) -> Value:
         """`old + amount`, for numbers or lists. A list becomes a bag, unless this variable's order is needed."""
+        if type(old) is int and type(amount) is int:
+            return checked(old + amount)
         if type(old) is Offset:
             return Offset(tails.add(old.amount, amount))
         if type(amount) is not tuple:
@@ -53,6 +55,13 @@ class PartialExplorer(LazyDiceExplorer):
                 return OPERATIONS["concatenate"](old, amount)
             return Bag.empty(needs).extended(old + amount, self._image_of)
         return old.extended(amount, self._image_of)
+
+    def as_pile(self, old: Value, variable: Hashable) -> Value:
+        """Before `old -= items`. A list of entities becomes a bag, so that it does not matter which of them left."""
+        if type(old) is not tuple or not old or type(old[0]) is not Entity or self.follows_trails:
+            return old
+        needs = self.tracked.lists.setdefault((variable, "remove"), Needs(items=True))
+        return old if needs.order else Bag(needs).with_items(old)
 
     def updated(self, old: Value, path: Sequence[Value], operation: str | None, value: Value) -> Value:
         if path:
@@ -136,10 +145,13 @@ class PartialExplorer(LazyDiceExplorer):
         totals = self._totals_of(node) if type(source) is Bag else None
         if totals is None:
             return super().run_for(evolve(node, source=core.Literal(node.span, source)), frame)
-        for assignment in totals:
-            frame.slots[node.slot] = source
-            self.run(assignment, frame)
+        self._run_totals(totals, node.slot, source, frame)
         return None
+
+    def _run_totals(self, totals: list[core.Assign], slot: int, bag: Bag, frame: Frame) -> None:
+        for assignment in totals:
+            frame.slots[slot] = bag
+            self.run(assignment, frame)
 
     def choose(self, chances: list[Number], has_else: bool) -> int:
         require_whole(*chances)

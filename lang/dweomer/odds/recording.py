@@ -118,6 +118,8 @@ class Recorder(PartialExplorer):
         self.reads.add(cell)
         if type(old) is Offset:
             raise CounterRead(cell)
+        if operation == "remove" and not path and type(old) is tuple and self._is_total(key):
+            self.world.put(cells, key, self.as_pile(old, (cells.get(KIND), key)))
         super().store(cells, key, path, operation, value)
 
     def _is_total(self, key: str) -> bool:
@@ -135,6 +137,8 @@ class Recorder(PartialExplorer):
         if path or node.operator:
             if type(slots) is StepLocals and not path and self._add_to_local(slots, slot, node, value):
                 return
+            if node.operator == "remove" and not path and self.records_additions:
+                slots[slot] = self.as_pile(slots[slot], node)
             self.charge_for(slots[slot])
             self.charge_for(value)
             value = self.updated(slots[slot], path, node.operator, value)

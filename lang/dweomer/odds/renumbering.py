@@ -2,13 +2,14 @@
 
 New entities that nothing can reach are dropped, and the rest are numbered without gaps. A script can tell an entity's
 number only from the order in which timers tick. So entities that can have no timer may also swap numbers, and are
-numbered in the order that a walk through the state meets them: it then does not matter which of 21 blank cards was
-drawn.
+numbered by kind, in the order that a walk through the state meets them. It then does not matter which of 21 blank
+cards was drawn.
 """
 
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from dweomer.ir.program import Kind
 from dweomer.odds.bags import Bag
 from dweomer.odds.explorer import TICKING, Explorer
 from dweomer.odds.lazy_dice import Unrolled
@@ -77,7 +78,10 @@ class Renumbering:
         born = [machine.entity(number) for number in range(self.floor + 1, states.get(state, states.made) + 1)]
         groups = list(self.twins.movable()) if self.twins else []
         # A trail names entities, and must do so consistently.
-        timeless = set() if machine.follows_trails else self._without_timers(state, born)
+        kinds = {} if machine.follows_trails else {entity: self._kind(state, entity) for entity in born}
+        timeless = {
+            each: kind.key for each, kind in kinds.items() if kind.family not in machine.facts.families_with_timers
+        }
         is_all_held = all(states.entities(state, states.by_cell[id(each.cells), HOLDER]) for each in born)
         if is_all_held and len(timeless) < 2 and not groups:  # what is held can be reached
             return None
@@ -89,16 +93,15 @@ class Renumbering:
         groups.append([entity for entity in kept if entity in timeless])
         for group in groups:
             numbers = [moves.get(entity, entity) for entity in group]
-            moves.update(zip(sorted(group, key=lambda entity: order.get(entity, len(order))), numbers, strict=True))
+            ranked = sorted(group, key=lambda entity: (timeless.get(entity, ""), order.get(entity, len(order))))
+            moves.update(zip(ranked, numbers, strict=True))
         moves = {old: new for old, new in moves.items() if old is not new}
         dropped = [entity for entity in born if entity not in order]
         return _Plan(moves, dropped) if moves or dropped else None
 
-    def _without_timers(self, state: int, entities: list[Entity]) -> set[Entity]:
-        states = self._states
-        families = self._machine.facts.families_with_timers
-        kinds = ((each, states.get(state, states.by_cell[id(each.cells), KIND])) for each in entities)
-        return {entity for entity, kind in kinds if kind.family not in families}
+    def _kind(self, state: int, entity: Entity) -> Kind:
+        kind: Kind = self._states.get(state, self._states.by_cell[id(entity.cells), KIND])
+        return kind
 
     def _walk(self, state: int, movable: set[Entity]) -> list[Entity]:
         """Those of them that can be reached, in an order that does not depend on their numbers."""

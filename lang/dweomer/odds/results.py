@@ -107,6 +107,23 @@ class Tally:
             self.claimed.setdefault(claim, Counter()).update(readings)
         self.met_expect |= other.met_expect
 
+    @classmethod
+    def of_parts(cls, parts: "list[Tally]") -> "Tally":
+        """From solved tallies of one scenario, each with some of its reports."""
+        whole = cls()
+        for part in parts:
+            whole.observed |= part.observed
+            whole.claimed |= part.claimed
+            whole.denominators |= part.denominators
+            for name in part.denominators:  # a report that every part makes is taken from the last
+                whole.unknown[name] = part.unknown.get(name, Fraction(0))
+                whole.tails[name] = part.tails.get(name, [])
+            whole.met_expect |= part.met_expect
+            whole.is_cut |= part.is_cut
+            whole.why_bounded = whole.why_bounded or part.why_bounded
+            whole.unfollowed = max(whole.unfollowed, part.unfollowed)
+        return whole
+
     def rest(self, name: str | Claim) -> Fraction:
         """The chance of all that is not listed for it."""
         return self.unknown.get(name, Fraction(0)) + sum(chance for _, chance in self.tails.get(name, ()))

@@ -1,10 +1,11 @@
-"""Statements rewritten to others that mean the same, so that how a total is written does not decide its cost."""
+"""Statements rewritten to others that mean the same, so that how a question is phrased does not decide its cost."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from attrs import evolve
 
 from dweomer.ir import core
+from dweomer.ir.callables import Function
 from dweomer.odds.facts import Facts, Reliance
 from dweomer.syntax.source import Span
 
@@ -36,6 +37,24 @@ def as_additions(node: core.Assign, facts: Facts) -> list[core.Assign]:
         if earlier[0].operator:
             return [*earlier, addition]
     return [node]
+
+
+def passing(call: core.Call, new_local: Callable[[core.Expr], core.Local], facts: Facts) -> list[core.Assign]:
+    """Assignments that give a function's parameters the arguments of its call of itself."""
+    now: list[core.Assign] = []
+    afterwards: list[core.Assign] = []
+    for slot, argument in enumerate(call.arguments):
+        parameter = core.Local(argument.span, slot, type=argument.type)
+        if _is_same_place(argument, parameter):
+            continue
+        assignment = core.Assign(argument.span, parameter, (), None, argument, may_roll=True)
+        if any(_is_same_place(node, parameter) for node in core.walk(*call.arguments[slot + 1 :])):
+            held = new_local(argument)
+            now.append(evolve(assignment, place=held))
+            afterwards.append(evolve(assignment, value=held))
+        else:
+            now += as_additions(assignment, facts)
+    return now + afterwards
 
 
 def as_totals(loop: core.For, facts: Facts) -> list[core.Assign] | None:
@@ -91,6 +110,24 @@ def _total(span: Span, slot: int, operation: str, items: core.Comprehension) -> 
         return core.Assign(span, place, (), operation, core.Builtin(span, "sum", (items,)))
     candidates = core.Builtin(span, "concatenate", (items, core.Builtin(span, "make_list", (place,))))
     return core.Assign(span, place, (), None, core.Builtin(span, f"{operation}_item", (candidates,)))
+
+
+def one_report_each(scenario: Function, facts: Facts) -> Iterator[Function]:
+    """Copies of a scenario, each without all but one of the reports that it could do without."""
+    keys = {statement: _report_key(statement, facts) for statement in scenario.body}
+    nested = core.walk(*(statement for statement, key in keys.items() if key is None), *facts.reporters)
+    made_elsewhere = {node.name for node in nested if isinstance(node, core.Observe)}
+    optional = [key for key in dict.fromkeys(keys.values()) if key is not None and key not in made_elsewhere]
+    for kept in optional:
+        body = tuple(statement for statement, key in keys.items() if key == kept or key not in optional)
+        yield Function(scenario.title, scenario.span, body, scenario.slots)
+
+
+def _report_key(statement: core.Statement, facts: Facts) -> Hashable:
+    """None unless all that the statement does is report."""
+    if not isinstance(statement, core.Observe | core.Measure) or facts.reliance(statement.value) is Reliance.ACTS:
+        return None
+    return statement.name if isinstance(statement, core.Observe) else statement
 
 
 def _is_same_place(first: core.Node, second: core.Node) -> bool:

@@ -23,6 +23,10 @@ class NeedsTracking(Exception):
     """Something that was being forgotten has turned out to matter. It has been added to `Tracked`."""
 
 
+class NeedsSlicing(Exception):
+    """A loop has several counters with no limit. Their joint odds are dear, and no one report may need them."""
+
+
 @define
 class Tracked:
     """What is known to matter. It outlives each attempt."""
@@ -54,6 +58,8 @@ class Search:
     budget: Budget
     tracked: Tracked
     coverage: Coverage | None = None
+    can_slice: bool = False
+    """Whether the scenario could be solved for one report at a time instead."""
     precision: Precision = field(factory=Precision)
     """Of the present attempt."""
     most_repeats: int = 8

@@ -224,7 +224,7 @@ def _identity(value: Value) -> Hashable:
     if kind is bool:
         return bool, value
     if kind is Bag:
-        return value.needs, *map(_identity, value.parts())
+        return value.answers(), value.items and _identity(value.items), value.images and _identity(value.images)
     if kind is range:
         return range, value.start, value.stop
     if kind is Offset:

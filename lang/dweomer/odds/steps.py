@@ -8,6 +8,7 @@ from attrs import define, field
 from dweomer.ir import core
 from dweomer.ir.builtins import ACCUMULATING
 from dweomer.ir.callables import Function
+from dweomer.odds.tails import Tail
 from dweomer.runtime.interpreter import Exit, Frame, Interpreter
 from dweomer.syntax.source import Span
 
@@ -124,6 +125,23 @@ class NextItem(Step):
 
 
 @define(eq=False)
+class CheckDepth(Step):
+    """A function that calls itself last is followed as a loop. Before it ends, this applies the limit on depth."""
+
+    calls: core.Local
+
+    def run(self, machine: Interpreter, frame: Frame) -> Way:
+        # A tail of counts is let through: it is too rare to matter, and leaving it out would spoil every mean.
+        calls = frame.slots[self.calls.slot]
+        if machine.depth + (calls.low if isinstance(calls, Tail) else calls) > machine.limits.depth:
+            raise machine.too_deep()
+        return None
+
+    def code(self) -> tuple[core.Node, ...]:
+        return (self.calls,)
+
+
+@define(eq=False)
 class Start(Step):
     """Starts the game, when that rolls dice."""
 
@@ -192,7 +210,9 @@ def mark_live_locals(graph: Graph, *, skips_unread_totals: bool) -> None:
             assigned = {step.item}
         elif isinstance(step, End):
             uses[step] = read_back | {graph.result_slot} if step.way is Exit.RETURN else read_back
-        kills[step] = frozenset({*assigned, graph.result_slot})
+        if isinstance(step, Run):
+            assigned.add(graph.result_slot)
+        kills[step] = frozenset(assigned)
 
     has_changed = True
     while has_changed:

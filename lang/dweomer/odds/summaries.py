@@ -169,7 +169,7 @@ class Summaries:
             for register, code, variable in additions:
                 old = states.get(state, register)
                 amount = states.values[code]
-                if not can_add(old, amount):
+                if not (type(old) is type(amount) is int or can_add(old, amount)):
                     return None
                 try:
                     flip ^= (state & register.mask) ^ states.bits(register, machine.added(old, amount, variable))
@@ -213,7 +213,7 @@ class Summaries:
         finally:
             machine.reads, machine.additions, machine.records_additions, machine.depth, machine.in_action = outer
         moves.weights.pop(None, None)
-        machine.budget.edges(8 + len(reads))
+        machine.budget.edges(24 + len(reads))  # this pays for its memory too
         added = [register for move in moves.weights for register, _, _ in move.additions]
         return Summary(moves.reduced(), self.states.footprint(reads, added))
 
