@@ -1,50 +1,68 @@
-"""Exact odds beside icepool.
+"""Odds beside icepool, a recurrence by hand, and Storm. Contenders take turns, and are scored by least CPU time."""
 
-The contenders take turns in one process, and each is scored by its least CPU time. Scripts are checked beforehand, and
-each round starts from a fresh solver. Peak memory is that of a new process which runs `dweomer odds` on the script.
-"""
-
+import gc
+import json
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import icepool
+import duels
 
-from dweomer import ScriptError
 from dweomer.checker.loader import Loader
 from dweomer.odds.analysis import Analysis, Method
-from dweomer.odds.results import Odds
+from dweomer.syntax.source import Source
+
+HERE = Path(__file__).parent
+ROUNDS = 3
 
 
 class Problem(NamedTuple):
     title: str
     script: str
-    peer: Callable[[], icepool.Die] | None = None
+    peer: Callable[[Any], Any]
 
 
-def ten_dice() -> icepool.Die:
+def fresh_icepool() -> Any:
+    """icepool keeps its results from one question to the next, so a second round would be timed doing nothing."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "icepool"]:
+        del sys.modules[name]
+    return import_module("icepool")
+
+
+def ten_dice(icepool: Any) -> Any:
     return icepool.map(lambda total, roll: total + roll, 0, icepool.d6, repeat=10)
 
 
-def walk() -> icepool.Die:
+def best_three(icepool: Any) -> Any:
+    return icepool.d10.highest(8, 3)
+
+
+def successes(icepool: Any) -> Any:
+    return 20 @ (icepool.d10 >= 7)
+
+
+def walk(icepool: Any) -> Any:
     def step(place: int, roll: int) -> int:
         return place if place in (0, 100) else place + (1 if roll <= 2 else -1)
 
     return icepool.map(step, 5, icepool.d(3), repeat="inf")
 
 
-def countdown() -> icepool.Die:
+def countdown(icepool: Any) -> Any:
     return icepool.map(lambda left: left - 1 if left > 1 else icepool.d100, icepool.d100, repeat=100)
 
 
-SLEEPER = "use nethack\nwear(give(amulet_of_restful_sleep()))\n"
 PROBLEMS = [
     Problem("10d6 in a loop", "let total = 0\nfor _ in 1..10: total += roll(1d6)\nobserve x = total", ten_dice),
+    Problem("the best 3 of 8d10", "observe x = sum(sorted([roll(1d10) for _ in 1..8])[5..7])", best_three),
+    Problem("successes on 20d10", "observe x = count([1 for _ in 1..20 if roll(1d10) >= 7])", successes),
     Problem(
         "a walk on 100 states, to its end",
         "let place = 5\nwhile 0 < place < 100: place += 1 if chance(2/3) else -1\nobserve x = place",
@@ -55,67 +73,80 @@ PROBLEMS = [
         "let left = roll(1d100)\nfor _ in 1..100: left = left - 1 if left > 1 else roll(1d100)\nobserve x = left",
         countdown,
     ),
-    Problem(
-        "rub a lamp until the djinni comes",
-        "use nethack\nlet lamp = give(magic_lamp(curse=blessed))\nanswer magic_marker\n"
-        "while lamp is magic_lamp: rub(lamp)\nobserve x = carried(magic_marker)",
-    ),
-    Problem(
-        "a unicorn horn on nine troubles",
-        "use nethack\nlet ailments = [sick, blind, hallucinating, vomiting, confused, stunned]\n"
-        "for each in ailments: inflict(hero, each, 50)\nhero.strength -= 3\n"
-        "apply(give(unicorn_horn(curse=blessed)))\n"
-        "observe x = count([each for each in ailments if not has(hero, each)]) + hero.strength - 15",
-    ),
-    Problem("asleep after 100 turns", SLEEPER + "wait(100)\nobserve x = has(hero, asleep)"),
-    Problem(
-        "turns slept out of 300 (refused)",
-        SLEEPER
-        + "let slept = 0\nfor _ in 1..300:\n    wait(1)\n    if has(hero, asleep): slept += 1\nobserve x = slept",
-    ),
 ]
+SLEEPER = "use nethack\nwear(give(amulet_of_restful_sleep()))\n"
+LARGER = {
+    "a duel of 300 points": duels.SCRIPT.format(points=300),
+    "NetHack: rub a lamp until the djinni comes": "use nethack\nlet lamp = give(magic_lamp(curse=blessed))\n"
+    "answer magic_marker\nwhile lamp is magic_lamp: rub(lamp)\nobserve x = carried(magic_marker)",
+    "NetHack: the turn of the first nap": SLEEPER + "while not has(hero, asleep): wait(1)\nobserve x = turn",
+    "NetHack: turns slept out of 300": SLEEPER
+    + "let slept = 0\nfor _ in 1..300:\n    wait(1)\n    if has(hero, asleep): slept += 1\nobserve x = slept",
+}
 
 
-def solve(analysis: Analysis) -> Odds | None:
-    try:
-        return analysis.odds((), Method(exact_only=True))
-    except ScriptError as error:
-        if error.diagnostics[0].code != "too-many-outcomes":
-            raise
-        return None
-
-
-def peak_megabytes(script: Path) -> float:
-    """A child inherits its parent's peak, so a small process stands between."""
-    between = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
-    command = [sys.executable, "-c", between, sys.executable, "-m", "dweomer", "odds", "--exact", str(script)]
-    peak = int(subprocess.check_output(command, stderr=subprocess.DEVNULL).split()[-1])
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def measure(problem: Problem, script: Path, rounds: int) -> list[str]:
-    script.write_text(problem.script, encoding="utf-8")
-    ours, theirs = [], []
-    for _ in range(rounds):
-        analysis = Analysis.of(Loader().load(script))
-        start = time.process_time()
-        odds = solve(analysis)
-        ours.append(time.process_time() - start)
-        if (odds is None) != problem.title.endswith("(refused)"):
-            sys.exit(f"{problem.title}: {'not exact' if odds is None else 'not refused'}")
-        if odds and problem.peer:
+def pools() -> Iterator[list[str]]:
+    """In one process. Scripts are checked beforehand, and each round starts from a fresh solver."""
+    yield ["dice and chains", "Dweomer, ms", f"icepool {fresh_icepool().__version__}, ms", "ratio"]
+    for problem in PROBLEMS:
+        ours = []
+        theirs = []
+        for _ in range(3 * ROUNDS):
+            analysis = Analysis.of(Loader().load_text(Source("problem.dw", problem.script)))
+            icepool = fresh_icepool()
+            gc.collect()
             start = time.process_time()
-            die = problem.peer()
-            theirs.append(time.process_time() - start)
-            expected = {value: Fraction(ways, die.denominator()) for value, ways in die.items() if ways}
-            if {outcome.value: outcome.p for outcome in odds.observations["x"]} != expected:
+            odds = analysis.odds((), Method(exact_only=True))
+            middle = time.process_time()
+            die = problem.peer(icepool)
+            ours.append(middle - start)
+            theirs.append(time.process_time() - middle)
+            if odds.chances() != {value: Fraction(ways, die.denominator()) for value, ways in die.items() if ways}:
                 sys.exit(f"{problem.title}: the two disagree")
-    peer = [f"{min(theirs) * 1000:,.0f}", f"{min(ours) / min(theirs):.2f}"] if theirs else ["", ""]
-    return [problem.title, f"{min(ours) * 1000:,.0f}", *peer, f"{peak_megabytes(script):.0f}"]
+        yield [problem.title, f"{min(ours) * 1000:.1f}", f"{min(theirs) * 1000:.1f}", f"{min(ours) / min(theirs):.2f}"]
 
 
-def rows() -> Iterator[list[str]]:
-    yield ["exact odds", "Dweomer, ms", f"icepool {icepool.__version__}, ms", "ratio", "peak MB"]
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    printed: str
+
+
+def run_process(*arguments: str) -> Run:
+    """A child inherits its parent's peak memory, so a small process stands between."""
+    between = (
+        "import os, subprocess, sys; used = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2];"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", between, sys.executable, *arguments], text=True)
+    *printed, usage = output.splitlines()
+    seconds, peak = map(float, usage.split())
+    return Run(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), printed[-1])
+
+
+def questions() -> Iterator[list[str]]:
+    """Each is a whole process, with its start-up. Storm is shown if stormpy is installed."""
+    scripts = {"a duel of 100 points": duels.SCRIPT.format(points=100)}
+    scripts |= {path.stem.replace("_", " "): path.read_text("utf-8") for path in sorted(HERE.glob("questions/*.dw"))}
+    peers = {"the 100-point duel, by a recurrence in `Fraction`": ("fraction", "100")}
+    if find_spec("stormpy"):
+        peers |= {f"the {points}-point duel, by Storm": ("storm", str(points)) for points in (100, 300)}
+    runs: dict[str, list[Run]] = {title: [] for title in (*peers, *scripts, *LARGER)}
     with tempfile.TemporaryDirectory() as folder:
-        for problem in PROBLEMS:
-            yield measure(problem, Path(folder, "problem.dw"), rounds=3)
+        script = Path(folder, "question.dw")
+        for round_ in range(ROUNDS):
+            for title, arguments in peers.items():
+                runs[title].append(run_process(str(HERE / "duels.py"), *arguments))
+            for title, text in (scripts if round_ else scripts | LARGER).items():
+                script.write_text(text, encoding="utf-8")
+                runs[title].append(run_process("-m", "dweomer", "odds", "--json", str(script)))
+    best = {title: min(each) for title, each in runs.items()}
+    for title, (_, points) in peers.items():
+        won = json.loads(best[f"a duel of {points} points"].printed)["observations"]["x"][0]["p"]
+        if abs(won - float(best[title].printed)) > 1e-5:  # Storm iterates until it is within 1e-6
+            sys.exit(f"{title}: it disagrees with Dweomer")
+    unit = best[next(iter(peers))].seconds
+    yield ["questions", "method", "seconds", "times the recurrence", "peak MB"]
+    for title, run in best.items():
+        method = "" if title in peers else json.loads(run.printed)["method"]
+        yield [title, method, f"{run.seconds:.2f}", f"{run.seconds / unit:.2f}", f"{run.megabytes:.0f}"]

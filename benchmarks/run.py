@@ -178,7 +178,8 @@ def editor() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {"actions": actions, "start": start, "growth": growth, "large": large, "editor": editor, "odds": odds.rows}
+    parts = {"actions": actions, "start": start, "growth": growth, "large": large, "editor": editor}
+    parts |= {"pools": odds.pools, "questions": odds.questions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     chosen = parser.parse_args().parts or list(parts)
