@@ -11,7 +11,8 @@ from dweomer.checker.builtins import BUILTIN_NAMES
 from dweomer.syntax import keywords
 
 _MARKS = r"\u0300-\u036f\u0900-\u0e7f"
-_NAME, _END = rf"[^\W\d][\w{_MARKS}]*", rf"(?![\w{_MARKS}])"
+_NAME = rf"[^\W\d][\w{_MARKS}]*"
+_END = rf"(?![\w{_MARKS}])"
 _STARTS_NAME = r"(?=[ \t]+(?!(?:in|is|if|and|or|not|mod|become)\b)[^\W\d])"
 _STARTS_OPERAND = r"""(?=[ \t]+(?!(?:in|is|if|and|or|mod|become)\b|-=)[\w"(\[{-]|")"""
 _AFTER_OPERAND = r"""(?<=[\w)\]}"?%])"""
@@ -112,7 +113,8 @@ class TranscriptLexer(Lexer):
             if not piece["input"]:
                 yield piece.start(), Generic.Error if piece[0].startswith("error") else Generic.Output, piece[0]
                 continue
-            code, cues = "", []
+            code = ""
+            cues = []
             for cue, line in re.findall(r"(>>> (?::\w+)?|\.\.\. ?)(.*\n)", piece[0]):
                 cues.append((len(code), [(0, Generic.Prompt, cue)]))
                 code += line

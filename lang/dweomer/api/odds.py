@@ -102,7 +102,8 @@ def call_as_code(
 ) -> tuple[str, dict[str, Any]]:
     """The call, and a value for each of its parameters."""
     target, signature, _ = session.machine.program.names.verbs[verb][0]
-    is_function, names = isinstance(target, Routine), [parameter.name for parameter in signature.parameters]
+    is_function = isinstance(target, Routine)
+    names = [parameter.name for parameter in signature.parameters]
     values = session.read(lambda _: arguments_for(session.bridge, verb, signature, given[not is_function :], named))
     call = f"{verb}({', '.join(names)})"
     if is_function:
@@ -121,7 +122,8 @@ def _observing(code: str) -> str:
 
 
 def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list[Value]:
-    machine, bridge = session.machine, session.bridge
+    machine = session.machine
+    bridge = session.bridge
     roots = [*bridge.roots(), *slots]
     moves: dict[Entity, Entity] = {}
     while fresh := [entity for entity in reachable(roots) if entity not in moves]:

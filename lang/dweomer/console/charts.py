@@ -25,7 +25,8 @@ from dweomer.odds.results import Odds
 from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import printable
 
-_BAR_WIDTH, _NARROW_BAR_WIDTH = 30, 10
+_BAR_WIDTH = 30
+_NARROW_BAR_WIDTH = 10
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589"
 _PIPED_WIDTH = 120
 

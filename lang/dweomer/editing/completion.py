@@ -37,7 +37,8 @@ def complete(
 ) -> tuple[str, list[Candidate]]:
     """The word that is being typed, and what it may become, best first. `checked` may be of an earlier text."""
     found = _WORD.search(before, max(len(before) - 200, 0))
-    typed, symbols = found[0] if found else "", checked.bodies.symbols
+    typed = found[0] if found else ""
+    symbols = checked.bodies.symbols
     known_problems = len(symbols.problems)
     try:
         candidates = _candidates(symbols, file, before.removesuffix(typed), variables)
@@ -51,7 +52,8 @@ def _candidates(symbols: Symbols, file: File, before: str, variables: Mapping[st
     item = before[
         max((top.start() for top in re.finditer(r"^(?!el(?:if|se)\b)[^\W\d]", before + "x", re.M)), default=0) :
     ]
-    closers, line = _closers(item), item.rpartition("\n")[2]
+    closers = _closers(item)
+    line = item.rpartition("\n")[2]
     if closers is None:
         return []
     heading = re.match(r"(?:(?:extend|patch)\s+)?(?:kind|type)\s+(\w+)(?:\s+is\s+(\w+))?", item)
@@ -83,7 +85,8 @@ def _closers(code: str) -> str | None:
     in_comment = False
     for piece in _PIECES.findall(code):
         if piece == "\n":
-            in_comment, opened = False, opened[: opened.index('"')] if '"' in opened else opened
+            in_comment = False
+            opened = opened[: opened.index('"')] if '"' in opened else opened
         elif in_comment:
             continue
         elif piece.startswith('"""') and (len(piece) < 6 or not piece.endswith('"""')):

@@ -24,7 +24,9 @@ class Navigator:
     """For a program that was checked with `note_uses`."""
 
     def __init__(self, checked: Checked, *, is_sound: bool) -> None:
-        self._program, self._is_sound, symbols = checked.program, is_sound, checked.bodies.symbols
+        self._program = checked.program
+        self._is_sound = is_sound
+        symbols = checked.bodies.symbols
         self._symbols = symbols
         members = (each for found in symbols.members.values() for each in found)
         self._places: dict[Span, Named] = {

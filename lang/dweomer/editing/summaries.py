@@ -18,7 +18,8 @@ def word_for(named: Symbol | Member) -> str:
 
 
 def heading_of(named: Symbol | Member) -> str:
-    node, word = _node(named), word_for(named)
+    node = _node(named)
+    word = word_for(named)
     match named:
         case Member(role="field"):
             spelling = node.word if isinstance(node, ast.Value) else "timer" if isinstance(node, ast.Timer) else "def"

@@ -53,7 +53,8 @@ class Explorer(Interpreter):
 
     @contextmanager
     def taping(self, tape: Tape) -> Iterator[Tape]:
-        outer, self.tape = self.tape, tape
+        outer = self.tape
+        self.tape = tape
         try:
             yield tape
         finally:

@@ -75,7 +75,8 @@ def _work(packed: bytes, job: Job) -> _Batch:
     return _play_batch(_unpacked(packed), job, None)
 
 
-_packed, _unpacked = lru_cache(maxsize=1)(Build.pack), lru_cache(maxsize=2)(Build.unpack)
+_packed = lru_cache(maxsize=1)(Build.pack)
+_unpacked = lru_cache(maxsize=2)(Build.unpack)
 
 
 def _scenario(program: Program, job: Job) -> Scenario:
@@ -90,7 +91,8 @@ def _play(machine: Machine, job: Job) -> None:
 
 
 def _play_batch(build: Build, job: Job, coverage: Coverage | None) -> _Batch:
-    batch, ends = _Batch(), Counter[tuple[tuple[object, object], ...]]()
+    batch = _Batch()
+    ends = Counter[tuple[tuple[object, object], ...]]()
     for run in job.runs:
         seed = f"{job.seed}/{run}"
         machine = Covering(build.with_bodies(), seed) if coverage else build.machine(seed, interpret=job.interpret)

@@ -70,7 +70,8 @@ def source_of(layer: Layer) -> str:
 
 class Catalogue:
     def __init__(self, checked: Checked) -> None:
-        self.program, self.symbols = checked.program, checked.bodies.symbols
+        self.program = checked.program
+        self.symbols = checked.bodies.symbols
         self._machine = Interpreter(self.program)
 
     def definitions(self, name: str | None = None) -> Iterator[Definition]:
@@ -84,12 +85,14 @@ class Catalogue:
                 yield Definition(member.name, "event", layers, (Piece(member.name, "", layers),))
 
     def define(self, symbol: Symbol) -> Definition:
-        layers, node = tuple(symbol.layers), symbol.layers[0].node
+        layers = tuple(symbol.layers)
+        node = symbol.layers[0].node
         if isinstance(symbol, Shape):
             word = "kind" if isinstance(symbol.category, Kind) else "type"
             return Definition(symbol.name, word, layers, tuple(self._members(symbol)), symbol)
         standing = layers[::-1] if isinstance(symbol, EnumSymbol) else _in_effect(layers)
-        word, known = {ast.Function: "def", ast.Enum: "enum", ast.Record: "record"}.get(type(node), ""), None
+        word = {ast.Function: "def", ast.Enum: "enum", ast.Record: "record"}.get(type(node), "")
+        known = None
         if isinstance(symbol, ValueSymbol):
             word = "table" if symbol.table else "var" if symbol.variable else "const"
             known = None if symbol.variable else self._work_out(symbol, None)

@@ -25,7 +25,8 @@ class Difference:
 
 
 def differences(first: Catalogue, second: Catalogue) -> list[Difference]:
-    old, new = _by_name(first), _by_name(second)
+    old = _by_name(first)
+    new = _by_name(second)
     found: list[Difference] = []
     for key in dict.fromkeys([*old, *new]):
         if key in old and key in new:
@@ -47,8 +48,10 @@ def _compare(old: Definition, new: Definition) -> Iterator[Difference]:
         change = f"{_ancestry(old)} -> {_ancestry(new)}"
         yield Difference("~", new.name, f"parents of {new.name}", (change,), "", new.layers[-1])
     for label in dict.fromkeys([*before, *after]):
-        was, now = before.get(label), after.get(label)
-        mine, theirs = _own_layers(old, was), _own_layers(new, now)
+        was = before.get(label)
+        now = after.get(label)
+        mine = _own_layers(old, was)
+        theirs = _own_layers(new, now)
         if [layer.node for layer in mine] == [layer.node for layer in theirs]:
             continue
         added = [layer for layer in theirs if layer.node not in [each.node for each in mine]]

@@ -30,7 +30,8 @@ def listing_of(catalogue: Catalogue, path: str) -> str:
 
 def grid_of(definition: Definition) -> list[list[str]] | None:
     """The cells of a table after its patches, headings first."""
-    symbol, known = definition.symbol, definition.pieces[0].known if definition.pieces else None
+    symbol = definition.symbol
+    known = definition.pieces[0].known if definition.pieces else None
     if not (isinstance(symbol, ValueSymbol) and symbol.table and symbol.table.types and known):
         return None
     entries = known.value

@@ -9,7 +9,9 @@ from dweomer.runtime.values import describe
 from dweomer.site import markup
 from dweomer.site.sections import Section, lineage
 
-_MOST_COLUMNS, _WIDEST_CELL, _SMALLEST_GROUP = 6, 24, 4
+_MOST_COLUMNS = 6
+_WIDEST_CELL = 24
+_SMALLEST_GROUP = 4
 
 
 def catalogue_of(section: Section) -> Iterator[str]:

@@ -22,7 +22,8 @@ _LONGEST_VALUE = 200
 
 class Pages:
     def __init__(self, section: Section, scenarios: Scenarios) -> None:
-        self._section, self._scenarios = section, scenarios
+        self._section = section
+        self._scenarios = scenarios
 
     def all(self) -> dict[str, str]:
         """By their paths in the site. Raises ScriptError for a scenario that is at fault."""
@@ -53,7 +54,8 @@ class Pages:
         yield markup.table(["file", "holds"], rows)
 
     def _shape(self, definition: Definition, shape: Shape) -> Iterator[str]:
-        section, first = self._section, definition.layers[0]
+        section = self._section
+        first = definition.layers[0]
         ancestors = f" of {', '.join(map(self._link, lineage(shape)[1:]))}" if lineage(shape)[1:] else ""
         yield f"{markup.code(definition.name)} is a {definition.word}{ancestors}, in {self._link(first.file)}."
         described = next((each.layers[0] for each in lineage(shape)[:-1] or [shape] if each.layers[0].node.doc), first)
@@ -90,7 +92,8 @@ class Pages:
     def _related(self, definition: Definition) -> list[Definition]:
         """The tables, constants and functions that its code names, and those that they name in its own file."""
         known = {each.name: each for each in self._section.definitions if each.word in ("table", "const", "def")}
-        home, found = definition.layers[0].file, dict[str, Definition]()
+        home = definition.layers[0].file
+        found = dict[str, Definition]()
         waiting = list(definition.layers)
         while waiting:
             for node in ast.walk(waiting.pop().node):

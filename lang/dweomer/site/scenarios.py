@@ -28,7 +28,8 @@ class Scenarios:
             analysis = Analysis.of(self._loader.load_rulesets(rulesets, source))
             cases = [analysis.odds(case, Method()) for case in analysis.cases()]
             if not any(odds.observations for odds in cases):
-                span, hint = Span(source, len(source.text), len(source.text)), "add a line such as `observe hp = x.hp`"
+                span = Span(source, len(source.text), len(source.text))
+                hint = "add a line such as `observe hp = x.hp`"
                 raise CheckError([Diagnostic("no-observation", "this scenario observes nothing", span, hint=hint)])
             self._charts[key] = "\n\n".join(_tables(cases))
         return self._charts[key]
