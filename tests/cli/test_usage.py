@@ -45,6 +45,6 @@ def test_version(cli):
 
 def test_a_bug_of_ours_shows_no_traceback(write, cli, monkeypatch):
     monkeypatch.delenv("DWEOMER_TRACEBACK", raising=False)
-    monkeypatch.setattr("dweomer.cli.check.check", lambda package: 1 // 0)
+    monkeypatch.setattr("dweomer.cli.check.examine_despite_errors", lambda package: 1 // 0)
     result = cli("check", write("a.dw", "pass"))
     assert result.status == 1 and "bug in Dweomer" in result.err and "Traceback" not in result.err

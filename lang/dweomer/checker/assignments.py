@@ -160,6 +160,8 @@ def check_become(scope: ExpressionChecker, node: ast.Become) -> core.Statement:
     scope.becoming = node.kind
     target = scope.value(node.kind, UNKNOWN)
     scope.record_use(Effect.WRITES, node.span)
+    scope.record_use(scope.symbols.hook("before_become"), node.span)
+    scope.record_use(scope.symbols.hook("after_become"), node.span)
     if isinstance(target.type, KindOf):
         target = Typed(core.New(node.kind.span, target.node, (), ()), target.type.of)
     if isinstance(target.node, core.New):

@@ -143,6 +143,7 @@ BUILTINS: dict[str, list[Form]] = {
     ],
     "exists": [_form("exists", BOOL, entity=ENTITY)],
     "copy": [_form("copy", ENTITY, Effect.WRITES, entity=ENTITY)],
+    "alike": [_form("alike", BOOL, Effect.READS, a=ENTITY, b=HOLDER, ignoring=ListOf(TEXT))],
     "destroy": [_form("destroy", NOTHING, Effect.WRITES, entity=ENTITY)],
     "advance": [_form("advance", NOTHING, Effect.WRITES, Effect.ROLLS, Effect.ASKS)],
     # Prompts

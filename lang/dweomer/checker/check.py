@@ -111,11 +111,11 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     bodies.findings.chances.resolve(symbols.problems)
     bodies.findings = Findings(symbols.problems, Effects(causes=bodies.findings.effects.causes))
 
-    new_game = symbols.by_name["new_game"][0]
-    assert isinstance(new_game, FunctionSymbol)
     program.kinds = tuple(kinds)
     program.functions = tuple(bodies.functions)
-    program.new_game = new_game.routine
+    program.new_game = symbols.hook("new_game")
+    program.before_become = symbols.hook("before_become")
+    program.after_become = symbols.hook("after_become")
     program.moved = symbols.members["moved"][0].event
     program.variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
     program.modified = frozenset(key for kind in (program.placeholder, *kinds) for _, _, key in kind.modifiers)

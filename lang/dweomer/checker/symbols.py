@@ -201,6 +201,12 @@ class Symbols:
         self.declared.append(symbol)
         self.by_name.setdefault(symbol.name, []).append(symbol)
 
+    def hook(self, name: str) -> Routine:
+        """A function of the prelude, which the runtime calls. A script's own of that name does not take its place."""
+        symbol = self.by_name[name][0]
+        assert isinstance(symbol, FunctionSymbol)
+        return symbol.routine
+
     def visible(self, name: str, file: File) -> list[Symbol]:
         """Every symbol of that name that the file can see, shadowed or not."""
         found = self.by_name.get(name, [])

@@ -133,6 +133,7 @@ TRAITS: dict[str, Traits] = {
     "held":               Traits(STRUCTURE, no,    no,    no,    no,    no,    no,    no),
     "base":               Traits(ANY,       no,    YES,   no,    no,    no,    no,    no),
     "copy":               Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
+    "alike":              Traits(ANY,       no,    no,    no,    YES,   no,    YES,   no),
     "destroy":            Traits(ANY,       no,    YES,   no,    no,    no,    no,    no),
     "turn":               Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
     "advance":            Traits(ANY,       no,    YES,   no,    no,    no,    no,    no),

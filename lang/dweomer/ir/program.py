@@ -156,6 +156,8 @@ class Program:
     values: tuple[Routine, ...]
     """The top-level constants, and the defaults of actions and events."""
     new_game: Routine
+    before_become: Routine
+    after_become: Routine
     moved: Event
     modified: frozenset[str]
     """The keys of the stats that some modifier changes."""

@@ -79,6 +79,10 @@ class PartialExplorer(LazyDiceExplorer):
             return self._apply_to_bags(builtin, arguments)
         return OPERATIONS[builtin](*arguments)
 
+    def are_equal(self, one: Value, other: Value) -> bool:
+        require_whole(one, other)
+        return super().are_equal(one, other)
+
     def write(self, entity: Entity, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
         if type(value) in (Bag, Tail) and (path or operation) and self.field_of(entity, key).setter:
             require_whole(value)

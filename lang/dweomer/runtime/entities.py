@@ -165,6 +165,16 @@ class EntityRules(Storage):
         self.note_timers(entity)
         return entity
 
+    def alike(self, one: Entity, other: Entity, ignoring: Container[str]) -> bool:
+        """Whether they have the same kind and stored fields, apart from their holders and the fields named."""
+        keys = (key for key in one.kind.stored if key != HOLDER and plain_name(key) not in ignoring)
+        pairs = ((self.load(one.cells, key), self.load(other.cells, key)) for key in keys)
+        return one.kind is other.kind and all(self.are_equal(*pair) for pair in pairs)
+
+    def are_equal(self, one: Value, other: Value) -> bool:
+        self.charge_for(one)
+        return bool(one == other)
+
     def become(self, entity: Entity, kind: Kind, given: dict[str, Value]) -> None:
         """Keeps the entity's identity, its place, and every stored field that both kinds have."""
         old = entity.kind
@@ -172,6 +182,9 @@ class EntityRules(Storage):
             raise Fault("wrong-kind", f"{old} cannot become {kind}, which is not of the {old.family} family")
         if HOST in entity.cells and kind.externs != old.externs:
             raise Fault("wrong-kind", f"the host's {old} cannot become {kind}, whose extern fields differ")
+        if kind is not old:
+            self.call(self.program.before_become.chain, [entity, kind])
+            old = entity.kind  # that may itself have changed it
         for key in old.stored:
             if key not in kind.stored:
                 self.world.remove(entity.cells, key)
@@ -179,6 +192,8 @@ class EntityRules(Storage):
         for key, value in self._defaults(kind, [key for key in kind.stored if key not in old.stored], given).items():
             self.world.put(entity.cells, key, value)
         self._initialise(entity, given)
+        if kind is not old:
+            self.call(self.program.after_become.chain, [entity, old])
 
     def _defaults(self, kind: Kind, keys: Sequence[str], given: dict[str, Value]) -> Cells:
         for key in keys:

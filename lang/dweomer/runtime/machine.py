@@ -282,6 +282,7 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "is_bound": lambda machine, name: machine.environment.is_bound(name),
     **{measure: _dice_summary(measure) for measure in ("mean", "min_roll", "max_roll")},
     "copy": lambda machine, entity: machine.copy(entity),
+    "alike": lambda machine, one, other, ignoring: machine.alike(one, other, ignoring),
     "destroy": lambda machine, entity: machine.destroy(entity),
 }
 """The builtins that need the game, which is their first argument. They win over any in OPERATIONS."""
