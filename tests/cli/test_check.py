@@ -83,3 +83,10 @@ def test_one_file_of_a_ruleset_is_checked_with_the_others(write, cli):
     assert cli("check", "rules/items/deep/well.dw").status == 0
     write("rules/items/deep/well.dw", "const rope = depht * 2\n")
     assert "did you mean `depth`?" in cli("check", "rules/items/deep/well.dw").err
+
+
+def test_a_hole_in_a_docstring_gets_a_warning(cli, write):
+    script = 'kind saw:\n    """Cuts {self.depth} deep. In a text, write `{self.depth}`."""\n    const depth = 2\n'
+    result = cli("check", write("saw.dw", script))
+    assert result.status == 0
+    assert result.err.count("warning[docstring-hole]") == 1 and "saw.dw:2:13" in result.err

@@ -46,6 +46,6 @@ def test_every_diagnostic_code_has_a_script():
     raised = set(re.findall(r'(?:Diagnostic|Fault|report)\(\s*"([\w-]+)",', source))
     scripts = "".join(path.read_text(encoding="utf-8") for path in SCRIPTS.glob("*.dw"))
     assert len(raised) > 30
-    # These two need a file that is not UTF-8, and a `test` block, which pytest would collect. They have snapshots.
-    tested_elsewhere = {"encoding", "no-expectation", "sheet", "bad-cell", "unknown-column"}
+    # These need a file that is not UTF-8, a `test` block (which pytest would collect) or a sheet, or are warnings.
+    tested_elsewhere = {"encoding", "no-expectation", "sheet", "bad-cell", "unknown-column", "docstring-hole"}
     assert raised - set(re.findall(r"# (?:error|fault)\[([\w-]+)\]", scripts)) == tested_elsewhere

@@ -13,6 +13,7 @@ from dweomer.checker.effects import Effects
 from dweomer.checker.exports import public_names
 from dweomer.checker.kinds import KindBuilder
 from dweomer.checker.leaves import mark_leaves
+from dweomer.checker.lints import warn_of_holes_in_docstrings
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
 from dweomer.checker.scope import Findings
@@ -97,6 +98,8 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     collector.symbols.uses = {} if note_uses else None
     collector.collect(packages)
     symbols = collector.symbols
+    for file in (file for each in packages for file in each.files):
+        warn_of_holes_in_docstrings(file.parsed.module.span.source, symbols.warnings)
     program = Program()
     collect_members(symbols, collector.events)
     bodies = Bodies(symbols)

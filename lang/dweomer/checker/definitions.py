@@ -5,7 +5,7 @@ from dweomer.checker.bodies import Bodies
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
-from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, ValueSymbol
+from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, Shape, ValueSymbol
 from dweomer.ir.callables import Event, Routine, Signature
 from dweomer.ir.types import NOTHING, UNKNOWN, Type
 from dweomer.syntax import ast
@@ -40,16 +40,24 @@ def check_definitions(bodies: Bodies) -> None:
         elif isinstance(symbol, RecordSymbol):
             _check_defaults(bodies, symbol.layers[0], symbol.signature, None)
     for member in _members(bodies):
-        (_, first), *others = member.declarations
         if member.role != "field":
+            _, first = member.declarations[0]
             _check_defaults(bodies, first, member.signature, member.event.default if member.role == "event" else None)
             continue
+        owner, first = member.original
         scope = bodies.scope(first.file)
-        for shape, layer in others:
-            if not _takes_type_from_target(layer):
-                _require_same(
-                    bodies, layer, scope.declared_type(layer, shape, Inferred()), first, scope.type_of(member)
-                )
+        for shape, layer in member.declarations:
+            if layer is not first and not _takes_type_from_target(layer):
+                type_ = scope.declared_type(layer, shape, Inferred())
+                hint = "" if owner in shape.order else _why_unrelated_clash(member, shape, owner)
+                _require_same(bodies, layer, type_, first, scope.type_of(member), hint)
+
+
+def _why_unrelated_clash(member: Member, shape: Shape, owner: Shape) -> str:
+    why = f"{shape.name} and {owner.name} are both of the {member.family} family, in which a name has one type"
+    if member.name.startswith("_"):
+        return f"{why}; rename one"
+    return f"{why}; rename it, or call it `_{member.name}` to keep it private to this file"
 
 
 def _members(bodies: Bodies) -> list[Member]:
@@ -95,10 +103,10 @@ def _original(layer: Layer) -> Remark:
     return Remark(layer.span, "first declared here")
 
 
-def _require_same(bodies: Bodies, layer: Layer, type_: Type, first: Layer, original: Type) -> None:
+def _require_same(bodies: Bodies, layer: Layer, type_: Type, first: Layer, original: Type, hint: str = "") -> None:
     if type_ != original and UNKNOWN not in (type_, original):
         message = f"`{layer.node.name.text}` is {type_} here, but was first declared as {original}"
-        hint = f"declare both as {original}, or rename one"
+        hint = hint or f"declare both as {original}, or rename one"
         bodies.symbols.problems.report("signature", message, layer.span, hint=hint, see=_original(first))
 
 

@@ -35,6 +35,8 @@ class Restriction:
     place: str
     allowed: frozenset[Effect]
     hint: str
+    hint_for_dice: str = ""
+    """In place of `hint`, where the forbidden effect is a roll."""
 
 
 def _only_reads(place: str, hint: str) -> Restriction:
@@ -42,7 +44,10 @@ def _only_reads(place: str, hint: str) -> Restriction:
 
 
 CONSTANT = Restriction(
-    "a constant or default", frozenset(), "keep the dice themselves here, and work out the rest in a `def`"
+    "a constant or default",
+    frozenset(),
+    "it is worked out once, before any game; use a `const` here, or compute it each time in a `def`",
+    hint_for_dice="keep the dice themselves here, and work out the rest in a `def`",
 )
 INITIAL = Restriction("a starting value", frozenset({Effect.READS, Effect.WRITES}), "do this in a patch of `new_game`")
 TEMPLATE = _only_reads("a hole in a text", "do it first, and keep the result with `let`")
@@ -74,7 +79,8 @@ class Effects:
                 if effect is not None:
                     see = None if use.what is effect else Remark(found[effect], "it can happen here")
                     message = f"{restriction.place} cannot {effect.value}"
-                    problems.report("effect", message, use.span, hint=restriction.hint, see=see)
+                    hint = (effect is Effect.ROLLS and restriction.hint_for_dice) or restriction.hint
+                    problems.report("effect", message, use.span, hint=hint, see=see)
         for statement, uses in self.statements:
             statement.may_roll = any(Effect.ROLLS in causes.get(use.what, ()) for use in uses)
         for span, uses in self.tests:

@@ -82,7 +82,7 @@ class KindBuilder:
         member = part.member
         own = [("self", EntityType(shape.category))]
         type_ = bodies.scope(layer.file).type_of(member)
-        if isinstance(node, ast.Value) and not layer.is_patch and layer is not member.declarations[0][1]:
+        if isinstance(node, ast.Value) and not layer.is_patch and layer is not member.original[1]:
             type_ = bodies.scope(layer.file).declared_type(layer, shape, Inferred())  # a mismatch is reported once
         below = [each for each in below if _gives_value(each.node)]
         if isinstance(node, ast.Setter):

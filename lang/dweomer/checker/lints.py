@@ -1,11 +1,16 @@
 """Code that is well typed, yet cannot do what its author meant."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from dweomer.checker.symbols import Problems, Symbols
 from dweomer.ir import core
 from dweomer.ir.callables import Function
 from dweomer.ir.types import Category
+from dweomer.syntax.source import Source, Span
+
+_TEXT_OR_COMMENT = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*+"|#.*')
+_CODE_OR_HOLE = re.compile(r"```[\s\S]*?```|`[^`]*`|(?P<hole>\{[^\W\d][\w.()]*\})")
 
 
 def report_lost_writes(function: Function, problems: Problems) -> None:
@@ -46,3 +51,14 @@ def report_state_in_constant(constant: Function, name: str, owner: Category, sym
                 message = f"`{name}` is a constant, so it cannot follow each entity's `{member.name}`"
                 hint = f"compute it: write `def {name} -> ...:` above a `return`"
                 symbols.problems.report("effect", message, node.span, hint=hint)
+
+
+def warn_of_holes_in_docstrings(source: Source, warnings: Problems) -> None:
+    """A docstring is shown as it is typed. Braces between backticks are taken to be an example of code."""
+    docstrings = (each for each in _TEXT_OR_COMMENT.finditer(source.text) if each[0].startswith('"""'))
+    for docstring in docstrings:
+        for found in _CODE_OR_HOLE.finditer(source.text, *docstring.span()):
+            if found["hole"]:
+                message = "a docstring has no holes, so this is shown as it is typed"
+                hint = "name the field in backticks; to show its value, put the text in a `const` or a `def`"
+                warnings.report("docstring-hole", message, Span(source, *found.span()), hint=hint)

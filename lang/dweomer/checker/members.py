@@ -4,7 +4,17 @@ from collections.abc import Iterator
 
 from dweomer.checker.overlays import replaces, stack_layers
 from dweomer.checker.sheet_tables import warn_of_column
-from dweomer.checker.symbols import FunctionSymbol, Layer, Member, Part, Problems, Shape, Symbols, member_key
+from dweomer.checker.symbols import (
+    EnumMemberSymbol,
+    FunctionSymbol,
+    Layer,
+    Member,
+    Part,
+    Problems,
+    Shape,
+    Symbols,
+    member_key,
+)
 from dweomer.ir.program import Subject
 from dweomer.ir.types import Category
 from dweomer.support.wording import did_you_mean, listing
@@ -57,6 +67,9 @@ def find_member(
         label = ""
         hint = f"it is declared on {listing(owners, most=5)}"
         hint += f"; to react to its holder's, write `after holder.{name.text}`" if role == "event" else ""
+    elif role != "event" and (fields := _fields_that_take(symbols, category, name.text)):
+        label = ""
+        hint = f"`{name.text}` is a value of {listing(fields)}: set that field to it, or compare the field with it"
     elif any(isinstance(symbol, FunctionSymbol) for symbol in symbols.by_name.get(name.text, ())):
         hint = f"for the function of that name, write `{name.text}(...)`, with no dot"
     elif name.text.startswith("_") and any(other.startswith(f"{name.text}@") for other in symbols.members):
@@ -64,6 +77,19 @@ def find_member(
     noun = "event" if role == "event" else "field"
     problems.report(f"unknown-{noun}", f"{category} has no {noun} `{name.text}`", name.span, label=label, hint=hint)
     return None
+
+
+def _fields_that_take(symbols: Symbols, category: Category, name: str) -> list[str]:
+    """The fields whose type is an enum with this member. It goes by what is written, as types may not be known yet."""
+    enums = [symbol.member.enum for symbol in symbols.by_name.get(name, ()) if isinstance(symbol, EnumMemberSymbol)]
+    words = {word for enum in enums for word in (enum.name, *enum.members)}
+    fields = []
+    for member in (symbols.member(category, key) for key in symbols.members):
+        if member and member.words(category) and isinstance(node := member.original[1].node, ast.Value):
+            written = node.annotation or node.initial
+            if written and written.span.text.partition(".")[0].removesuffix("?") in words:
+                fields.append(member.name)
+    return fields
 
 
 def _lines(shape: Shape) -> Iterator[Layer]:

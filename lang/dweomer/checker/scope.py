@@ -219,7 +219,7 @@ class Scope(ABC):
         return find_member(self.symbols, self.findings.problems, category, name, key, role)
 
     def type_of(self, named: ValueSymbol | Member) -> Type:
-        owner, layer = (None, named.layers[0]) if isinstance(named, ValueSymbol) else named.declarations[0]
+        owner, layer = (None, named.layers[0]) if isinstance(named, ValueSymbol) else named.original
         return self.declared_type(layer, owner, named.inferred)
 
     def declared_type(self, layer: Layer, owner: Shape | None, inferred: Inferred) -> Type:

@@ -158,6 +158,11 @@ class Member:
     def span(self) -> Span:
         return self.declarations[0][1].span
 
+    @property
+    def original(self) -> tuple[Shape, Layer]:
+        """The declaration that sets its type. A library's goes first, so that a clash is blamed on its user."""
+        return min(self.declarations, key=lambda each: len(each[1].file.package.reach))
+
     def words(self, category: Category) -> set[str]:
         """How it is declared, as seen on this type: var, stat, timer, const, def or event. Empty if it is not there."""
         standing = {shape.category: _word(layer.node) for shape, layer in self.declarations}

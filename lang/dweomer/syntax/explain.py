@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
+from itertools import takewhile
 
 from lark import Token
 
@@ -108,6 +109,10 @@ def explain_unexpected(source: Source, line: list[Token], found: Token, wanted: 
         return error(*_misplaced_opening(found, wanted))
     if habit := _habit(token_span(source, first).to(token_span(source, line[-1])), span):
         return habit
+    if word in ("|", "enum") and (words := _words_around(line, index)):
+        at = token_span(source, words[0]).to(token_span(source, words[-1]))
+        as_text = f', or `"{at.text}"` for text' if word == "|" else ", or put a comma between two members"
+        return error("a name cannot have spaces", f"write `{'_'.join(words).lower()}`{as_text}", at)
     if first.value in ("patch", "extend") and index == 1:
         if found.type != "NAME":
             return error(f"`{first}` does not apply to `{found}`", "declare a new one, under another name")
@@ -129,6 +134,12 @@ def explain_unexpected(source: Source, line: list[Token], found: Token, wanted: 
     if "PLUS" in wanted and word not in ("say", "for"):
         return error(message, "is an operator or a comma missing?" if ends_operand(found) else "")
     return error(message, form)
+
+
+def _words_around(line: list[Token], index: int) -> list[Token]:
+    """The names that stand side by side here, as in `Light Hammer`. Empty unless there are several."""
+    words = list(takewhile(lambda token: token.type == "NAME", line[index - 1 :]))
+    return words if len(words) > 1 and line[index - 2].value in ("|", ":", ",") else []
 
 
 def _opening_word(line: list[Token]) -> str:
