@@ -52,7 +52,7 @@ def test_it_finds_the_keywords_numbers_and_comments_that_pygments_does():
 )
 def test_a_soft_keyword_is_coloured_only_where_it_is_one(line, words):
     (tokens,) = tokenized([line])
-    assert [text for scope, text in tokens if scope.startswith(SORTS[Keyword])] == words
+    assert [text.strip() for scope, text in tokens if scope.startswith(SORTS[Keyword])] == words
 
 
 def test_an_awkward_name_is_one_name():
