@@ -19,6 +19,8 @@ _MOST_FOR_ONE_RUN = 200
 """Long runs are just as slow to sample, so their length is no reason to give up."""
 _SUMS_TO_A_UNIT = 24
 _EDGES_TO_A_UNIT = 3
+_REGISTERS_TO_AN_EDGE = 32
+_REGISTERS_TO_DOUBLE = 256
 _ENTRIES_TO_A_UNIT = 16
 _RUNS_BEFORE_FORECAST = 1024
 _STATES_BEFORE_FORECAST = 4
@@ -51,6 +53,8 @@ class Budget:
         self.effort = effort
         self.limit = MAX_WORK * effort
         self.spent = 0.0
+        self.registers = 0
+        """How wide a state can be. One that keeps gaining entities must run out of budget before memory runs out."""
         self._on_progress = on_progress
         self._next_report = MAX_WORK / _PROGRESS_REPORTS
 
@@ -76,12 +80,16 @@ class Budget:
         self._spend(count / _ENTRIES_TO_A_UNIT)
 
     def edges(self, count: int) -> None:
-        """Working out where a state leads, from a summary."""
-        self._spend(count / _EDGES_TO_A_UNIT)
+        """Working out where a state leads, from a summary. A wide state is paid for by the memory that it takes."""
+        self._spend(count * max(1, self.registers / _REGISTERS_TO_AN_EDGE) / _EDGES_TO_A_UNIT)
+
+    def cells(self, count: int) -> None:
+        """Reading or writing the registers of one state."""
+        self._spend(count * (1 + self.registers / _REGISTERS_TO_DOUBLE) / _EDGES_TO_A_UNIT)
 
     def sums(self, count: float) -> None:
         """Moving probability along edges that are already known."""
-        self._spend(count / _SUMS_TO_A_UNIT)
+        self._spend(count * (1 + self.registers / _REGISTERS_TO_DOUBLE) / _SUMS_TO_A_UNIT)
 
     def foresee(self, runs: float) -> None:
         """Give up now if this many more runs could not be paid for."""

@@ -8,8 +8,11 @@ from dweomer.ir.program import plain_name
 from dweomer.odds.states import Register, States
 from dweomer.odds.summaries import Activation
 from dweomer.runtime.values import HELD, KIND
+from dweomer.runtime.world import ENTITIES_MADE
 
 _MOST_BLAMED = 3
+_MOST_EXAMINED = 200
+"""A state that keeps gaining entities has registers without end. The oldest tell the story."""
 ENTITIES = "which entities there are"
 """Stands among the names of the variables."""
 
@@ -28,7 +31,8 @@ def most_varied(states: States, activation: Activation, among: Collection[int]) 
     for state in among:
         difference |= state ^ first
     counts: Counter[str] = Counter()
-    for register in states.differing(difference):
+    varying = [register for register in states.registers[:_MOST_EXAMINED] if register.mask & difference]
+    for register in varying:
         if name := names.get(register) or _field_name(states, register, among):
             counts[name] = max(counts[name], len({state & register.mask for state in among}))
     ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:_MOST_BLAMED]
@@ -38,7 +42,7 @@ def most_varied(states: States, activation: Activation, among: Collection[int]) 
 def _field_name(states: States, register: Register, among: Collection[int]) -> str:
     if register.cells is None or not isinstance(register.key, str):
         return ""
-    if register.key in (KIND, HELD):
+    if register.key in (KIND, HELD, ENTITIES_MADE):
         return ENTITIES
     name = plain_name(register.key).rpartition(".")[2].lstrip("#")
     kind = register.cells.get(KIND)

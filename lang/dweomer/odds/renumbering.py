@@ -86,7 +86,7 @@ class Renumbering:
         if is_all_held and len(timeless) < 2 and not groups:  # what is held can be reached
             return None
         movable = {*born, *(entity for group in groups for entity in group)}
-        machine.budget.edges(len(states.registers) // 2)
+        machine.budget.cells(len(states.registers) // 2)
         order = {entity: position for position, entity in enumerate(self._walk(state, movable))}
         kept = [entity for entity in born if entity in order]
         moves = {old: machine.entity(number) for number, old in enumerate(kept, self.floor + 1)}
@@ -136,7 +136,7 @@ class Renumbering:
                     contents.append((self._counterpart(register, entity), value))
             elif register.mask & states.reference_mask:
                 contents.append((register, states.get(state, register)))
-        machine.budget.edges(len(contents))
+        machine.budget.cells(len(contents))
         made = states.get(state, states.made) - len(plan.dropped)
         state &= ~cleared
         for register, value in contents:

@@ -130,6 +130,8 @@ class States:
         register = Register(cell, cells, owner, self.code(base), len(self.registers))
         self.registers.append(register)
         self.by_cell[cell] = register
+        self._machine.budget.registers = len(self.registers)
+        self._machine.budget.entries(len(self._footprints))
         if register.base in self._entities:
             self.reference_mask |= register.mask
         is_structure = cells is not None and self._is_structure(owner, register.key)
@@ -181,12 +183,16 @@ class States:
         for number in range(made + 1, machine.cells[ENTITIES_MADE] + 1):
             cells = machine.tables[number]
             written.update((self.in_world(cells, key, ABSENT), None) for key in cells if key != SELF)
-        machine.budget.edges(2 * len(written))
+        machine.budget.cells(2 * len(written))
         state = self.current
         for register in written:
             assert register.cells is not None
             state = self.put(state, register, register.cells.get(register.key, ABSENT))
         return state, list(written)
+
+    def distance_to(self, state: int) -> int:
+        """About how many registers `move_to` would change. Two random codes differ in half of their bits."""
+        return (state & self.world_mask ^ self.current).bit_count() // (_BITS // 2)
 
     def move_to(self, state: int) -> None:
         """Make the world match a state, for good. Nothing may have changed since the mark."""

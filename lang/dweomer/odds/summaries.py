@@ -196,6 +196,7 @@ class Summaries:
         context = site.activation.context
         if isinstance(site.step, Reach):
             machine.reach(site.step.statement, site.step.way)
+        machine.budget.cells(self.states.distance_to(state))
         self.states.move_to(state)
         if context.depth == 1:
             machine.renew_limits()
@@ -213,7 +214,8 @@ class Summaries:
         finally:
             machine.reads, machine.additions, machine.records_additions, machine.depth, machine.in_action = outer
         moves.weights.pop(None, None)
-        machine.budget.edges(24 + len(reads))  # this pays for its memory too
+        machine.budget.edges(8)
+        machine.budget.cells(16 + len(reads))
         added = [register for move in moves.weights for register, _, _ in move.additions]
         return Summary(moves.reduced(), self.states.footprint(reads, added))
 
