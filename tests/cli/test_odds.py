@@ -106,3 +106,11 @@ def test_a_mean_that_the_rest_could_move_is_marked(cli, write):
 
 def test_a_sampled_range_is_labelled_as_seen(cli, write):
     assert "1..2 seen" in cli("odds", write("a.dw", "observe n = roll(1d2)\n"), "--samples", 100).out
+
+
+@pytest.mark.parametrize("command", ["odds", "test"])
+def test_the_checkers_warnings_are_shown(cli, write, command):
+    write("a.csv", "name,colour\nclub,red\n")
+    script = 'type Tool\nkinds Tool from "a.csv"\nobserve n = 1\ntest "one":\n    expect 1 == 1\n'
+    result = cli(command, write("a.dw", script))
+    assert result.status == 0 and result.err.count("warning") == 1 and "colour" in result.err

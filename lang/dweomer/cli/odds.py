@@ -13,12 +13,12 @@ from fractions import Fraction
 
 from dweomer.cli.loading import loader_for, ruleset_package
 from dweomer.cli.usage import FINE, scenario_file
-from dweomer.console.printing import complain, show_json
+from dweomer.console.printing import complain, show_json, show_problems
 from dweomer.console.progress import showing_progress
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
 from dweomer.support.system import collector_paused
-from dweomer.syntax.diagnostics import render
+from dweomer.syntax.diagnostics import in_reading_order, render
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -31,6 +31,7 @@ def command(options: argparse.Namespace) -> int:
     if options.against:
         versions.append(package.using(ruleset_package(loader, options.against, options.file.resolve())))
     work = [(analysis, analysis.cases()) for analysis in map(Analysis.of, versions)]
+    show_problems(in_reading_order({each for analysis, _ in work for each in analysis.warnings}))
     with _pool(options.jobs) as executor, showing_progress(sum(len(cases) for _, cases in work)) as progress:
         method = Method(
             options.exact,

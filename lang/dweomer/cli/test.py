@@ -24,6 +24,7 @@ def command(options: argparse.Namespace) -> int:
             problems += error.diagnostics
     if problems:
         raise CheckError(in_reading_order(problems))
+    show_problems(in_reading_order({each for analysis in analyses for each in analysis.warnings}))
     tests = [(analysis, test) for analysis in analyses for test in analysis.program.tests]
     if not tests:
         complain('error: there are no tests here; a test is a block that starts `test "its title":`')

@@ -89,6 +89,7 @@ class Analysis:
 
     def __init__(self, build: Build) -> None:
         self.program = build.with_bodies()
+        self.warnings = build.warnings
         self._build = build
         self._graphs = Graphs(self.program)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import takewhile
 
 from dweomer.ir import core
 from dweomer.ir.callables import Function
@@ -26,6 +27,7 @@ from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.scenarios import Case, positions_of, select_case
 from dweomer.runtime.trace import RollTracer
 from dweomer.runtime.values import Value
+from dweomer.runtime.world import TURN
 from dweomer.support.system import collector_paused
 from dweomer.support.wording import percentage
 from dweomer.syntax.diagnostics import ScriptError
@@ -263,6 +265,12 @@ class _Attempts:
         targets = {node.place for node in nodes if isinstance(node, core.Assign)}
         fields = self.search.tracked.fields
         fields.update(node.key for node in nodes if isinstance(node, core.Get) and node not in targets)
+        # A variable that is read only before the dice may be a total that can be forgotten.
+        for node in core.walk(*takewhile(lambda statement: not statement.may_roll, reversed(statements))):
+            if isinstance(node, core.Global) and node not in targets:
+                fields.add(node.variable.key)
+            elif isinstance(node, core.Builtin) and node.name == "turn":
+                fields.add(TURN)
 
 
 def _phrases_in(function: Function) -> Iterator[str]:
