@@ -15,7 +15,7 @@ _NAME = rf"[^\W\d][\w{_MARKS}]*"
 _END = rf"(?![\w{_MARKS}])"
 _STARTS_NAME = r"(?=[ \t]+(?!(?:in|is|if|and|or|not|mod|become)\b)[^\W\d])"
 _STARTS_OPERAND = r"""(?=[ \t]+(?!(?:in|is|if|and|or|mod|become)\b|-=)[\w"(\[{-]|")"""
-_AFTER_OPERAND = r"""(?<=[\w)\]}"?%])"""
+_AFTER_OPERAND = r"""(?<=[\w)\]}"?%!])"""
 _INFIX = "|".join(sorted(keywords.INFIX))
 _CONSTANTS = {"true", "false", "none"}
 
@@ -79,8 +79,8 @@ class DweomerLexer(RegexLexer):
             (r"#.*", Comment.Single),
             (r'"""[\s\S]*?"""', String.Doc),
             (r'"', String, "text"),
-            (r"[0-9]+d[0-9]+", Number.Dice),
-            (r"[0-9]+(\.[0-9]+)?%", Number.Float),
+            (r"(?:[0-9]+[dD][0-9]+|[0-9]*[dD]%)(?:[kKdD][hHlL][0-9]+|!(?!=))?|[dD][0-9]+!(?!=)", Number.Dice),
+            (r"[0-9]+(\.[0-9]+)?%|[0-9]+(_[0-9]+)*\.[0-9]+", Number.Float),
             (r"[0-9]+(_[0-9]+)*", Number.Integer),
             (r"\.\.|->|//=?|[-+*=!<>]=|[-+*/<>=?]", Operator),
             (rf"(\.)({_NAME})", bygroups(Punctuation, Name.Attribute)),

@@ -83,6 +83,8 @@ def test_load_raises_with_every_diagnostic(load):
         ("wand", "wand"),
         ("offset(1, 2)", (11, 12)),
         ("2d6", dweomer.Dice("2d6", 2, 12, 7)),
+        ("1d3! + 1", dweomer.Dice("1d3! + 1", 2, None, 4)),
+        ("-1d3!", dweomer.Dice("-1d3!", None, -1, -3)),
         ("let n = 2\nn * n", 4),
         ("pass", None),
     ],

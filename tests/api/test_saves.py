@@ -75,6 +75,18 @@ def test_a_prompt_whose_own_code_changed_is_dropped_with_a_report(load):
     assert game.prompt is None and "has been dropped" in game.warnings[0] and game.entity(torch_id).charges == 0
 
 
+def test_dice_keep_their_spelling_and_their_rolls(load):
+    typed = ["d20", "2D6", "d%", "0d0", "4d6dl1", "3d6! + 1", "-1d4", "highest(1d6 - 3, 1, -d4)"]
+    rules = load("var pouch: List[Dice] = []")
+    game = rules.start()
+    game.run(f"pouch = [{', '.join(typed)}]")
+    game.save("game.json")
+    restored = rules.restore("game.json")
+    assert [dice.text for dice in restored.eval("pouch")] == typed
+    rolls = "[roll(dice) for dice in pouch]"
+    assert list(restored.run(rolls).value) == list(game.run(rolls).value)
+
+
 def test_declared_renames_are_followed(load):
     game = load(BASE).start()
     game.run('noted = [give(torch(mood=calm, note=Note("x"), fuel=9)).kind]')

@@ -19,6 +19,8 @@ def fmt(text):
     ("before", "after"),
     [
         ("let x=f( 1,b = 2 )[ 0 ]", "let x = f(1, b=2)[0]"),
+        ("let x = [+2,1.5+ +1,d%*2,- 4d6kh3,2D6!+1]", "let x = [+2, 1.5 + +1, d% * 2, -4d6kh3, 2D6! + 1]"),
+        ("answer   +2", "answer +2"),
         ("let x = - 1+2d6 -3 .. 9", "let x = -1 + 2d6 - 3..9"),
         ("let x = 1 / 3 + y/2/3", "let x = 1/3 + y / 2 / 3"),
         ("def f(a:Int?=none)->Int :\n  return a or 0#why", "def f(a: Int? = none) -> Int:\n    return a or 0  #why"),

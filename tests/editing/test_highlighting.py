@@ -66,6 +66,12 @@ def test_figures_and_holes():
     ]
 
 
+def test_dice_and_decimals_are_single_figures():
+    for dice in ("2D6", "d%", "4d6kh3", "3d6!", "d6!"):
+        assert tokens(dice) == [(Number.Dice, dice)]
+    assert tokens("1d6!=1.5") == [(Number.Dice, "1d6"), (Operator, "!="), (Number.Float, "1.5")]
+
+
 def test_a_transcript_tells_input_from_output():
     found = tokens(">>> if true:\n...     say 1\n...\nif true\n", get_lexer_by_name("dweomer-repl"))
     assert found[:2] == [(Generic.Prompt, ">>> "), (Keyword, "if")] and (Keyword, "say") in found

@@ -12,7 +12,8 @@ event rub(times: Int) on Item
 
 SCRIPTS = {
     "unknown field": THINGS + "extend kind marker:\n    on rub(cost):\n        self.chargs -= cost\n",
-    "several at once": THINGS + 'let pen = marker(charge=1)\nif pen.charges\n    say "ok"\npen.rub("twice")\nsay 1.5\n',
+    "several at once": THINGS
+    + 'let pen = marker(charge=1)\nif pen.charges\n    say "ok"\npen.rub("twice")\nsay 1 ^ 5\n',
     "missing colon": "kind pebble\n    const weight = 1\n",
     "habits": "total = 0\nif total > 1 && True:\n    print('big')\nelse if total % 2 == 0:\n    total++\n",
     "unclosed bracket": "let xs = [1, 2,\nlet n = 3\n",

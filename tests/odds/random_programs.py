@@ -49,6 +49,7 @@ kind bee is Thing:
 {scenario}
 """
 DICE = ["1d2", "1d2", "1d3", "0..1", "0..2", "2d2", "1d2 + 1", "{1: 25%, 3: 75%}"]
+DICE += ["d2", "3d2kh1", "-1d2", "lowest(1d3, 2)"]
 FIELDS = ["a", "a", "b", "t", "u"]
 PHRASES = ["ping", "pong 1", "pong 2"]
 

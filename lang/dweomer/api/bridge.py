@@ -77,8 +77,9 @@ class Bridge(Environment):
                 return {self._key_to_python(key): self.to_python(entry) for key, entry in value.items()}
             case Dice():
                 with suppress(Fault, TypeError):
-                    if all(type(end) is int for end in value.bounds()):
-                        return public.Dice(str(value), *value.bounds(), Fraction(value.mean()))
+                    if value.is_endless or all(type(end) is int for end in value.bounds()):
+                        low, high = (end if isinstance(end, int) else None for end in value.extent())
+                        return public.Dice(str(value), low, high, Fraction(value.mean()))
                 return public.Dice(str(value))
         return [self.to_python(each) for each in value]
 

@@ -81,7 +81,7 @@ class Dice(NamedTuple):
     low: int | None = None
     high: int | None = None
     mean: Fraction | None = None
-    """These three are None unless its faces are numbers."""
+    """These three are None unless its faces are numbers. An end that exploding dice leave open is None too."""
 
     def __str__(self) -> str:
         return self.text

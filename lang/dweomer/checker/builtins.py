@@ -108,6 +108,8 @@ BUILTINS: dict[str, list[Form]] = {
     "chance": [_form("chance", BOOL, Effect.ROLLS, probability=RATIO)],
     "dice": [_form("dice", DiceOf(INT), count=INT, sides=INT)],
     "weighted": [_form("weighted", DiceOf(T), weights=MapOf(T, RATIO))],
+    "highest": [_form("highest", DiceOf(INT), a=DiceOf(INT), b=DiceOf(INT))],
+    "lowest": [_form("lowest", DiceOf(INT), a=DiceOf(INT), b=DiceOf(INT))],
     "mean": [_form("mean", RATIO, dice=DiceOf(INT))],
     "secret": [
         _form("secret_roll", T, Effect.READS, name=TEXT, dice=DiceOf(T)),
@@ -120,6 +122,13 @@ BUILTINS: dict[str, list[Form]] = {
     "sum": [_form("sum", number, numbers=ListOf(number)) for number in (INT, RATIO)],
     "round_down": [_form("round_down", INT, number=RATIO)],
     "round_up": [_form("round_up", INT, number=RATIO)],
+    "round": [_form("round", INT, number=RATIO)],
+    "clamp": [_form("clamp", number, number=number, least=number, most=number) for number in (INT, RATIO)],
+    "power": [
+        _form("whole_power", INT, number=INT, exponent=INT),
+        _form("power", RATIO, number=RATIO, exponent=INT),
+    ],
+    "square_root": [_form("square_root", RATIO, number=RATIO, places=INT)],
     # Collections
     "count": [_form("count", INT, items=items) for items in (RANGE, ListOf(T), MapOf(T, V), TEXT)],
     "any": [_form("any", BOOL, tests=ListOf(BOOL))],

@@ -7,13 +7,16 @@ from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, guard, maybe_none
 from dweomer.checker.effects import Effect
 from dweomer.checker.names import infer_owner, qualified, read_attribute, report_unknown
+from dweomer.checker.operators import element_type
 from dweomer.checker.scope import Scope, Typed, declared_here, unknown
 from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Symbol, ValueSymbol, member_key
 from dweomer.ir import core
 from dweomer.ir.callables import Signature
 from dweomer.ir.program import Kind
 from dweomer.ir.types import (
+    INT,
     NOTHING,
+    RATIO,
     UNKNOWN,
     Category,
     DiceOf,
@@ -100,7 +103,9 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
     if name.text == "inherited":
         return infer_inherited(scope, node.span, node)
     symbol = scope.symbols.lookup(name, scope.file, scope.findings.problems)
-    if symbol and not (isinstance(symbol, ValueSymbol) and name.text in BUILTIN_NAMES):
+    if isinstance(symbol, FunctionSymbol) and name.text in BUILTINS and symbol.package.is_standard:
+        return _call_standard(scope, node, symbol, expected)
+    if symbol and not (isinstance(symbol, ValueSymbol) and _suits_builtin(node, name.text)):
         return _call_symbol(scope, node, symbol)
     if name.text == "base":
         return _base(scope, node)
@@ -110,6 +115,29 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
         return _construct(scope, node, scope.infer(name))
     report_unknown(scope, name)
     return _recover(scope, node)
+
+
+def _suits_builtin(node: ast.Call, name: str) -> bool:
+    """False where the call can only be that of a value which holds a kind, as `lowest()` or `lowest(hp=3)` is."""
+    if name not in BUILTINS:
+        return name in BUILTIN_NAMES
+    parameters = {parameter for form in BUILTINS[name] for parameter in form.parameters}
+    return not parameters or any(not each.name or each.name.text in parameters for each in node.arguments)
+
+
+def _call_standard(scope: Scope, node: ast.Call, symbol: FunctionSymbol, expected: Type | None) -> Typed:
+    """The standard library has its own `clamp` and `power` for Ints, which a script may patch.
+
+    They take the calls that they fit, and the builtin of the same name takes the rest.
+    """
+    typed = _call_builtin(scope, node, symbol.name, expected)
+    if typed.type != symbol.signature.result or not isinstance(typed.node, core.Builtin):
+        return typed
+    scope.record_use(symbol.routine, node.span)
+    names = [parameter.name for parameter in symbol.signature.parameters]
+    order = [names.index(each.name.text) if each.name else position for position, each in enumerate(node.arguments)]
+    values = _in_written_order(scope, node.span, list(typed.node.arguments), order)
+    return Typed(core.Call(node.span, symbol.routine, values), typed.type)
 
 
 def _call_symbol(scope: Scope, node: ast.Call, symbol: Symbol) -> Typed:
@@ -255,6 +283,9 @@ def _call_builtin(scope: Scope, node: ast.Call, name: str, expected: Type | None
     if name in ("min", "max") and len(node.arguments) > 2:
         packed = ast.ListLiteral(node.span, tuple(argument.value for argument in node.arguments))
         node = ast.Call(node.span, node.callee, (ast.Argument(node.span, None, packed),))
+    if name in ("highest", "lowest") and len(node.arguments) > 2 and not any(each.name for each in node.arguments):
+        dice = tuple(scope.check(each.value, DiceOf(INT), f"each argument of `{name}`") for each in node.arguments)
+        return Typed(core.Builtin(node.span, name, dice), DiceOf(INT))
     forms = [form for form in BUILTINS[name] if len(form.parameters) == len(node.arguments)] or BUILTINS[name]
     given = _match_arguments(scope, node, list(forms[0].parameters), ["style"], None)
     if given is None:
@@ -312,7 +343,14 @@ def _report_no_form(scope: Scope, node: ast.Call, name: str, forms: list[Form], 
         hint = "use `pick` for one item of a list"
     elif name == "chance" and isinstance(arguments[0].type, DiceOf):
         hint = "give it a probability, such as `1/6` or `25%`"
+    elif name in ("min", "max") and any(DiceOf(INT) in (each.type, element_type(each.type)) for each in arguments):
+        word = "lowest" if name == "min" else "highest"
+        hint = f"write `{word}(a, b)` for dice that give the {word} of their rolls, or `roll` each of them first"
+    elif name in ("highest", "lowest"):
+        hint = "it takes two or more dice or Ints; for a list or a Ratio, use `min` or `max`"
     elif name != "roll" and any(isinstance(argument.type, DiceOf) for argument in arguments):
         hint = "dice are values until they are rolled: use `roll`"
+    elif name == "power" and arguments[1].type is RATIO:
+        hint = "an exponent is an Int; for a root, use `square_root(number, places)`"
     shown = ", ".join(str(argument.type) for argument in arguments)
     scope.report("wrong-type", f"`{name}` cannot take {shown}", node.span, hint=hint)

@@ -9,7 +9,7 @@ from dweomer.checker.cells import infer_cell, report_repeated_cells
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, maybe_none
 from dweomer.checker.effects import TEMPLATE
-from dweomer.checker.names import infer_attribute, infer_name, infer_owner
+from dweomer.checker.names import infer_attribute, infer_name, infer_owner, written_dice
 from dweomer.checker.operators import condition, element_type, infer_binary, infer_compare, infer_is, infer_unary
 from dweomer.checker.scope import Scope, Typed
 from dweomer.ir import core
@@ -67,9 +67,8 @@ class ExpressionChecker(Scope):
             case ast.Literal(value=value):
                 plain = int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
                 return Typed(core.Literal(span, plain), _LITERAL_TYPES[type(value)])
-            case ast.Dice(count=count, sides=sides):
-                figures = (core.Literal(span, count), core.Literal(span, sides))
-                return Typed(core.Builtin(span, "dice", figures), DiceOf(INT))
+            case ast.Dice(text=text):
+                return written_dice(self, span, text)
             case ast.Text():
                 return Typed(self._text(node), TEXT)
             case ast.Cell():

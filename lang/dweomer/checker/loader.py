@@ -38,6 +38,8 @@ class Package:
     """The files in its folder that are no part of it because they have statements."""
     folder: Path | None = None
     """Where it was read from, if it is a folder."""
+    is_standard: bool = False
+    """Whether it is part of the standard library."""
     disk: Disk | None = None
     """For a host's rules, all that was read, so that more can be declared on top of the very same scripts."""
 
@@ -122,6 +124,7 @@ class Loader:
             package = self._packages[path] = Package(path.stem)
             is_folder = self.disk.is_folder(path)
             package.folder = path if is_folder else None
+            package.is_standard = path.parent == bundled_folders()[0]
             for script in (
                 [each for each in self.scripts(path) if not self._stands_alone(each)] if is_folder else [path]
             ):

@@ -1,5 +1,7 @@
 """Name resolution in expressions: bare names and attributes."""
 
+import re
+
 from dweomer.checker.builtins import BUILTIN_NAMES
 from dweomer.checker.coercion import guard, maybe_none
 from dweomer.checker.effects import Effect
@@ -34,6 +36,7 @@ from dweomer.ir.types import (
     TypeName,
     required,
 )
+from dweomer.support.dice_notation import NotationError, is_notation, read_notation
 from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
@@ -51,7 +54,8 @@ _FOREIGN = {
     "randint": "roll",
     "choice": "pick",
     "int": "round_down",
-    "round": "round_down",
+    "pow": "power",
+    "sqrt": "square_root",
     "floor": "round_down",
     "ceil": "round_up",
 }
@@ -61,6 +65,7 @@ _ADVICE = {
     "str": 'put the value in a text: `"{x}"`',
     "self": "`self` exists only inside a type or kind",
     "holder": "`holder` exists only inside a type or kind",
+    "dF": "for a Fate die, write `1d3 - 2`",
     "print": 'write `say "..."`',
     "end": "a block ends where its indentation does, so remove this",
     "_": "the last arm of a `match` is `else:`",
@@ -99,8 +104,22 @@ def infer_name(scope: Scope, node: ast.Name, expected: Type | None) -> Typed:
         return _type_name(node.span, PLAIN_TYPES[node.text])
     if node.text in BUILTIN_NAMES:
         return _uncalled(scope, node.span)
+    if is_notation(node.text):  # `d20` is dice only where nothing has that name
+        return written_dice(scope, node.span, node.text)
     report_unknown(scope, node, wanted)
     return unknown(node.span)
+
+
+def written_dice(scope: Scope, span: Span, text: str) -> Typed:
+    try:
+        notation = read_notation(text)
+    except NotationError as error:
+        scope.report("syntax", error.message, span, hint=error.hint)
+        return unknown(span)
+    if re.fullmatch("[0-9]+d[0-9]+", text):
+        figures = (core.Literal(span, notation.count_of_dice), core.Literal(span, notation.sides))
+        return Typed(core.Builtin(span, "dice", figures), DiceOf(INT))
+    return Typed(core.Builtin(span, "dice_notation", (core.Literal(span, text),)), DiceOf(INT))
 
 
 def _enum_member(scope: Scope, name: ast.Name, enum: EnumType, span: Span | None = None) -> Typed:
@@ -151,8 +170,6 @@ def report_unknown(scope: Scope, node: ast.Name, wanted: EnumType | None = None,
         label = f"did you mean `self.{name}`?"
     elif name in _FOREIGN:
         label = f"did you mean `{_FOREIGN[name]}`?"
-    elif name[0] == "d" and name[1:].isdigit():
-        label = f"did you mean `1{name}`?"
     elif name in _ADVICE:
         label = ""
         hint = _ADVICE[name]

@@ -43,9 +43,12 @@ def infer_unary(scope: Scope, node: ast.Unary) -> Typed:
     if node.operator == "not":
         return negated(node.span, condition(scope, node.operand, "what follows `not`"))
     operand = scope.value(node.operand)
-    number = operand.type if operand.type in (INT, UNKNOWN) else RATIO
-    value = scope.coerce(operand, number, "what follows `-`")
-    return Typed(core.Builtin(node.span, "negate", (value,)), number)
+    is_dice = operand.type in (RANGE, _DICE)
+    result = _DICE if is_dice else operand.type if operand.type in (INT, UNKNOWN) else RATIO
+    value = scope.coerce(operand, result, f"what follows `{node.operator}`")
+    if node.operator == "+":
+        return Typed(value, result)
+    return Typed(core.Builtin(node.span, "dice_negate" if is_dice else "negate", (value,)), result)
 
 
 def negated(span: Span, test: Typed) -> Typed:
@@ -94,8 +97,11 @@ def arithmetic(scope: Scope, span: Span, operator: str, left: Typed, right: Type
         return "remove", common, listed[0]
     if not _report_optional(scope, left, right):
         other = right if left.type is TEXT or isinstance(left.type, ListOf) else left
+        wanted = left.type if other is right else RATIO
+        if left.type is RATIO and right.type in (RANGE, _DICE):
+            other = right
         hint = 'put values into text with holes: `"hp {x}"`' if TEXT in types else ""
-        hint = hint or advice(other.node.span, other.type, left.type if other is right else RATIO)
+        hint = hint or advice(other.node.span, other.type, wanted)
         scope.report("wrong-type", f"`{operator}` cannot take {left.type} and {right.type}", span, hint=hint)
     return None
 

@@ -18,7 +18,7 @@ from dweomer.syntax.source import Source, Span
 _INDENT = "    "
 _OPENERS = ("(", "[", "{")
 _CLOSERS = (")", "]", "}")
-_FIGURES = ("INTEGER", "PERCENT")
+_FIGURES = ("INTEGER", "DECIMAL", "PERCENT")
 
 
 class _Row(NamedTuple):
@@ -153,7 +153,7 @@ def _is_spaced(earlier: list[Token], token: Token, in_brackets: bool) -> bool:
         return False
     if token.value == "=" or previous.value == "=":
         return not names_argument(-2 if token.value == "=" else -3)
-    if previous.value == "-":
+    if previous.value in ("-", "+"):
         return len(earlier) > 1 and ends_operand(earlier[-2])
     return not (token.value in ("(", "[") and ends_operand(previous))
 

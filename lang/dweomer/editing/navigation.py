@@ -9,11 +9,14 @@ from dweomer.checker.symbols import Member, Shape, Symbol, ValueSymbol
 from dweomer.editing.summaries import doc_of, heading_of
 from dweomer.ir.program import Kind
 from dweomer.ir.types import RANGE, DiceOf
-from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform
+from dweomer.runtime.dice import Combined, Dice, Negated, Uniform
+from dweomer.runtime.dice_pools import from_notation
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.limits import Limits
 from dweomer.runtime.values import Value, describe
+from dweomer.support.dice_notation import NotationError
+from dweomer.support.wording import span_of_rolls
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
 
@@ -51,13 +54,27 @@ class Navigator:
         nodes = [node for node in ast.walk(file.parsed.module) if node.span.start <= offset <= node.span.end]
         found = self.named_at(file, offset)
         if found is None:
-            rolled = [(node, dice) for node in nodes if isinstance(node, ast.Expr) and (dice := _written_dice(node))]
+            rolled = [(node, dice) for node in nodes if (dice := self._written_dice(node))]
             return next(((node.span, str(dice), [_spread(dice)]) for node, dice in rolled), None)
         span, named = found
         if isinstance(named, Local):
             return span, f"{named.name}: {named.type}", []
         around = next((node for node in nodes if isinstance(node, ast.Entity)), None)
         return span, heading_of(named), [*filter(None, [doc_of(named), self._worth(named, around, file)])]
+
+    def _written_dice(self, node: ast.Node) -> Dice | None:
+        with suppress(Fault, NotationError):
+            match node:
+                case ast.Dice(text=text) | ast.Name(text=text) if node.span not in self._places:
+                    return from_notation(text)
+                case ast.Unary(operator="-") if dice := self._written_dice(node.operand):
+                    return Negated(dice)
+                case ast.Binary(operator="..", left=ast.Literal(value=int(low)), right=ast.Literal(value=int(high))):
+                    return Uniform(range(low, high + 1))
+                case ast.Binary(operator="+" | "-", right=ast.Literal(value=int(number))):
+                    if left := self._written_dice(node.left):
+                        return Combined("add" if node.operator == "+" else "subtract", left, Uniform((number,)))
+        return None
 
     def _worth(self, named: Symbol | Member, around: ast.Entity | None, file: File) -> str:
         """A constant's value; a field's is that of the kind around it, or else of the first that has it."""
@@ -93,20 +110,6 @@ def _shown(value: Value, type_: object) -> str:
 
 def _spread(dice: Dice) -> str:
     with suppress(Fault):
-        low, high = dice.bounds()
-        return f"from {low} to {high}, with mean {float(dice.mean()):g}"
+        low, high = (end if isinstance(end, int) else None for end in dice.extent())
+        return f"{span_of_rolls(low, high)}, with mean {float(dice.mean()):g}"
     return ""
-
-
-def _written_dice(node: ast.Expr) -> Dice | None:
-    with suppress(Fault):
-        match node:
-            case ast.Dice(count=count, sides=sides):
-                return DiceSum(count, sides)
-            case ast.Binary(operator="..", left=ast.Literal(value=int(low)), right=ast.Literal(value=int(high))):
-                return Uniform(range(low, high + 1))
-            case ast.Binary(operator="+" | "-", right=ast.Literal(value=int(number))) if left := _written_dice(
-                node.left
-            ):
-                return Combined("add" if node.operator == "+" else "subtract", left, Uniform((number,)))
-    return None

@@ -8,8 +8,7 @@ from dweomer.odds.budget import TooMany
 from dweomer.odds.distribution import Distribution, Trail, gather
 from dweomer.odds.search import HEARD, NeedsTracking, Search
 from dweomer.odds.tape import Fork, Tape, TooWide
-from dweomer.runtime.arithmetic import ARITHMETIC
-from dweomer.runtime.dice import Combined, Dice, Uniform
+from dweomer.runtime.dice import Compound, Dice, Uniform
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.limits import MAX_OUTCOMES
@@ -89,8 +88,8 @@ class Explorer(Interpreter):
             self.tape = outer
 
     def draw(self, dice: Dice) -> Value:
-        if isinstance(dice, Combined) and can_fail(dice):  # then only some of its outcomes should
-            return ARITHMETIC[dice.operation](self.draw(dice.left), self.draw(dice.right))
+        if isinstance(dice, Compound) and can_fail(dice):  # then only some of its outcomes should
+            return dice.combine([self.draw(operand) for operand in dice.operands])
         fork = self.tape.upcoming()
         work = dice.work()
         if work == 1:
@@ -100,9 +99,11 @@ class Explorer(Interpreter):
             raise TooMany(f"{dice} has too many outcomes", "roll a smaller die, or use `chance`")
         if fork is None:
             weights = dice.weights()
-            fork = Fork(list(weights.items()), sum(weights.values()), None)
+            fork = Fork(list(weights.items()), sum(weights.values()) // dice.listed_chance(), None)
             self.tape.make_room(len(weights))
             self.budget.foresee(len(weights))
+            if dice.is_endless:
+                self.precision.cut(TooMany(f"`{dice}` can explode without end", ""))
         return self.tape.take(fork)
 
     def reach(self, statement: core.Statement, way: int = 0) -> None:
@@ -210,7 +211,7 @@ class Explorer(Interpreter):
         return cells[key]
 
 
-def can_fail(dice: Combined) -> bool:
+def can_fail(dice: Compound) -> bool:
     """Whether some roll of them overflows or divides by zero."""
     try:
         dice.bounds()

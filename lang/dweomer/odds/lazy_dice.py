@@ -13,7 +13,7 @@ from dweomer.ir import core
 from dweomer.ir.program import STORED, Sort, Timer
 from dweomer.odds.abstraction import AbstractingExplorer
 from dweomer.odds.explorer import can_fail
-from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform, Weighted
+from dweomer.runtime.dice import Compound, Dice, DiceSum, Uniform, Weighted
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.values import HOLDER, Cells, Entity, Value
 
@@ -57,7 +57,7 @@ class LazyDiceExplorer(AbstractingExplorer):
     def _deferred(self, dice: Dice) -> Value:
         if isinstance(dice, DiceSum) and dice.count == 1:
             return Unrolled(Uniform(range(1, dice.sides + 1)))
-        cannot_wait = isinstance(dice, Combined) and can_fail(dice)
+        cannot_wait = dice.is_endless or (isinstance(dice, Compound) and can_fail(dice))
         return self.draw(dice) if cannot_wait or dice.work() == 1 else Unrolled(dice)
 
     def _sum(self, key: str, left: Value, right: Value) -> Value:

@@ -5,6 +5,7 @@ from typing import Any
 
 from dweomer import Change, Dice, Entity, Name, Record
 from dweomer.runtime.values import describe
+from dweomer.support.wording import span_of_rolls
 
 _MOST_CHANGES = 12
 _MOST_ITEMS = 60
@@ -33,7 +34,7 @@ def _listed(items: Sequence[str]) -> str:
 def in_detail(value: Any) -> str:
     """A value, with an entity's state, or with the range and mean of dice."""
     if isinstance(value, Dice) and value.mean is not None:
-        return f"{value}  (from {value.low} to {value.high}, mean {float(value.mean):g})"
+        return f"{value}  ({span_of_rolls(value.low, value.high)}, mean {float(value.mean):g})"
     if isinstance(value, Entity):
         state = [f"{field}={as_source(each)}" for field, each in value.state().items()]
         notes = [*([f"held by {value.holder}"] if value.holder else []), *([] if value.exists else ["destroyed"])]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
+from math import isinf, isnan, prod
 
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
 from dweomer.runtime.faults import Fault
@@ -15,7 +16,11 @@ from dweomer.support.plain import Plain
 from dweomer.support.wording import percentage, range_complaint, total_complaint
 
 Below = Callable[[int], int]
+Extent = tuple[float, float]
+"""The least and the greatest roll. Each is an int, or infinite where dice explode."""
 _MAX_PARTS = 200
+_ENDLESS_MEAN_DENOMINATOR = 10**12
+"""A mean that comes from an incomplete list of outcomes is the nearest fraction with at most this denominator."""
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "floor_divide": "//"}
 
 
@@ -25,6 +30,10 @@ class Dice(Plain, ABC):
     """How many numbers one roll takes from the stream."""
     faces: Sequence[Value] = ()
     """Its outcomes, where they are listed one by one."""
+    is_endless = False
+    """Whether it explodes, so that its rarest outcomes cannot be listed."""
+    size = 1
+    """How many groups of dice, numbers and signs it is made of."""
 
     @abstractmethod
     def roll(self, below: Below) -> Value: ...
@@ -41,10 +50,14 @@ class Dice(Plain, ABC):
     def _weights(self) -> dict[Value, int]: ...
 
     def weights(self) -> dict[Value, int]:
-        """Every possible outcome, once."""
+        """Every possible outcome, once. Endless dice leave out their rarest."""
         if self.work() > MAX_OUTCOMES:
             raise Fault("limit", f"{self} has too many outcomes to list")
         return self._weights()
+
+    def listed_chance(self) -> Number:
+        """The chance that a roll is among those that `weights` counts."""
+        return 1
 
     def chances(self) -> dict[Value, Fraction]:
         weights = self.weights()
@@ -52,28 +65,51 @@ class Dice(Plain, ABC):
         return {outcome: Fraction(weight, total) for outcome, weight in weights.items()}
 
     def bounds(self) -> tuple[int, int]:
+        """The least and the greatest of the outcomes that are listed."""
         outcomes = self.weights()
         return min(outcomes), max(outcomes)
 
+    def extent(self) -> Extent:
+        return self.bounds()
+
     def mean(self) -> Number:
         weights = self.weights()
-        return checked(Fraction(sum(value * weight for value, weight in weights.items()), sum(weights.values())))
+        mean = Fraction(sum(value * weight for value, weight in weights.items()), sum(weights.values()))
+        return checked(mean.limit_denominator(_ENDLESS_MEAN_DENOMINATOR) if self.is_endless else mean)
 
 
-class DiceSum(Dice):
-    """The sum of several like dice, as in `2d6`."""
+class Pool(Dice):
+    """Several like dice. `written` is how they print, and comes last in `__match_args__`."""
 
-    __match_args__ = ("count", "sides")
-
-    def __init__(self, count: int, sides: int) -> None:
+    def __init__(self, count: int, sides: int, written: str = "") -> None:
         self.count = count
         self.sides = sides
+        self.written = written
         self.draws = count
-        if self.count < 0 or self.sides < 1:
+        if count < 0 or sides < min(count, 1):
             raise Fault("dice", f"there is no such thing as {self}", "dice have at least one side, and a count from 0")
-        if self.count > (most := IN_FORCE.get().dice):
+        if count > (most := IN_FORCE.get().dice):
             raise Fault("limit", f"{self} is more than {most:,} dice")
-        checked(self.count * self.sides)
+        checked(count * sides)
+
+    def _parts(self) -> tuple[object, ...]:
+        """Spelling does not count: `d20` equals `1d20`."""
+        return super()._parts()[:-1]
+
+    def __str__(self) -> str:
+        return self.written or f"{self.count}d{self.sides}"
+
+
+def with_another_die(ways: list[int], sides: int) -> list[int]:
+    """Given the ways to roll each total from the lowest up, the same once a die is added."""
+    running = [0] * sides + list(accumulate(ways + [0] * (sides - 1)))
+    return [high - low for low, high in zip(running, running[sides:], strict=False)]
+
+
+class DiceSum(Pool):
+    """The sum of them all, as in `2d6`."""
+
+    __match_args__ = ("count", "sides", "written")
 
     def roll(self, below: Below) -> int:
         total = self.count
@@ -90,8 +126,7 @@ class DiceSum(Dice):
     def _weights(self) -> dict[Value, int]:
         ways = [1]
         for _ in range(self.count):
-            running = [0] * self.sides + list(accumulate(ways + [0] * (self.sides - 1)))
-            ways = [high - low for low, high in zip(running, running[self.sides :], strict=False)]
+            ways = with_another_die(ways, self.sides)
         return dict(enumerate(ways, self.count))
 
     def bounds(self) -> tuple[int, int]:
@@ -99,9 +134,6 @@ class DiceSum(Dice):
 
     def mean(self) -> Number:
         return checked(Fraction(sum(self.bounds()), 2))
-
-    def __str__(self) -> str:
-        return f"{self.count}d{self.sides}"
 
 
 class Uniform(Dice):
@@ -161,22 +193,46 @@ class Weighted(Dice):
         return "{" + ", ".join(f"{describe(o)}: {c}" for o, c in zip(self.outcomes, chances, strict=True)) + "}"
 
 
-class Combined(Dice):
+class Compound(Dice):
+    """Dice whose result is worked out from one roll of each of some others."""
+
+    def __init__(self, *operands: Dice) -> None:
+        self.operands = operands
+        self.draws = 0
+        self.size = 1 if len(operands) == 1 else 0  # so that a chain of signs is limited too
+        for operand in operands:
+            self.draws += operand.draws
+            self.size += operand.size
+            self.is_endless |= operand.is_endless
+        if self.size > _MAX_PARTS:
+            raise Fault("limit", f"these dice have more than {_MAX_PARTS} parts", "use `dice(count, sides)`")
+
+    @abstractmethod
+    def combine(self, rolls: Sequence[int]) -> Number: ...
+
+    def roll(self, below: Below) -> Value:
+        return self.combine([operand.roll(below) for operand in self.operands])
+
+    def listed_chance(self) -> Number:
+        return prod(operand.listed_chance() for operand in self.operands)
+
+
+class Combined(Compound):
     """Arithmetic on two dice, as in `2d6 + 1`."""
 
     __match_args__ = ("operation", "left", "right")
 
     def __init__(self, operation: str, left: Dice, right: Dice) -> None:
+        super().__init__(left, right)
         self.operation = operation
         self.left = left
         self.right = right
-        self.draws = left.draws + right.draws
-        self.size: int = sum(side.size if isinstance(side, Combined) else 1 for side in (left, right))
-        if self.size > _MAX_PARTS:
-            raise Fault("limit", f"these dice have more than {_MAX_PARTS} parts", "use `dice(count, sides)`")
+
+    def combine(self, rolls: Sequence[int]) -> Number:
+        return ARITHMETIC[self.operation](*rolls)
 
     def roll(self, below: Below) -> Value:
-        return ARITHMETIC[self.operation](self.left.roll(below), self.right.roll(below))
+        return ARITHMETIC[self.operation](self.left.roll(below), self.right.roll(below))  # quicker than `combine`
 
     def work(self) -> int:
         low, high = self.left.bounds()
@@ -206,19 +262,126 @@ class Combined(Dice):
         corners = [int(ARITHMETIC[self.operation](left, right)) for left in lefts for right in rights]
         return min(corners), max(corners)
 
+    def extent(self) -> Extent:
+        if not self.is_endless:
+            return self.bounds()
+        lefts = self.left.extent()
+        rights = list(self.right.extent())
+        if self.operation == "floor_divide" and rights[0] < 0 < rights[1]:
+            rights += self.right.weights()
+        corners = [_towards(self.operation, left, right) for left in lefts for right in rights]
+        known = [corner for corner in corners if not isnan(corner)]
+        return min(known), max(known)
+
     def mean(self) -> Number:
         if self.operation == "floor_divide":
             return super().mean()
         return ARITHMETIC[self.operation](self.left.mean(), self.right.mean())  # the two sides are independent
 
     def __str__(self) -> str:
-        def side(dice: Dice, may_be_bare: bool) -> str:
-            is_range = isinstance(dice, Uniform) and length(dice.items) > 1
-            return f"({dice})" if is_range or (isinstance(dice, Combined) and not may_be_bare) else str(dice)
+        is_sum = self.operation in ("add", "subtract")
+        left = str(self.left) if is_sum and isinstance(self.left, Combined) else _bracketed(self.left)
+        return f"{left} {_SIGNS[self.operation]} {_bracketed(self.right)}"
 
-        left = side(self.left, self.operation in ("add", "subtract"))
-        right = side(self.right, False)
-        return f"{left} {_SIGNS[self.operation]} {right}"
+
+def _bracketed(dice: Dice) -> str:
+    """As it is written beside an operator."""
+    is_range = isinstance(dice, Uniform) and length(dice.items) > 1
+    return f"({dice})" if is_range or isinstance(dice, Combined) else str(dice)
+
+
+def _towards(operation: str, left: float, right: float) -> float:
+    """What the result tends to, where either side may be infinite. It is NaN where that depends on which is larger."""
+    if isinstance(left, int) and isinstance(right, int):
+        return int(ARITHMETIC[operation](left, right))
+    if operation == "multiply":
+        return left * right if left and right else 0
+    if operation != "floor_divide":
+        return left + right if operation == "add" else left - right
+    if isinf(left):
+        return left / right if right else int(ARITHMETIC[operation](1, 0))
+    return int(left // right)
+
+
+class Negated(Compound):
+    """As in `-1d4`."""
+
+    __match_args__ = ("dice",)
+
+    def __init__(self, dice: Dice) -> None:
+        super().__init__(dice)
+        self.dice = dice
+
+    def combine(self, rolls: Sequence[int]) -> Number:
+        return checked(-rolls[0])
+
+    def work(self) -> int:
+        return self.dice.work()
+
+    def summary_work(self) -> int:
+        return self.dice.summary_work()
+
+    def _weights(self) -> dict[Value, int]:
+        return {checked(-outcome): weight for outcome, weight in reversed(self.dice.weights().items())}
+
+    def bounds(self) -> tuple[int, int]:
+        low, high = self.dice.bounds()
+        return int(checked(-high)), int(checked(-low))
+
+    def extent(self) -> Extent:
+        low, high = self.dice.extent()
+        return (-high, -low) if self.is_endless else self.bounds()
+
+    def mean(self) -> Number:
+        return checked(-self.dice.mean())
+
+    def __str__(self) -> str:
+        shown = _bracketed(self.dice)
+        return f"-({shown})" if shown.startswith("-") else f"-{shown}"
+
+
+class Extreme(Compound):
+    """As in `highest(1d6, 1d8)`. `word` is "highest" or "lowest"."""
+
+    __match_args__ = ("word", "operands")
+
+    def __init__(self, word: str, *operands: Dice) -> None:
+        super().__init__(*operands)
+        self.word = word
+        self._choose = max if word == "highest" else min
+
+    def combine(self, rolls: Sequence[int]) -> Number:
+        return self._choose(rolls)
+
+    def work(self) -> int:
+        works = [operand.work() for operand in self.operands]
+        low, high = self.bounds()
+        return sum(works) + len(works) * min(high - low + 1, sum(works))
+
+    def _weights(self) -> dict[Value, int]:
+        """The ways that no operand beats an outcome, less the ways that all of them fall short of it."""
+        listed = [operand.weights() for operand in self.operands]
+        no_better = [0] * len(listed)
+        all_worse = 0
+        weights: dict[Value, int] = {}
+        for outcome in sorted(set[int]().union(*listed), reverse=self.word == "lowest"):
+            no_better = [ways + each.get(outcome, 0) for ways, each in zip(no_better, listed, strict=True)]
+            none_better = prod(no_better)
+            if none_better > all_worse:
+                weights[outcome] = none_better - all_worse
+            all_worse = none_better
+        return dict(sorted(weights.items()))
+
+    def bounds(self) -> tuple[int, int]:
+        lows, highs = zip(*[operand.bounds() for operand in self.operands], strict=True)
+        return self._choose(lows), self._choose(highs)
+
+    def extent(self) -> Extent:
+        lows, highs = zip(*[operand.extent() for operand in self.operands], strict=True)
+        return self._choose(lows), self._choose(highs)
+
+    def __str__(self) -> str:
+        return f"{self.word}({', '.join(map(str, self.operands))})"
 
 
 def from_weights(entries: Iterable[tuple[Value, Number]]) -> Weighted:

@@ -7,8 +7,17 @@ from functools import partial
 
 from dweomer.ir.program import Kind
 from dweomer.ir.types import EntityType, Type
-from dweomer.runtime import dice
-from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, common_denominator
+from dweomer.runtime import dice, dice_pools
+from dweomer.runtime.arithmetic import (
+    ARITHMETIC,
+    Number,
+    checked,
+    common_denominator,
+    power,
+    round_nearest,
+    square_root,
+    whole_power,
+)
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import IN_FORCE, check_length
 from dweomer.runtime.values import EXISTS, HELD, Entity, Map, Record, Value, conforms, describe, frozen, length
@@ -123,6 +132,15 @@ def _sum(numbers: Sequence[Number]) -> Number:
     return checked(sum(numbers))
 
 
+def _end_of(rolled: dice.Dice, end: float) -> float:
+    if math.isinf(end):
+        word = "highest" if end > 0 else "lowest"
+        limiter = "lowest" if end > 0 else "highest"
+        hint = f"use `mean`, or give it a limit with `{limiter}({rolled}, limit)`"
+        raise Fault("dice", f"{rolled} has no {word} roll, since it explodes", hint)
+    return end
+
+
 def _fail(reason: str) -> None:
     raise Fault("failed", reason)
 
@@ -134,6 +152,11 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "abs": lambda number: checked(abs(number)),
     "round_down": lambda number: checked(math.floor(number)),
     "round_up": lambda number: checked(math.ceil(number)),
+    "round": round_nearest,
+    "clamp": lambda number, least, most: max(least, min(number, most)),
+    "power": power,
+    "whole_power": whole_power,
+    "square_root": square_root,
     "sum": _sum,
     "min": min,
     "max": max,
@@ -178,14 +201,18 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "identifier": lambda named: named.name,
     # Dice
     "dice": dice.DiceSum,
+    "dice_notation": dice_pools.from_notation,
     "range_dice": dice.Uniform,
     "chance_dice": dice.from_chances,
     "weighted": lambda weights: dice.from_weights(weights.items()),
     "certain": lambda value: dice.Uniform((value,)),
     **{f"dice_{name}": partial(dice.Combined, name) for name in ("add", "subtract", "multiply", "floor_divide")},
+    "dice_negate": dice.Negated,
+    "highest": partial(dice.Extreme, "highest"),
+    "lowest": partial(dice.Extreme, "lowest"),
     "mean": lambda rolled: rolled.mean(),
-    "min_roll": lambda rolled: rolled.bounds()[0],
-    "max_roll": lambda rolled: rolled.bounds()[1],
+    "min_roll": lambda rolled: _end_of(rolled, rolled.extent()[0]),
+    "max_roll": lambda rolled: _end_of(rolled, rolled.extent()[1]),
     # Entities
     "kind_of": lambda entity: entity.kind,
     "is_a": is_a,

@@ -8,7 +8,8 @@ from dweomer.ir import types
 from dweomer.ir.program import Kind, plain_name
 from dweomer.ir.types import Declared, EnumType, RecordType, Type
 from dweomer.runtime.arithmetic import checked
-from dweomer.runtime.dice import Combined, Dice, DiceSum, Uniform, Weighted
+from dweomer.runtime.dice import Combined, Dice, DiceSum, Extreme, Negated, Uniform, Weighted
+from dweomer.runtime.dice_pools import from_notation
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Cells, Entity, Map, Record, Value, conforms, describe
@@ -187,6 +188,12 @@ class Decoder:
                 return range(int(checked(low)), int(checked(high)) + 1)
             case {"dice": [int(count), int(sides)]}:
                 return DiceSum(count, sides)
+            case {"notation": str(written)}:
+                return from_notation(written)
+            case {"negated": dice}:
+                return Negated(self._dice_of_numbers(dice))
+            case {"extreme": "highest" | "lowest" as word, "of": list(operands)} if len(operands) > 1:
+                return Extreme(word, *map(self._dice_of_numbers, operands))
             case {"any_of": items} if type(choices := self.value(items)) in (tuple, range):
                 return Uniform(choices)
             case {"weights": list(entries)} if entries and all(
@@ -196,10 +203,12 @@ class Decoder:
                     tuple([self.value(each) for each, _ in entries]), tuple([share for _, share in entries])
                 )
             case {"combined": operation, "sides": [left, right]} if operation in _DICE_OPERATIONS:
-                return Combined(
-                    operation, *(self.typed(side, types.DiceOf(types.INT), "dice") for side in (left, right))
-                )
+                return Combined(operation, self._dice_of_numbers(left), self._dice_of_numbers(right))
         raise ValueError
+
+    def _dice_of_numbers(self, data: Json) -> Dice:
+        dice: Dice = self.typed(data, types.DiceOf(types.INT), "dice")
+        return dice
 
     def _map(self, entries: list[Json]) -> Map:
         if not all(type(entry) is list and len(entry) == 2 for entry in entries):

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from dweomer.ir.program import Kind
 from dweomer.ir.types import EnumMember
-from dweomer.runtime.dice import Combined, DiceSum, Uniform, Weighted
+from dweomer.runtime.dice import Combined, Extreme, Negated, Pool, Uniform, Weighted
 from dweomer.runtime.values import Entity, Record, Value
 from dweomer.saves.aside import Aside, Gaps
 from dweomer.saves.files import MAX_NESTING, Json, SaveError
@@ -42,8 +42,12 @@ def encode(value: Value, meet: Meet, depth: int = 0) -> Json:
             return {"ratio": [value.numerator, value.denominator]}
         case range():
             return {"range": [value.start, value.stop - 1]}
-        case DiceSum(count, sides):
-            return {"dice": [count, sides]}
+        case Pool():
+            return {"notation": value.written} if value.written else {"dice": [value.count, value.sides]}
+        case Negated(dice):
+            return {"negated": encode(dice, meet, depth + 1)}
+        case Extreme(word, operands):
+            return {"extreme": word, "of": each(operands)}
         case Uniform(items):
             return {"any_of": encode(items, meet, depth + 1)}
         case Weighted(outcomes, shares):

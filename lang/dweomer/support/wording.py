@@ -30,6 +30,13 @@ def percentage(chance: Fraction | int) -> str:
     return f"{'-' if chance < 0 else ''}{whole}.{part:04}".rstrip("0").rstrip(".") + "%"
 
 
+def span_of_rolls(low: int | None, high: int | None) -> str:
+    """An end is None where dice explode."""
+    if low is None:
+        return "with no limit" if high is None else f"up to {high}"
+    return f"from {low} up" if high is None else f"from {low} to {high}"
+
+
 def range_complaint(chance: Fraction | int) -> tuple[str, str]:
     """What is wrong with a chance that is out of range, and the fix."""
     hint = "keep it in range with `min` and `max`"

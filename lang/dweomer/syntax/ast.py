@@ -42,17 +42,16 @@ class Name(Expr):
 
 @frozen
 class Literal(Expr):
-    """`3`, `13.5%`, `true`, `none`"""
+    """`3`, `1.5`, `13.5%`, `true`, `none`"""
 
     value: int | Fraction | bool | None
 
 
 @frozen
 class Dice(Expr):
-    """`2d6`"""
+    """`2d6`, `d%`, `4d6kh3`, `1d6!`. A word such as `d20` is a Name, since it may have been declared."""
 
-    count: int
-    sides: int
+    text: str
 
 
 @frozen

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, cast
 
 from lark import Token, Tree
 
+from dweomer.support.dice_notation import NotationError, read_notation
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.source import Source, Span
@@ -80,15 +81,32 @@ def _literal(span: Span, word: str) -> ast.Literal:
     if word.endswith("%"):
         _integer(span, word[:-1].replace(".", ""))
         return ast.Literal(span, Fraction(word[:-1]) / 100)
+    if "." in word:
+        whole, decimals = word.split(".")
+        _integer(span, whole)
+        if len(decimals) > _MAX_DIGITS:
+            raise _refuse(
+                span, f"this number has more than {_MAX_DIGITS} decimal places", "write a fraction, as in `1/3`"
+            )
+        return ast.Literal(span, Fraction(word))
     named = {"true": True, "false": False, "none": None}
     return ast.Literal(span, named[word] if word in named else _integer(span, word))
 
 
 def _dice(span: Span) -> ast.Dice:
-    count, sides = (_integer(span, digits) for digits in span.text.split("d"))
-    if sides == 0:
-        raise _refuse(span, "a die needs at least one side", f"write `{count}d6`, for example")
-    return ast.Dice(span, count, sides)
+    try:
+        read_notation(span.text)
+    except NotationError as error:
+        raise _refuse(span, error.message, error.hint) from None
+    return ast.Dice(span, span.text)
+
+
+def _unary(span: Span, operator: str, operand: ast.Expr) -> ast.Unary:
+    # These are far more likely to be slips, as in `hp =+ 1` and `++hp`, than signs.
+    if operator == "+" and (span.text[1].isspace() or span.text[1] == "+"):
+        hint = "write a sign as in `+2`; to add to a variable, write `+= 1`"
+        raise _refuse(Span(span.source, span.start, span.start + 1), "this `+` has nothing on its left", hint)
+    return ast.Unary(span, operator, operand)
 
 
 def _doc(span: Span) -> _Doc:
@@ -278,7 +296,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     # Expressions
     "conditional": ast.Conditional,
     "binary": ast.Binary,
-    "unary": ast.Unary,
+    "unary": _unary,
     "compare": lambda span, *parts: ast.Compare(span, parts[::2], parts[1::2]),
     "comparator": lambda _, *words: " ".join(words),
     "is": lambda span, subject, negated, pattern: ast.Is(span, subject, bool(negated), pattern),

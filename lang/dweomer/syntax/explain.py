@@ -9,6 +9,7 @@ from itertools import takewhile
 from lark import Token
 
 from dweomer.syntax.diagnostics import Diagnostic
+from dweomer.syntax.dialects import explain_dialect
 from dweomer.syntax.habits import FOREIGN_OPENERS, FORMS, HABITS, LOOKALIKES, STRAYS
 from dweomer.syntax.keywords import DECLARATION_WORDS, RESERVED, SOFT, ends_operand
 from dweomer.syntax.source import Source, Span
@@ -53,12 +54,8 @@ def explain_stray(source: Source, token: Token) -> Diagnostic:
     """A token that no rule takes."""
     span = token_span(source, token)
     character = token.value
-    if token.type == "DECIMAL":
-        whole, digits = token.value.split(".")
-        percent = f"{whole}{digits[:2].ljust(2, '0')}".lstrip("0") or "0"
-        percent += f".{digits[2:]}" if digits[2:] else ""
-        hint = f"write `{percent}%`, or a fraction such as `3/2`"
-        return Diagnostic("syntax", "numbers are exact, so there are no decimals", span, hint=hint)
+    if dialect := explain_dialect(span):
+        return dialect
     if character == '"' and (curly := re.compile(".*?([\u201c\u201d])").match(source.text, span.end)):
         span, character = Span(source, *curly.span(1)), curly[1]  # it was meant to close the text
     if character in STRAYS:
@@ -107,7 +104,7 @@ def explain_unexpected(source: Source, line: list[Token], found: Token, wanted: 
 
     if index == 0:
         return error(*_misplaced_opening(found, wanted))
-    if habit := _habit(token_span(source, first).to(token_span(source, line[-1])), span):
+    if habit := explain_dialect(span) or _habit(token_span(source, first).to(token_span(source, line[-1])), span):
         return habit
     if word in ("|", "enum") and (words := _words_around(line, index)):
         at = token_span(source, words[0]).to(token_span(source, words[-1]))

@@ -16,7 +16,7 @@ LOOKALIKES = {
 }
 
 _REMAINDER = "`%` only makes a percentage, such as `25%`", "for a remainder, write `a mod b`"
-_POWER = "there is no power operator", "write `power(a, b)`, from the library `numbers`"
+_POWER = "there is no power operator", "write `power(a, b)`"
 _QUOTES = "text goes in double quotes", 'write "like this"'
 
 STRAYS = {
@@ -112,12 +112,16 @@ HABITS = [
     Habit(r"^[^|].*[\w)\]\"]\s*@(\|\|?)", "`{}` is not an operator", "write `or`; in a `match`, list values with `,`"),
     Habit(r"\d(%)\s*@[\w(]", *_REMAINDER),
     Habit(r"(\*@\*)", *_POWER),
-    Habit(r"(\b\d+\s*@[dD]\s*\d*|\)@d\d+)\b", "these dice are not well formed", "write `2d6`, or `dice(count, sides)`"),
+    Habit(
+        r"(\b\d+(?:\.\d+)?\s*@[dD]\s*\d*|\)@d\d+)\b",
+        "these dice are not well formed",
+        "write `2d6`, or `dice(count, sides)`",
+    ),
     Habit(r"\b(\d+@[^\W\d]\w*)", "`{}` is neither a number nor a name", "write plain digits, such as `10_000`"),
     Habit(r"(\.\.@\.)", "a range has two dots", "write `1..10`, which includes both ends"),
-    Habit(r"[^\w.)\]]@(\.\d+)", "numbers are exact, so there are no decimals", "write `1/2` or `50%`, for example"),
+    Habit(r"[^\w.)\]]@(\.\d+)", "a decimal starts with a digit", "write `0{}`"),
     Habit(r"\w\s*(//)\s*\w+\s+@\w", "`//` divides; it does not start a comment", "start a comment with `#`"),
-    _operator(r"\+@\+", "write `+= 1`"),
+    _operator(r"\+\+@(?=$|[,)\]])", "write `+= 1`"),
     _operator(r"--@$", "write `-= 1`"),
     _operator(r"/@=", "write `x = x / y`, or `//=` to divide and round down"),
     _operator(r"=@>|@=>", "write `>=` to compare, or `:` after the value in a `match`"),

@@ -25,7 +25,7 @@ INFIX = _words("become by mod on with within")
 DECLARATION_WORDS = PREFIXES | DECLARING | {"def", "test"}
 SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | _words("choose from like mean odds")
 
-_LITERALS = _words("NAME INTEGER PERCENT DICE TEXT TRUE FALSE NONE")
+_LITERALS = _words("NAME INTEGER DECIMAL PERCENT DICE TEXT TRUE FALSE NONE")
 
 
 def settle_keywords(tokens: list[Token]) -> None:
@@ -74,7 +74,16 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return index == 0 and [token.value for token in tokens[1:]] == [":"]
     if word in BINDING:
         return name_follows
+    if word in COMMANDS and after is not None and after.value == "+":
+        return index == 0 and _has_signed_operand(tokens)
     return word in COMMANDS and after is not None and _starts_operand(tokens[index], after)
+
+
+def _has_signed_operand(line: list[Token]) -> bool:
+    """As in `answer +2`. In `answer + 2`, or in an arm of a `match`, the first word is a name."""
+    word, sign, *rest = line
+    is_sign = bool(rest) and word.end_pos != sign.start_pos and sign.end_pos == rest[0].start_pos
+    return is_sign and all(token.value != ":" for token in rest)
 
 
 def _starts_operand(word: Token, after: Token) -> bool:

@@ -21,7 +21,7 @@ MAX_NESTING = 50
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _NEVER_IN_BRACKETS = ("let", "def", "elif", "while", "return")
-_STRAYS = ("STRAY", "DECIMAL", "OPEN_DOCSTRING")
+_STRAYS = ("STRAY", "OPEN_DOCSTRING")
 _TABLE_RULE = re.compile(r"\|[ \t:|]*--[-: \t|]*")
 
 

@@ -203,7 +203,7 @@ def _parse_hole(span: Span) -> ast.Expr:
             parser.feed_token(token)
         hole: ast.Expr = parser.feed_token(Token("$END", "}", start_pos=span.end, end_pos=span.end + 1)).value
     except UnexpectedToken as error:
-        if error.token.type in ("STRAY", "DECIMAL"):
+        if error.token.type == "STRAY":
             raise CheckError([explain_stray(span.source, error.token)]) from None
         wanted = {"RBRACE" if name == "$END" else name for name in _wanted(parser)}
         raise CheckError([explain_unexpected(span.source, line, error.token, wanted)]) from None
