@@ -32,6 +32,9 @@ type Thing:
     timer u:
         {when}:
 {other_rule}
+    def fall(n: Int):
+        self.a -= n + 1
+        destroy(self)
     on poke(n):
 {handler}
     before holder.poke(n):
@@ -166,7 +169,7 @@ class Writer:
             "say": lambda: self.one_of('say "ping"', f'say "pong {{{self.reading(scope)}}}"', 'say pick(["ping", ""])'),
             "birth": lambda: f"if exists({thing}): ant(holder={thing}, {self.one_of(*FIELDS)}={self.number(scope)})",
             "replace": lambda: f"{self.one_of('boss', 'pet')} = {self.one_of('ant()', f'copy({thing})', thing)}",
-            "destroy": f"destroy({thing})",
+            "destroy": self.one_of(f"destroy({thing})", f"{thing}.fall({self.reading(scope)})"),
             "become": lambda: f"{thing} become {self.one_of('ant()', 'bee()', f'bee(a={self.roll()})')}",
             "answer": lambda: f"answer {self.one_of('none', self.number(scope) + ' mod 2')}",
             "ask": lambda: f'{self.place(scope)} = ask("Which?", -9..9) or 0',

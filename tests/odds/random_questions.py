@@ -98,6 +98,8 @@ class QuestionWriter(Writer):
             f"(1 if {items} == {self.one_of('[1, 2]', '[1, 1, 2]')} else 0)",
             f"sum({items} - [1])",
             f"{items}[0]",
+            f"sum([(roll(1d2) if d == 1 else d) for d in {items}])",
+            f"[d + roll(0..1) for d in {items}][{self.one_of(0, -1)}]",
         )
 
     def statement(self, scope, lines):

@@ -25,6 +25,7 @@ SHORTCUTS = {
     "a counter": (counters.CountedChain, "solve", None),
     "a tail": (counters.CountedChain, "_finish", None),
     "a loop over a bag": (partial.PartialExplorer, "_run_totals", None),
+    "a roll for each item of a bag": (bags.Bag, "in_any_order", None),
     "edges bundled": (flow.Flow, "_bundle", None),
     "one report at a time": (results.Tally, "of_parts", None),
 }

@@ -134,6 +134,10 @@ TWELVE_DICE = "let dice = [roll(1d10) for _ in 1..12]\n"
         (TWELVE_DICE + "observe x = sum(sorted(dice)[-2..-1])", D10.highest(12, 2)),
         (TWELVE_DICE + "observe x = sorted(dice)[1]", D10.pool(12)[1:2].sum()),
         ("var dice: List[Int] = []\nfor _ in 1..12: dice += [roll(1d10)]\nobserve x = min(dice)", D10.lowest(12)),
+        (
+            "let dice = [roll(1d4) for _ in 1..12]\nobserve x = sum([(roll(1d4) if d == 1 else d) for d in dice])",
+            12 @ icepool.d4.reroll([1], depth=1),
+        ),
         ("observe x = " + " + ".join(["roll(1d10)"] * 12), 12 @ D10),
         ("observe x = max(" + ", ".join(["roll(1d10)"] * 12) + ")", D10.highest(12)),
         (
@@ -142,7 +146,19 @@ TWELVE_DICE = "let dice = [roll(1d10) for _ in 1..12]\n"
             icepool.d6.highest(4, 3).highest(6),
         ),
     ],
-    ids=["filter", "list", "loop", "loop max", "best two", "second", "var", "operands", "arguments", "scores"],
+    ids=[
+        "filter",
+        "list",
+        "loop",
+        "loop max",
+        "best two",
+        "second",
+        "var",
+        "reroll",
+        "operands",
+        "arguments",
+        "scores",
+    ],
 )
 def test_phrasing_does_not_decide_whether_a_pool_is_answered(script, die):
     assert exactly(script) == as_table(die)
@@ -186,6 +202,24 @@ def test_a_duel_of_creatures_equals_a_recurrence():
         observe won = foe.dead
     """
     assert exactly(script)["true"] == wins(20, 12)
+
+
+FALLEN = """
+    kind rat:
+        var hp = 1
+    let rats = [rat() for _ in 1..{rats}]
+    for each in rats:
+        if chance(1/2):
+            each.hp -= roll(1d8)
+            if each.hp <= 0: destroy(each)
+"""
+
+
+def test_what_is_left_in_a_destroyed_entity_costs_nothing_unless_it_is_read():
+    everyone = exactly(FALLEN.format(rats=9) + "    observe x = count([each for each in rats if exists(each)])")
+    assert everyone == {str(k): Fraction(comb(9, k), 2**9) for k in range(10)}
+    overkill = exactly(FALLEN.format(rats=2) + "    observe x = rats[0].hp")
+    assert overkill == {"1": Fraction(1, 2)} | {str(-k): Fraction(1, 16) for k in range(8)}
 
 
 def test_a_total_that_is_taken_back_in_each_pass_stays_exact():

@@ -20,7 +20,7 @@ from dweomer.odds.tape import Tape, TooWide
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.operations import changed
-from dweomer.runtime.values import Cells, Entity, Map, Value
+from dweomer.runtime.values import EXISTS, KIND, Cells, Entity, Map, Value
 from dweomer.runtime.world import ABSENT, changes_in
 
 _Change = tuple[Cells, Hashable, Value]
@@ -43,9 +43,16 @@ class AbstractingExplorer(Explorer):
 
     def blur_since(self, mark: int, entities_made: int) -> None:
         """Blur what has changed since the mark, but for new entities and what is known to matter."""
-        for cells, key, remains in self._changes_since(mark):
+        changes = self._changes_since(mark)
+        destroyed = [cells for cells, key, _ in changes if key == EXISTS]
+        changes += [(cells, key, ABSENT) for cells in destroyed for key in self.varying_numbers(cells)]
+        for cells, key, remains in changes:
             if self._may_blur(cells, key) and self.owners[id(cells)] <= entities_made:
                 self._blur(cells, key, remains)
+
+    def varying_numbers(self, cells: Cells) -> list[str]:
+        """The fields of an entity that hold an Int, and have not always held the same. The recorder knows which."""
+        return []
 
     def _changes_since(self, mark: int) -> list[_Change]:
         earliest = {(id(entry[0]), entry[1]): entry for entry in reversed([*changes_in(self.journal[mark:])])}
@@ -59,9 +66,15 @@ class AbstractingExplorer(Explorer):
         ]
 
     def _may_blur(self, cells: Cells, key: Hashable) -> bool:
-        if key in self.tracked.fields or type(key) is not str or cells is self.world.reports:
+        if type(key) is not str or cells is self.world.reports or is_huge(cells.get(key)):
             return False
-        return not is_huge(cells.get(key))
+        return key not in self.tracked.fields or (type(cells.get(key)) is int and self._is_left_behind(cells, key))
+
+    def _is_left_behind(self, cells: Cells, key: str) -> bool:
+        """A field that mattered seldom does once its entity is destroyed, so that is tracked apart, by kind."""
+        if cells.get(EXISTS) is not False or key in self.facts.timers:
+            return False
+        return self.tracked.fields.isdisjoint([(cells[KIND], key), (None, key)])
 
     def _blur(self, cells: Cells, key: Hashable, remains: Value) -> None:
         if remains is ABSENT:
@@ -79,9 +92,13 @@ class AbstractingExplorer(Explorer):
         value = cells.get(key, ABSENT)
         if not _is_blurred(value):
             return value
-        if key in self.tracked.fields:
-            return super().load(cells, key)
-        raise self.tracked.overlooked(key)
+        if key not in self.tracked.fields:
+            raise self.tracked.overlooked(key)
+        if self._is_left_behind(cells, key):
+            raise self.tracked.overlooked((cells[KIND], key))
+        if cells.get(EXISTS) is False and (None, key) not in self.tracked.fields:  # it was blurred as another kind
+            raise self.tracked.overlooked((None, key))
+        return super().load(cells, key)
 
     def store(self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value) -> None:
         # Collections are never changed in place here, so that any value can be part of a state's key.

@@ -38,8 +38,8 @@ class Image(NamedTuple):
 class Needs:
     """What has been asked of the lists that are built in one variable."""
 
-    source: "Needs | None" = None
-    """For an image, the needs of the list that it is made from."""
+    sources: list["Needs"] = field(factory=list)
+    """Of the bags that these lists are made from, item by item. If these need their order, so do those."""
     order: bool = False
     items: bool = False
     count: bool = False
@@ -56,7 +56,10 @@ class Needs:
             setattr(self, name, need)
         self._questions += 1
         self.items |= self._questions > _MOST_QUESTIONS
-        return self.source.learn(order=True) if self.order and self.source else NeedsTracking()
+        for source in self.sources if self.order else ():
+            if not source.order:
+                source.learn(order=True)
+        return NeedsTracking()
 
 
 @define(eq=False, repr=False)
@@ -129,6 +132,14 @@ class Bag:
             raise self.needs.learn(items=True)
         return self.items
 
+    def in_any_order(self, result: Needs) -> tuple[Value, ...]:
+        """Its items, to make another bag from."""
+        if result.order:
+            self.needs_order()
+        if self.needs not in result.sources:
+            result.sources.append(self.needs)
+        return self.all_items()
+
     def with_items(self, items: Iterable[Value]) -> "Bag":
         """For a result whose order follows from this one's."""
         return Bag(self.needs, items=in_standard_order(items))
@@ -181,7 +192,7 @@ class Bag:
     def image(self, image: Image) -> "Bag":
         needs = self.needs
         if image not in needs.images:
-            raise needs.learn(images={**needs.images, image: Needs(needs)})
+            raise needs.learn(images={**needs.images, image: Needs([needs])})
         return self.images[list(needs.images).index(image)]
 
     def mapped(self, change: Callable[[Value], Value]) -> "Bag":

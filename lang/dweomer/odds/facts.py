@@ -19,8 +19,10 @@ class Reliance(IntEnum):
     NONE = auto()
     """Its result follows from its locals."""
     READS = auto()
+    ROLLS = auto()
+    """It may read the game and roll dice, but changes nothing."""
     ACTS = auto()
-    """It may change the game or roll, or we cannot tell."""
+    """It may change the game, or we cannot tell."""
 
 
 class Facts:
@@ -99,6 +101,8 @@ _SELF_CONTAINED = (
 def _own_reliance(node: core.Node) -> Reliance:
     """Leaving aside its children and what it calls."""
     match node:
+        case core.Builtin(name="roll" | "pick" | "chance") | core.Choose():
+            return Reliance.ROLLS
         case core.Builtin(name="turn"):
             return Reliance.READS
         case core.Builtin():

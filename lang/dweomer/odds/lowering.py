@@ -14,9 +14,10 @@ from attrs import evolve
 from dweomer.ir import core
 from dweomer.ir.callables import Function
 from dweomer.ir.program import Program
+from dweomer.ir.types import RANGE
 from dweomer.odds import steps
 from dweomer.odds.builder import GraphBuilder, Label, Loop
-from dweomer.odds.facts import MANY, Facts
+from dweomer.odds.facts import MANY, Facts, Reliance
 from dweomer.odds.rewriting import as_additions, as_totals, passing
 from dweomer.odds.steps import HALTED, Graph, Step, mark_live_locals
 from dweomer.support.stack import retried_with_more_stack
@@ -247,9 +248,7 @@ class _Builder(GraphBuilder):
             return node
         match node:
             case core.Comprehension():
-                items = self._temporary(core.Literal(node.span, (), type=node.type))
-                self._gather(items, node.element, node.clauses)
-                return items
+                return self._comprehension(node)
             case core.Conditional():
                 return self._either(node)
             case core.Builtin(name="make_list"):
@@ -328,21 +327,36 @@ class _Builder(GraphBuilder):
                 self._run(core.Assign(node.span, so_far, (), node.name, value))
         return so_far
 
-    def _append(self, items: core.Local, item: core.Expr) -> None:
-        single = core.Builtin(item.span, "make_list", (self._amount(item),), type=items.type)
-        self._run(core.Assign(item.span, items, (), "concatenate", single))
-
-    def _gather(self, items: core.Local, element: core.Expr, clauses: Sequence[core.Clause]) -> None:
-        if not clauses:
-            self._append(items, element)
-        elif clauses[0].slot is not None:
-            with self._each(items.span, clauses[0].slot, clauses[0].source):
-                self._gather(items, element, clauses[1:])
+    def _comprehension(self, node: core.Comprehension) -> core.Local:
+        items = self._temporary(core.Literal(node.span, (), type=node.type))
+        first, *others = node.clauses
+        is_range = first.source.type is RANGE
+        if first.slot is None or is_range or max(map(self._facts.reliance, (node.element, *others))) is Reliance.ACTS:
+            self._gather(items, node.element, node.clauses)
         else:
-            skipped = Label()
-            self._require(clauses[0].source, skipped)
-            self._gather(items, element, clauses[1:])
-            self._open.append(skipped)
+            unpack = steps.Unpack(node.span, self._temporary(first.source))
+            self._emit(unpack)
+            unpack.variable = self._gather(items, node.element, (evolve(first, source=unpack.source), *others))
+        return items
+
+    def _append(self, items: core.Local, item: core.Expr) -> core.Assign:
+        single = core.Builtin(item.span, "make_list", (self._amount(item),), type=items.type)
+        append = core.Assign(item.span, items, (), "concatenate", single)
+        self._run(append)
+        return append
+
+    def _gather(self, items: core.Local, element: core.Expr, clauses: Sequence[core.Clause]) -> core.Assign:
+        """Gives the statement that appends to the items."""
+        if not clauses:
+            return self._append(items, element)
+        if clauses[0].slot is not None:
+            with self._each(items.span, clauses[0].slot, clauses[0].source):
+                return self._gather(items, element, clauses[1:])
+        skipped = Label()
+        self._require(clauses[0].source, skipped)
+        append = self._gather(items, element, clauses[1:])
+        self._open.append(skipped)
+        return append
 
     def _looping_call(self, node: core.Call) -> core.Local:
         call = evolve(node, arguments=tuple([self._atom(argument) for argument in node.arguments]))

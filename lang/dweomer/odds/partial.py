@@ -56,6 +56,12 @@ class PartialExplorer(LazyDiceExplorer):
             return Bag.empty(needs).extended(old + amount, self._image_of)
         return old.extended(amount, self._image_of)
 
+    def items_for(self, source: Value, variable: Hashable) -> Value:
+        """What a comprehension goes through, when it fills this variable and the order of its rolls cannot matter."""
+        if type(source) is not Bag:
+            return source
+        return source.in_any_order(self.tracked.lists.setdefault(variable, Needs()))
+
     def as_pile(self, old: Value, variable: Hashable) -> Value:
         """Before `old -= items`. A list of entities becomes a bag, so that it does not matter which of them left."""
         if type(old) is not tuple or not old or type(old[0]) is not Entity or self.follows_trails:
@@ -124,7 +130,7 @@ class PartialExplorer(LazyDiceExplorer):
     def _over_bag(self, node: core.Comprehension, bag: Bag, frame: Frame) -> Bag:
         parts = (node.element, *node.clauses[1:])
         reliance = max(map(self.facts.reliance, parts))
-        if reliance is Reliance.ACTS:
+        if reliance > Reliance.READS:
             bag.needs_order()
         if reliance is Reliance.NONE and not bag.needs.items and not bag.is_sorted:
             nodes = list(core.walk(*parts))
@@ -171,7 +177,7 @@ class PartialExplorer(LazyDiceExplorer):
         try:
             value = self.run(node.value, frame)
         except Unfollowed:
-            if self.facts.reliance(node.value) is Reliance.ACTS:
+            if self.facts.reliance(node.value) > Reliance.READS:
                 raise
             value = UNKNOWN
         if type(value) is Bag:

@@ -122,6 +122,9 @@ class Recorder(PartialExplorer):
             self.world.put(cells, key, self.as_pile(old, (cells.get(KIND), key)))
         super().store(cells, key, path, operation, value)
 
+    def varying_numbers(self, cells: Cells) -> list[str]:
+        return [key for key, value in cells.items() if type(value) is int and (id(cells), key) in self.states.by_cell]
+
     def _is_total(self, key: str) -> bool:
         """An untracked field is blurred instead, and the runtime reads timers directly."""
         return self.records_additions and key in self.tracked.fields and key not in self.facts.timers

@@ -24,7 +24,7 @@ def as_additions(node: core.Assign, facts: Facts) -> list[core.Assign]:
     if len(value.arguments) != 2:
         return [node]
     # A field is read before the amount is worked out, and the amount might change it.
-    if not isinstance(place, core.Local) and facts.reliance(value) is Reliance.ACTS:
+    if not isinstance(place, core.Local) and facts.reliance(value) > Reliance.READS:
         return [node]
     left, right = value.arguments
     if value.name == "add" and _is_same_place(right, place):
@@ -62,7 +62,7 @@ def as_totals(loop: core.For, facts: Facts) -> list[core.Assign] | None:
 
     Each assignment expects the list in the loop's own slot. None if the loop does anything else.
     """
-    if facts.reliance(loop) is Reliance.ACTS:
+    if facts.reliance(loop) > Reliance.READS:
         return None
     source = core.Clause(loop.span, loop.slot, core.Local(loop.span, loop.slot))
     updates = list(_updates(loop.body, (source,), facts))
@@ -125,7 +125,7 @@ def one_report_each(scenario: Function, facts: Facts) -> Iterator[Function]:
 
 def _report_key(statement: core.Statement, facts: Facts) -> Hashable:
     """None unless all that the statement does is report."""
-    if not isinstance(statement, core.Observe | core.Measure) or facts.reliance(statement.value) is Reliance.ACTS:
+    if not isinstance(statement, core.Observe | core.Measure) or facts.reliance(statement.value) > Reliance.READS:
         return None
     return statement.name if isinstance(statement, core.Observe) else statement
 

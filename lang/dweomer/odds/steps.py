@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from enum import Enum, auto
+from typing import Any
 
 from attrs import define, field
 
@@ -122,6 +123,22 @@ class NextItem(Step):
         frame.slots[self.item] = items[0]
         frame.slots[self.remaining] = items[1:]
         return True
+
+
+@define(eq=False)
+class Unpack(Step):
+    """Before a comprehension that only reads and rolls. If its source is a bag, that becomes a list of its items."""
+
+    source: core.Local
+    variable: Hashable = field(default=None, init=False)
+    """Names the result in `Tracked.lists`."""
+
+    def run(self, machine: Any, frame: Frame) -> Way:
+        frame.slots[self.source.slot] = machine.items_for(frame.slots[self.source.slot], self.variable)
+        return None
+
+    def code(self) -> tuple[core.Node, ...]:
+        return (self.source,)
 
 
 @define(eq=False)
