@@ -107,7 +107,9 @@ class QuestionWriter(Writer):
         if scope.is_member or not scope.depth or self.random.random() > share:
             return super().statement(scope, lines)
         name = self.name()
-        write = self.by_taste("question", {each: each for each in ("counting", "walk", "dice", "cards", "logging")})
+        write = self.by_taste(
+            "question", {each: each for each in ("counting", "walk", "dice", "cards", "logging", "calls")}
+        )
         lines += getattr(self, write)(scope, name)
         if scope.depth == Scope.depth and not scope.exits:  # it is a line of the scenario itself
             self.answers.append(name)
@@ -153,6 +155,14 @@ class QuestionWriter(Writer):
             f"for d in {pool}:\n    if d > 1: {name} += 1\n    else: {name} -= d",
         )
         return [*making, f"let {name} = {self.about(pool, scope)}", *asking.split("\n")]
+
+    def calls(self, scope, name):
+        """Functions with loops, called from several states."""
+
+        def call():
+            return self.one_of(f"volley({name})", f"volley({name})", "tries()", f"climb({name} mod 2, g)", "explode(2)")
+
+        return [f"let {name} = {self.roll()}", f"{name} = {call()}", self.one_of("pass", f"{name} += {call()}")]
 
     def logging(self, scope, name):
         return [f"for _ in 1..2: log += [{self.number(scope)}]", f"let {name} = {self.about('log', scope)}"]

@@ -1,7 +1,7 @@
 """The state of one game. Each action runs as a transaction, which commits whole or not at all, and can be undone.
 
 Ctrl-C can raise KeyboardInterrupt between any two lines. So each operation here does its work inside one `try`, whose
-handler can put things right from any point in it. tests/api/test_interrupts.py tries every line.
+handler can put things right from any point in it. tests/slow/test_interrupts.py tries every line.
 """
 
 from collections import deque

@@ -21,7 +21,7 @@ from odds.random_questions import random_question
 from odds.shortcuts import SHORTCUTS, noting_shortcuts
 from odds.solving import analyse, table
 
-SEEDS = range(*map(int, os.environ.get("DWEOMER_SEEDS", "0:70").split(":")))
+SEEDS = range(*map(int, os.environ.get("DWEOMER_SEEDS", "0:150").split(":")))
 MOST_PATHS, SAMPLES = 150, 100
 
 
