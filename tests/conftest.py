@@ -1,9 +1,11 @@
 import json
 from pathlib import Path
+from textwrap import dedent
 from typing import NamedTuple
 
 import pytest
 
+import dweomer
 from dweomer.cli import main
 
 
@@ -49,3 +51,9 @@ def cli(capsys):
         return Result(status, *capsys.readouterr())
 
     return cli
+
+
+@pytest.fixture
+def load(write):
+    """Rules from text. A second call stands for an edit of the same file."""
+    return lambda text, *others: dweomer.load(write("rules.dw", dedent(text)), *others)
