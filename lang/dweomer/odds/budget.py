@@ -28,6 +28,9 @@ _FORECAST_AFTER = 1 / 40
 """The share of the limit that a piece of work must use before we predict its total cost."""
 _GROWTH_THRESHOLD = 5 / 4
 """A loop is growing when its recent passes cost this many times its average."""
+_SLOWING = 3 / 4
+"""Branching is taken to go on at this share of itself, since like entities merge more as they grow in number."""
+_EXPLOSIVE = 4
 _PROGRESS_REPORTS = 100
 
 COARSER = "observe something coarser, run fewer turns, or fix one of the rolls"
@@ -109,6 +112,13 @@ class Budget:
             lately = (self.spent - spent_at[-recent]) / recent
             if lately > _GROWTH_THRESHOLD * cost / len(spent_at) and self.spent + lately * left > self.limit:
                 raise TooMany
+
+    def forecast_branching(self, cost: float, branching: float, left: int) -> None:
+        """Give up early on a loop whose latest pass, at this cost, made new entities and multiplied its states."""
+        growth = branching * _SLOWING
+        to_come = sum(cost * growth**ahead for ahead in range(1, min(left, 3) + 1))
+        if cost > self.limit * _FORECAST_AFTER and growth > _EXPLOSIVE and self.spent + to_come > 2 * self.limit:
+            raise TooMany
 
     def forecast_states(self, costs: list[float], left: Callable[[], int]) -> None:
         """Give up early on a step that must be taken from many states. `costs` has an entry for each so far.

@@ -258,6 +258,8 @@ class Flow:
             if pool is None or self._gives_up_on(head, pool, len(spent_at)):
                 return
             spent_at.append(budget.spent)
+            states_before = len(pool)
+            structure_before = self._states.structure_mask
             self._has_more_passes = len(spent_at) < length(source)
             try:
                 if is_in_state:
@@ -271,7 +273,11 @@ class Flow:
                     self._pools[body[0]] = pool
                 self._scan(body)
                 budget.sums(len(body))
-                budget.forecast_passes(spent_at, length(source) - len(spent_at))
+                left = length(source) - len(spent_at)
+                budget.forecast_passes(spent_at, left)
+                if len(spent_at) > 1 and self._states.structure_mask != structure_before:
+                    branching = len(self._pools.get(head, ())) / max(states_before, 1)
+                    budget.forecast_branching(budget.spent - spent_at[-1], branching, left)
             except TooMany as excess:
                 excess.spans.append(step.span)
                 excess.varying = most_varied(self._states, activation, pool) or excess.varying
