@@ -12,7 +12,7 @@ from dweomer.api.bridge import Bridge
 from dweomer.api.hosts import Mismatch
 from dweomer.api.requests import Request
 from dweomer.api.values import Prompt, from_numpy
-from dweomer.ir.types import Type
+from dweomer.ir.types import TEXT, Type
 from dweomer.runtime import prompts
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import HOST, Entity, Value
@@ -84,21 +84,33 @@ class ReplayBridge(Bridge):
         answers, asked, _ = self.progress
         position = self.answers_used
         if position >= len(answers):
-            options = prompt.options
-            labels = [self.machine.show(each) for each in options] if isinstance(options, tuple) else []
-            offered = options if options is None else self.to_python(options)
-            shown = Prompt(prompt.question, offered, labels, prompt.describe_allowed(), prompt.style, prompt.may_cancel)
-            raise Suspend(shown, self.machine.world.messages)
+            raise Suspend(self._for_host(prompt), self.machine.world.messages)
         if position < len(asked) and asked[position].question != prompt.question:
             raise Fault("replay", "the action went another way while its prompt was open", "start it again")
         self.answers_used += 1
         return prompt.accept(self._converted_answer(answers[position], prompt))
+
+    def _for_host(self, prompt: prompts.Prompt) -> Prompt:
+        menu = prompt.menu
+        labels = [self.machine.label(each) for each in menu] if isinstance(menu, tuple) else []
+        return Prompt(
+            question=prompt.question,
+            options=self.to_python(menu),
+            labels=labels,
+            wants=prompt.describe_allowed(labels),
+            style=prompt.style,
+            may_cancel=prompt.may_cancel,
+            keys=self.to_python(prompt.usable_keys),
+            takes_text=prompt.allowed is TEXT,
+        )
 
     def _converted_answer(self, answer: Any, prompt: prompts.Prompt) -> Value:
         """The value that an answer stands for, or else some value that the prompt will refuse."""
         if answer is None:
             return None
         answer = from_numpy(answer)
+        if type(answer) is str and answer in prompt.usable_keys:
+            return answer
         if isinstance(prompt.allowed, Type):
             try:
                 return self.to_script(answer, prompt.allowed)

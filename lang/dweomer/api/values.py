@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -55,6 +55,10 @@ class Prompt(NamedTuple):
     """The script's tag for a user interface, such as "direction"."""
     may_cancel: bool
     """Whether None is an answer."""
+    keys: Mapping[str, Any] = {}
+    """Short texts that are answers too, each with the answer that it stands for."""
+    takes_text: bool = False
+    """Whether any text is an answer. Its `options`, if it has any, are then only suggestions."""
 
 
 class Effect(NamedTuple):

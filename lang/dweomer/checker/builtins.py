@@ -143,6 +143,11 @@ BUILTINS: dict[str, list[Form]] = {
     "upper": [_form("upper", TEXT, text=TEXT)],
     "lower": [_form("lower", TEXT, text=TEXT)],
     "replace": [_form("replace", TEXT, text=TEXT, old=TEXT, new=TEXT)],
+    "words": [_form("words", ListOf(TEXT), text=TEXT)],
+    "joined": [_form("joined", TEXT, texts=ListOf(TEXT), between=TEXT)],
+    "whole_number": [_form("whole_number", Optional(INT), text=TEXT)],
+    "closest_match": [_form("closest_match", Optional(TEXT), text=TEXT, candidates=ListOf(TEXT))],
+    "handle": [_form("handle", TEXT, Effect.READS, entity=ENTITY)],
     "identifier": [_form("identifier", TEXT, named=named) for named in (KindOf(ENTITY), ENUM)],
     "said": [_form("said", BOOL, Effect.READS, text=TEXT)],
     # Entities and time

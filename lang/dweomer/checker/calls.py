@@ -8,6 +8,7 @@ from dweomer.checker.coercion import convert, guard, maybe_none
 from dweomer.checker.effects import Effect
 from dweomer.checker.names import infer_owner, qualified, read_attribute, report_unknown
 from dweomer.checker.operators import element_type
+from dweomer.checker.prompts import PROMPTS, split_extras, with_extras
 from dweomer.checker.scope import Scope, Typed, declared_here, unknown
 from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Symbol, ValueSymbol, member_key
 from dweomer.ir import core
@@ -109,6 +110,9 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
         return _call_symbol(scope, node, symbol)
     if name.text == "base":
         return _base(scope, node)
+    if name.text in PROMPTS:
+        plain, extras = split_extras(node)
+        return with_extras(scope, _call_builtin(scope, plain, name.text, expected), extras)
     if name.text in BUILTINS:
         return _call_builtin(scope, node, name.text, expected)
     if local:

@@ -9,7 +9,7 @@ from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
 from dweomer.checker.disk import notes_on_links
-from dweomer.checker.effects import Effects
+from dweomer.checker.effects import LABEL, Effects, Use
 from dweomer.checker.exports import public_names
 from dweomer.checker.kinds import KindBuilder
 from dweomer.checker.leaves import mark_leaves
@@ -110,6 +110,9 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     program.reporters = tuple(each for each in statements if isinstance(each, core.Observe | core.Measure))
     program.scenario = _scenario(bodies, package.files[0])
     program.tests = _tests(bodies, package)
+    program.option_label = symbols.hook("option_label")
+    label = Use(program.option_label, symbols.by_name["option_label"][0].layers[-1].node.name.span)
+    bodies.findings.effects.restricted.append((LABEL, [label]))
     bodies.findings.effects.resolve(symbols.problems)
     bodies.findings.chances.resolve(symbols.problems)
     bodies.findings = Findings(symbols.problems, Effects(causes=bodies.findings.effects.causes))

@@ -57,6 +57,7 @@ EXTERN = _only_reads("a question to the host", "give it no result, to make it an
 CONDITION = _only_reads("this condition", "move the test into the block")
 DEFAULT = _only_reads("a parameter's default", "make the parameter optional, and do this in the body")
 TARGET = _only_reads("an expected figure", "give it a fixed number")
+LABEL = _only_reads("`option_label`", "it runs only when a menu is shown; do this before the `ask`")
 VARY = _only_reads("`vary`", "give it a fixed list")
 
 

@@ -34,15 +34,19 @@ def ask_at_terminal(machine: Machine, prompt: Prompt, entities: Sequence[Entity]
         options: Sequence[Value] = [each for each in entities if each.cells[EXISTS] and conforms(each, allowed)]
     else:
         options = () if isinstance(allowed, range) or allowed is BOOL else prompt.options or ()
-    labels = [machine.show(option) for option in options]
+    labels = [machine.label(option) for option in options]
     numbered = not all(type(option) in (int, Fraction, str) for option in options)
     complain(prompt.question)
     if numbered:
         _list(labels)
     form = "a number or name" if numbered else ", ".join(labels) or _form(allowed)
+    if prompt.usable_keys:
+        form += f", or a key: {' '.join(prompt.usable_keys)}"
     while (typed := _input(f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) > ")) is not None:
         if not typed and prompt.may_cancel:
             return None
+        if typed in prompt.usable_keys:
+            return prompt.accept(typed)
         try:
             return prompt.accept(_pick(typed, options, labels, numbered) if options else _read(typed, allowed))
         except Fault:

@@ -126,6 +126,7 @@ def _callable_chains(program: Program) -> Iterator[Chain]:
     yield from ((scenario.function,) for scenario in (program.scenario, *program.tests))
     yield from (variable.initial.chain for variable in program.variables)
     yield program.new_game.chain
+    yield program.option_label.chain
     for target, signature, _ in (verb for verbs in program.names.verbs.values() for verb in verbs):
         yield from (parameter.default.chain for parameter in signature.parameters if parameter.default)
         if not isinstance(target, Event | str):

@@ -108,6 +108,11 @@ TRAITS: dict[str, Traits] = {
     "upper":              Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "lower":              Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "replace":            Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
+    "words":              Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
+    "joined":             Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
+    "whole_number":       Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
+    "closest_match":      Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
+    "handle":             Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
     "identifier":         Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
     # Dice
     #                            state      folds  calls  draws  bulk   builds search accumulates

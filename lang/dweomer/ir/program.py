@@ -158,6 +158,7 @@ class Program:
     new_game: Routine
     before_become: Routine
     after_become: Routine
+    option_label: Routine
     moved: Event
     modified: frozenset[str]
     """The keys of the stats that some modifier changes."""

@@ -106,6 +106,9 @@ class Explorer(Interpreter):
                 self.precision.cut(TooMany(f"`{dice}` can explode without end", ""))
         return self.tape.take(fork)
 
+    def handle(self, entity: Entity) -> str:
+        raise TooMany("exact odds do not keep the numbers of entities, which `handle` shows", "use its `.name`")
+
     def reach(self, statement: core.Statement, way: int = 0) -> None:
         """A statement that has been taken apart into steps is reached. Coverage overrides this."""
 

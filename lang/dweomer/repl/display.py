@@ -16,6 +16,8 @@ def as_source(value: Any) -> str:
     match value:
         case Name() | Dice():
             return str(value)
+        case str():
+            return describe(value).replace("{", "\\{")
         case Record():
             return f"{value._type}({', '.join(map(as_source, value))})"
         case list() | tuple():

@@ -38,6 +38,10 @@ def answer_from(typed: str, prompt: Prompt, game: Game) -> Any:
     options = prompt.options if isinstance(prompt.options, list) else []
     if not typed:
         return None
+    if typed in prompt.keys:
+        return prompt.keys[typed]
+    if prompt.takes_text and not typed.startswith('"'):
+        return typed
     if is_numbered(prompt) and typed.isdecimal() and len(typed) < 9 and 1 <= int(typed) <= len(options):
         return options[int(typed) - 1]
     for option, label in zip(options, prompt.labels, strict=True):
@@ -45,8 +49,6 @@ def answer_from(typed: str, prompt: Prompt, game: Game) -> Any:
             return option
     if options == [True, False] and typed.lower() in _YES_NO:
         return _YES_NO[typed.lower()]
-    if prompt.wants.startswith("any Text") and not typed.startswith('"'):
-        return typed
     with suppress(ScriptError):
         return game.peek(f"[{typed}]" if re.fullmatch(r"[-\d\s]+,[-\d\s,]+", typed) else typed)
     return typed
@@ -54,5 +56,5 @@ def answer_from(typed: str, prompt: Prompt, game: Game) -> Any:
 
 def is_numbered(prompt: Prompt) -> bool:
     """Whether the options are chosen by their place in a menu. Numbers and texts are typed as themselves."""
-    options = prompt.options if isinstance(prompt.options, list) else []
+    options = prompt.options if isinstance(prompt.options, list) and not prompt.takes_text else []
     return any(isinstance(option, Name) or not isinstance(option, int | str) for option in options)

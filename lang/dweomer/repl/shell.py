@@ -7,10 +7,11 @@ from textwrap import dedent
 import dweomer
 from dweomer import Game, Prompt, Result, ScriptError
 from dweomer.console.printing import complain, show, show_problems
+from dweomer.ir.types import TEXT
 from dweomer.repl.display import as_source, change_lines, in_detail
 from dweomer.repl.export import Entry, as_expression, scenario_of
 from dweomer.repl.reading import answer_from, is_numbered
-from dweomer.support.wording import did_you_mean
+from dweomer.support.wording import did_you_mean, listing
 
 COMMAND_PREFIX = "command_"
 _MOST_LISTED = 30
@@ -76,12 +77,24 @@ class Shell:
         return name in self.game.variables or name in self.game.rules.functions()
 
     def _command(self, name: str, rest: str) -> None:
+        starting = [each for each in self.commands() if name and each.startswith(name)]
+        if name not in starting and len(starting) > 1:
+            raise CommandError(f"`:{name}` could be {listing((f':{each}' for each in sorted(starting)), 'or')}")
+        if len(starting) == 1:
+            name = starting[0]
         if hasattr(self, f"_do_{name}"):
             getattr(self, f"_do_{name}")(rest)
         elif name in self.commands():
-            self._run(f"{COMMAND_PREFIX}{name}({rest})", is_command=True)
+            self._run(self._call_of(COMMAND_PREFIX + name, rest), is_command=True)
         else:
             raise CommandError(f"there is no command `:{name}`; {did_you_mean(name, self.commands()) or 'see `:help`'}")
+
+    def _call_of(self, function: str, rest: str) -> str:
+        """A function whose one parameter is Text gets the rest of the line as typed. For any other, that is code."""
+        parameters = self.game.rules._scripts.build.program.names.verbs[function][0].signature.parameters
+        if [each.type for each in parameters] != [TEXT] or rest.startswith('"'):
+            return f"{function}({rest})"
+        return f"{function}({as_source(rest) if rest or not parameters[0].default else ''})"
 
     def _run(self, code: str, *, is_command: bool = False) -> None:
         rules = self.game.rules

@@ -25,16 +25,18 @@ from dweomer.runtime.limits import (
     too_many,
 )
 from dweomer.runtime.nesting import total_size
-from dweomer.runtime.operations import OPERATIONS, is_a, item
+from dweomer.runtime.operations import OPERATIONS, is_a, item, joined
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import Entity, Value, describe, length
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN, changes_in
+from dweomer.support.wording import closest_match
 
 FEW_DRAWS = 6
 """A roll of more dice than this takes steps."""
 _STEPS_BETWEEN_CHECKS = 256
 _RECENT_CHANGES = 100
+_LETTER_PAIRS_TO_A_STEP = 16
 _SIZED = (tuple, list, str, dict, range)
 
 
@@ -200,6 +202,11 @@ class Machine(EntityRules):
 
     # Messages and prompts
 
+    def closest_match(self, text: str, candidates: Sequence[str]) -> str | None:
+        """It needs the machine only to be charged in advance: its work is the product of two lengths."""
+        self.step(len(text) * sum(map(len, candidates)) // _LETTER_PAIRS_TO_A_STEP + len(candidates))
+        return closest_match(text, candidates)
+
     def say(self, message: str) -> None:
         if self.cells[MESSAGE_COUNT] - self._messages_at_start >= self.limits.messages:
             raise too_many("messages", self.limits.messages)
@@ -227,6 +234,15 @@ class Machine(EntityRules):
             return self.environment.answer(prompt)
         self.world.put(self.world.cells, ANSWERS, queue[1:])
         return prompt.accept(queue[0][0])
+
+    def label(self, option: Value) -> str:
+        """What a menu shows the player for one of a prompt's options."""
+        if isinstance(option, Entity):
+            return str(self.call(self.program.option_label.chain, [option]))
+        return joined([self.label(each) for each in option], ", ") if type(option) is tuple else self.show(option)
+
+    def handle(self, entity: Entity) -> str:
+        return repr(entity)
 
     # Scenarios
 
@@ -257,8 +273,10 @@ def _dice_summary(measure: str) -> Callable[..., Value]:
 
 
 def _prompter(*, may_cancel: bool) -> Callable[..., Value]:
-    def ask(machine: Machine, question: str, allowed: Sequence[Value] | Type, style: str) -> Value:
-        return machine.ask(Prompt(question, allowed, style, may_cancel))
+    def ask(machine: Machine, question: str, allowed: Sequence[Value] | Type, style: str, *extras: Value) -> Value:
+        """`extras` has a name and then a value for each further argument."""
+        named = dict(zip(extras[::2], extras[1::2], strict=True))
+        return machine.ask(Prompt(question, allowed, style, may_cancel, **named))
 
     return ask
 
@@ -269,6 +287,7 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "chance": lambda machine, probability: machine.draw(coin(probability)),
     "secret_roll": lambda machine, name, dice: machine.secret_roll(name, dice),
     "secret_place": lambda machine, name, items, position: machine.secret_place(name, items, position),
+    "closest_match": Machine.closest_match,
     "said": lambda machine, text: machine.said(text),
     "answer": Machine.queue_answers,
     "ask": _prompter(may_cancel=True),
@@ -281,6 +300,7 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "emit": lambda machine, name, *arguments: machine.environment.emit(name, arguments),
     "is_bound": lambda machine, name: machine.environment.is_bound(name),
     **{measure: _dice_summary(measure) for measure in ("mean", "min_roll", "max_roll")},
+    "handle": lambda machine, entity: machine.handle(entity),
     "copy": lambda machine, entity: machine.copy(entity),
     "alike": lambda machine, one, other, ignoring: machine.alike(one, other, ignoring),
     "destroy": lambda machine, entity: machine.destroy(entity),

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -19,7 +20,7 @@ from dweomer.runtime.arithmetic import (
     whole_power,
 )
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import IN_FORCE, check_length
+from dweomer.runtime.limits import IN_FORCE, MAX_INT, MIN_INT, check_length
 from dweomer.runtime.values import EXISTS, HELD, Entity, Map, Record, Value, conforms, describe, frozen, length
 
 
@@ -115,6 +116,11 @@ def _replace(text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
+def _whole_number(text: str) -> int | None:
+    digits = re.fullmatch(r"[-+]?[0-9]{1,19}", text.strip())
+    return int(digits[0]) if digits and MIN_INT <= int(digits[0]) <= MAX_INT else None
+
+
 def _slice(items: Value, positions: range) -> Value:
     """Both ends are included, and may count from the back. What lies outside is left out."""
     start, last = (end + len(items) if end < 0 else end for end in (positions.start, positions.stop - 1))
@@ -198,6 +204,9 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "upper": str.upper,
     "lower": str.lower,
     "replace": _replace,
+    "words": lambda text: tuple(text.split()),
+    "joined": joined,
+    "whole_number": _whole_number,
     "identifier": lambda named: named.name,
     # Dice
     "dice": dice.DiceSum,

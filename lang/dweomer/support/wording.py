@@ -6,12 +6,19 @@ from fractions import Fraction
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     """A label that offers the closest candidate, or nothing when none is close."""
+    close = closest_match(word, set(candidates) - {word})
+    return "" if close is None else f"did you mean `{close}`?"
+
+
+def closest_match(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that is spelt most like the word, if any is near enough for the word to be a slip."""
     from difflib import get_close_matches
 
-    known = sorted(set(candidates) - {word})
-    same_letters = [name for name in known if sorted(name.lower()) == sorted(word.lower())]
+    known = sorted(candidates, key=lambda name: (name != word, name))
+    letters = sorted(word.lower())
+    same_letters = [name for name in known if sorted(name.lower()) == letters]
     close = same_letters or get_close_matches(word, known, n=1, cutoff=0.7)
-    return f"did you mean `{close[0]}`?" if close else ""
+    return close[0] if close else None
 
 
 def listing(names: Iterable[str], last: str = "and", most: int = 12) -> str:
