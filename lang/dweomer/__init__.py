@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from dweomer.api.values import Dice as Dice
     from dweomer.api.values import Effect as Effect
     from dweomer.api.values import Entity as Entity
+    from dweomer.api.values import Message as Message
     from dweomer.api.values import Name as Name
     from dweomer.api.values import Prompt as Prompt
     from dweomer.api.values import Record as Record
@@ -31,7 +32,7 @@ _HOMES = {
     "api.hosts": ["HostError"],
     "api.results": ["Result"],
     "api.rules": ["Rules", "load"],
-    "api.values": ["Dice", "Effect", "Entity", "Name", "Prompt", "Record"],
+    "api.values": ["Dice", "Effect", "Entity", "Message", "Name", "Prompt", "Record"],
     "odds.results": ["Odds"],
     "runtime.limits": ["Limits"],
     "saves.files": ["SaveError"],

@@ -70,7 +70,7 @@ class DweomerLexer(RegexLexer):
                 bygroups(Whitespace, Keyword, Whitespace, Keyword),
             ),
             (
-                rf"{_AFTER_OPERAND}([ \t]+)({_INFIX})(?=[ \t]+[\w(\[-])(?![ \t]+(?:in|is|if|and|or)\b)",
+                rf"{_AFTER_OPERAND}([ \t]+)({_INFIX})(?=[ \t]+[\w\"(\[-])(?![ \t]+(?:in|is|if|and|or)\b)",
                 bygroups(Whitespace, Keyword),
             ),
             (r'([ \t]+)(from)(?=[ \t]*")', bygroups(Whitespace, Keyword)),

@@ -192,6 +192,8 @@ class Writer:
             f"scores[{value} + 1] += 1",
             f"pile[{value}] = 1",
             f'say "{{6 // ({value} - 2)}}"',
+            f'say "ping" as "{{6 // ({value} - 2)}}"',
+            f'if {self.truth(scope)}: refuse "ping" as "no"',
             f"{self.place(scope)} = roll(1d2 // (1d2 - 1))",
             f"if {self.truth(scope)}: {self.thing(scope)}.sting += 1",
         )

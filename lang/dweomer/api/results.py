@@ -4,13 +4,14 @@ A result works out its `changes` only when they are first read. Until then it re
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from dweomer.api.bridge import Bridge
 from dweomer.api.changes import Change, net_changes, values_now
-from dweomer.api.values import Effect, Prompt
+from dweomer.api.values import Effect, Message, Prompt
 from dweomer.runtime.values import Value
-from dweomer.runtime.world import Journal
+from dweomer.runtime.world import Journal, TaggedText
 from dweomer.syntax.diagnostics import Diagnostic
 
 
@@ -25,12 +26,12 @@ class Result:
     """For `run`: whether the last line gave a value, even `none`."""
     is_undoable = False
     """Whether there is now something for `undo` to take back."""
-    messages: Sequence[str] = ()
-    """Each is handed over once, however many prompts the action has."""
     prompt: Prompt | None = None
     error: Diagnostic | None = None
     effects: Sequence[Effect] = ()
     observations: Sequence[tuple[str, Any]] = ()
+    _said: Sequence[str] = ()
+    """The messages, as the machine keeps them."""
     _changes: Sequence[Change] = ()
     _pending: tuple[Bridge, Journal] | None = None
     """What `changes` will be worked out from. The journal has only the old values."""
@@ -40,6 +41,17 @@ class Result:
     @property
     def done(self) -> bool:
         return self.prompt is None and self.error is None
+
+    @cached_property
+    def messages(self) -> Sequence[Message]:
+        """Each is handed over once, however many prompts the action has."""
+        return self._said and [Message._of(each) for each in self._said]  # type: ignore[return-value]
+
+    @cached_property
+    def refusal(self) -> Message | None:
+        """The text of the `refuse` that ended the action. It is among the messages too."""
+        refusals = [each for each in self._said if type(each) is TaggedText and each.is_refusal]
+        return Message._of(refusals[-1]) if refusals else None
 
     @property
     def changes(self) -> Sequence[Change]:
@@ -62,7 +74,7 @@ class Result:
 
     def __getstate__(self) -> dict[str, object]:
         self._set_changes(self.changes)
-        return vars(self)
+        return {**vars(self), "messages": self.messages, "refusal": self.refusal, "_said": ()}
 
     def __repr__(self) -> str:
         parts = ((name, getattr(self, name)) for name in ("value", "messages", "prompt", "error", "effects"))

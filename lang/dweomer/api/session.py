@@ -258,13 +258,13 @@ class Session:
             if value is not None:
                 result.value = bridge.to_python(value)
             if world.cells[MESSAGE_COUNT] != first_message:
-                result.messages = world.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
+                result._said = world.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
             if bridge.effects or world.reports:
                 self._report(result)
         except Suspend as suspend:
             result.prompt = suspend.prompt
-            result.messages = suspend.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
-            progress = so_far.reaching(suspend, len(result.messages))
+            result._said = suspend.messages[first_message + so_far.messages_sent - world.messages_forgotten :]
+            progress = so_far.reaching(suspend, len(result._said))
             self._suspended = Waiting(Request(*request), progress, suspend.prompt)
             if keep:
                 self.waiting = self._suspended

@@ -7,9 +7,11 @@ from fractions import Fraction
 from typing import Any, NamedTuple, Protocol, Self
 
 from dweomer.ir.program import plain_name
+from dweomer.ir.types import EnumMember
 from dweomer.runtime import values
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, Cells, Value
+from dweomer.runtime.world import TaggedText
 
 BORN = "#born"
 """A key in an entity's cells. Rolling back the entity's creation removes it, which tells a handle that it is stale."""
@@ -78,6 +80,20 @@ class Name(str):
         name = cls(member)
         name._enum = enum
         return name
+
+
+class Message(str):
+    """What a script has said."""
+
+    tag: str | None = None
+    """The text or enum member after `as`."""
+
+    @classmethod
+    def _of(cls, said: str) -> Self:
+        message = cls(said)
+        if type(said) is TaggedText:
+            message.tag = Name._of(said.tag.enum.name, said.tag.name) if type(said.tag) is EnumMember else said.tag
+        return message
 
 
 class Dice(NamedTuple):

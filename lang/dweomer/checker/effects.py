@@ -51,6 +51,7 @@ CONSTANT = Restriction(
 )
 INITIAL = Restriction("a starting value", frozenset({Effect.READS, Effect.WRITES}), "do this in a patch of `new_game`")
 TEMPLATE = _only_reads("a hole in a text", "do it first, and keep the result with `let`")
+TAG = _only_reads("a message's tag", "do it first, and keep the result with `let`")
 MODIFIER = _only_reads("a modifier", "it runs at every read; keep the result in a `var`, and read that")
 COMPUTED = _only_reads("a computed field", "make it a `def` with brackets, such as `def name() -> Int:`")
 EXTERN = _only_reads("a question to the host", "give it no result, to make it an effect")

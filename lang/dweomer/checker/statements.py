@@ -8,6 +8,7 @@ from attrs import frozen
 from dweomer.checker.assignments import check_assign, check_become
 from dweomer.checker.effects import Effect
 from dweomer.checker.expressions import ExpressionChecker
+from dweomer.checker.messages import as_refusal, check_say
 from dweomer.checker.operators import compare, condition, kind_test
 from dweomer.checker.scenarios import check_answer, check_expect, check_observe, check_vary
 from dweomer.checker.scope import Narrowings, Typed
@@ -79,7 +80,8 @@ class BodyChecker(ExpressionChecker):
             case ast.Become():
                 return check_become(self, node)
             case ast.Evaluate():
-                return self._evaluate(node)
+                refusal = as_refusal(self, node)
+                return self._statement(refusal) if refusal else self._evaluate(node)
             case ast.If():
                 return self._if(node)
             case ast.Match():
@@ -95,8 +97,8 @@ class BodyChecker(ExpressionChecker):
             case ast.Jump():
                 return self._jump(node)
             case ast.Say():
-                self.record_use(Effect.WRITES, node.span)
-                return core.Say(node.span, self.check(node.text, TEXT, "a message"))
+                self.reachable = not node.refuses
+                return check_say(self, node)
             case ast.Fail():
                 self.reachable = False
                 reason = self.check(node.text, TEXT, "the reason")

@@ -160,7 +160,11 @@ class FunctionEmitter(ExpressionEmitter):
             self.out.append((ast.Break if node.word == "break" else ast.Continue)(**self.location))
 
     def lower_say(self, node: core.Say) -> None:
-        self._evaluate(self.call(self.machine("say"), self.value(node.text)))
+        if node.tag or node.refuses:
+            parts = self.values((node.text, node.tag or core.Literal(node.span, None)))
+            self._evaluate(self.call(self.machine("say_as"), *parts, self.literal(node.refuses)))
+        else:
+            self._evaluate(self.call(self.machine("say"), self.value(node.text)))
 
     def lower_vary(self, node: core.Vary) -> None:
         chosen = self.call(self.machine("vary"), self.literal(node.name), self.value(node.values))

@@ -217,6 +217,10 @@ class Jump(Statement):
 @define(eq=False)
 class Say(Statement):
     text: Expr
+    tag: Expr | None = None
+    """It only reads."""
+    refuses: bool = False
+    """Whether it then ends the action, as `halt` does."""
 
 
 @define(eq=False)

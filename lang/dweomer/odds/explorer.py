@@ -143,7 +143,7 @@ class Explorer(Interpreter):
             self._in_message = False
         if message is None or (self._wanted_secret and self._secrets_matter(text, frame, message)):
             message = self.message(text, frame)
-        return self.say(message)
+        return self.finish_saying(node, message, frame)
 
     def _secrets_matter(self, text: core.Template, frame: Frame, one_version: str) -> bool:
         def effect() -> frozenset[str] | None:

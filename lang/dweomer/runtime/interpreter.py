@@ -281,7 +281,13 @@ class Interpreter(Machine):
         return None if node.word == "pass" else Exit(node.word)
 
     def run_say(self, node: core.Say, frame: Frame) -> None:
-        self.say(self.run(node.text, frame))
+        self.finish_saying(node, self.run(node.text, frame), frame)
+
+    def finish_saying(self, node: core.Say, text: str, frame: Frame) -> None:
+        if node.tag or node.refuses:
+            self.say_as(text, node.tag and self.run(node.tag, frame), node.refuses)
+        else:
+            self.say(text)
 
     # Scenarios
 

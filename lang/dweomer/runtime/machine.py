@@ -29,7 +29,7 @@ from dweomer.runtime.operations import OPERATIONS, is_a, item, joined
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import Entity, Value, describe, length
-from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN, changes_in
+from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN, TaggedText, changes_in
 from dweomer.support.wording import closest_match
 
 FEW_DRAWS = 6
@@ -152,9 +152,13 @@ class Machine(EntityRules):
         self.in_action = False
 
     def halt(self) -> None:
-        if not self.in_action:
-            raise Fault("no-action", "there is no action here for `halt` to end", "declare the verb with `action def`")
+        self._require_action("halt")
         raise Halt
+
+    def _require_action(self, word: str) -> None:
+        if not self.in_action:
+            message = f"there is no action here for `{word}` to end"
+            raise Fault("no-action", message, "declare the verb with `action def`")
 
     def call_routine(self, routine: Routine, arguments: list[Value]) -> Value:
         if routine.is_action:
@@ -213,6 +217,17 @@ class Machine(EntityRules):
         self.charge_for(message)
         self.world.say(message)
         self.environment.hear(message)
+
+    def say_as(self, text: str, tag: Value, refuses: bool) -> None:
+        """`say ... as tag`, or `refuse`."""
+        if refuses:
+            self._require_action("refuse")
+        message = TaggedText(text)
+        message.tag = tag
+        message.is_refusal = refuses
+        self.say(message)
+        if refuses:
+            self.halt()
 
     def said(self, text: str) -> bool:
         self.charge_for(self.world.messages)

@@ -74,6 +74,11 @@ class Tracer(RollTracer):
             self._tell(node.word, f"({node.span})")
         return super().run_jump(node, frame)
 
+    def finish_saying(self, node: core.Say, text: str, frame: Frame) -> None:
+        if node.refuses:
+            self._tell("refuse", f"({node.span})")
+        super().finish_saying(node, text, frame)
+
     def call(self, chain: Chain, arguments: list[Value]) -> Value:
         changeable = slice(2, chain[0].read_back)  # the event's arguments, in a `before` reaction
         before = arguments[changeable]

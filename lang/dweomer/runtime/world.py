@@ -27,6 +27,13 @@ The list is flat so that a change allocates no tuple.
 """
 
 
+class TaggedText(str):
+    """A message from `say ... as` or `refuse`. Any other is a plain str."""
+
+    tag: Value
+    is_refusal: bool
+
+
 class StatInputs(NamedTuple):
     cached: frozenset[str] = frozenset()
     """The stats whose totals may be cached."""

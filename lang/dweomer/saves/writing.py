@@ -38,7 +38,7 @@ class Writer:
             "dice": machine.dice.tell(),
             "turn": cells[TURN],
             "entities_made": cells[ENTITIES_MADE],
-            "messages": list(machine.world.messages),
+            "messages": list(map(str, machine.world.messages)),
             "answers": self.value([answer for answer, _ in cells[ANSWERS]]),
             **self._fields(cells, [variable.key for variable in machine.program.variables]),
         }

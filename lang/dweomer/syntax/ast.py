@@ -228,7 +228,11 @@ class Jump(Statement):
 
 @frozen
 class Say(Statement):
+    """`say` or `refuse`"""
+
     text: Expr
+    tag: Expr | None = None
+    refuses: bool = False
 
 
 @frozen

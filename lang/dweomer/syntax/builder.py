@@ -226,7 +226,7 @@ _NEVER_KEPT = {":", ",", ".", "", "with"}
 
 _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["hole", "annotation", "initial", "result", "record_field", "cell", "only_if"], _first),
-    **dict.fromkeys(["enum_line", "only_while", "line", "else", "within", "group"], _first),
+    **dict.fromkeys(["enum_line", "only_while", "line", "else", "within", "group", "tag"], _first),
     **dict.fromkeys(["parameters", "parents", "enum_names", "names"], _all),
     **dict.fromkeys(["block", "arms"], lambda _, *parts: _body(*parts)),
     **dict.fromkeys(["action", "negated"], lambda _: True),
@@ -287,6 +287,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "return": ast.Return,
     "jump": lambda span: ast.Jump(span, span.text),
     "say": ast.Say,
+    "refuse": lambda span, text, tag: ast.Say(span, text, tag, refuses=True),
     "fail": ast.Fail,
     "answer": lambda span, *values: ast.Answer(span, values),
     "observe": ast.Observe,

@@ -128,7 +128,7 @@ def explain_unexpected(source: Source, line: list[Token], found: Token, wanted: 
     message = f"expected {_alternatives(wanted)} after `{before.value[:30]}`, but found {shown}"
     if "INTEGER" in wanted:
         return error(message, "a line goes on only while a bracket is open" if found.type == "NEWLINE" else "")
-    if "PLUS" in wanted and word not in ("say", "for"):
+    if "PLUS" in wanted and word not in ("say", "refuse", "for"):
         return error(message, "is an operator or a comma missing?" if ends_operand(found) else "")
     return error(message, form)
 

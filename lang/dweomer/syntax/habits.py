@@ -64,6 +64,7 @@ FORMS = {
     "observe": "observe name = value",
     "on": "on event_name(argument):",
     "record": "record Name:` above lines such as `x: Int",
+    "refuse": 'refuse "You cannot."',
     "say": 'say "hp is {hp}"',
     "set": "set name(value):",
     "stat": "stat name = value",

@@ -1,5 +1,7 @@
 """Which words are keywords, and where. Only the reserved ones are lost to a script's own names."""
 
+from itertools import pairwise
+
 from lark import Token
 
 
@@ -15,11 +17,11 @@ DECLARING = _words("after before const enum event every kind kinds on record ren
 """Open a line, and are followed by a name."""
 BINDING = _words("observe vary")
 """Open a statement, and are followed by a name."""
-COMMANDS = _words("answer at expect fail match say test")
+COMMANDS = _words("answer at expect fail match refuse say test")
 """Open a statement, and are followed by an expression."""
 LONE = _words("halt pass prevent")
 """Are a whole statement."""
-INFIX = _words("become by mod on with within")
+INFIX = _words("as become by mod on with within")
 """Follow an operand."""
 
 DECLARATION_WORDS = PREFIXES | DECLARING | {"def", "test"}
@@ -74,9 +76,31 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return index == 0 and [token.value for token in tokens[1:]] == [":"]
     if word in BINDING:
         return name_follows
+    if word == "refuse":
+        return _is_refusal(tokens[index + 1 :])
     if word in COMMANDS and after is not None and after.value == "+":
         return index == 0 and _has_signed_operand(tokens)
     return word in COMMANDS and after is not None and _starts_operand(tokens[index], after)
+
+
+def _is_refusal(rest: list[Token]) -> bool:
+    """Whether what follows `refuse` cannot follow a name. The checker settles `refuse(x)` and `refuse[x]`."""
+    if not rest:
+        return False
+    first, *others = rest
+    if first.value in INFIX:  # as in `refuse become compost()`
+        return not others or not _starts_operand(first, others[0])
+    if first.value not in ("(", "["):
+        return first.type in _LITERALS or first.value in SOFT
+    depth = 0
+    for before, token in pairwise(rest):
+        depth += (before.value in ("(", "[", "{")) - (before.value in (")", "]", "}"))
+        is_list = first.value == "[" and depth == 1 and token.value in (",", "for")
+        if is_list or (depth == 0 and token.value == "as" and ends_operand(before)):
+            return True
+        if depth == 0 and token.value in ("=", "+=", "-=", "*=", "//=", ":", ",", "(", "."):
+            break
+    return False
 
 
 def _has_signed_operand(line: list[Token]) -> bool:

@@ -25,7 +25,20 @@ from dweomer.syntax.layout import Line, outline
 from dweomer.syntax.source import Source, Span
 
 _MAX_ERRORS_IN_ONE_ITEM = 25
-_DECLARE_NOTHING = ("IF", "ELIF", "ELSE", "WHILE", "FOR", "MATCH", "RETURN", "SAY", "EXPECT", "ANSWER", "OBSERVE")
+_DECLARE_NOTHING = (
+    "IF",
+    "ELIF",
+    "ELSE",
+    "WHILE",
+    "FOR",
+    "MATCH",
+    "RETURN",
+    "SAY",
+    "REFUSE",
+    "EXPECT",
+    "ANSWER",
+    "OBSERVE",
+)
 """No name on such a line, or in its block, can be seen from outside."""
 
 
