@@ -78,7 +78,7 @@ def test_processes_may_race_and_a_warm_one_imports_nothing_heavy(cache):
 
 def test_the_version_changes_with_any_source_file_of_the_package(tmp_path, monkeypatch):
     package = tmp_path / "dweomer"
-    shutil.copytree(build_cache.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__", "_bundled"))
+    shutil.copytree(build_cache.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__", "_bundled", "_prepared"))
     monkeypatch.setattr(build_cache, "PACKAGE", package)
     version = build_cache._version.__wrapped__
     sources = [file for file in package.rglob("*") if file.is_file()]

@@ -69,9 +69,12 @@ class Disk:
         names = (script.parts[len(folder.parts)] for script in scripts)
         return {name for name in names if not _is_hidden(name)}
 
+    def is_unsaved(self, script: Path) -> bool:
+        return bool(self._unsaved) and self.resolve(script) in self._unsaved
+
     def read(self, script: Path) -> bytes:
         """Stops just past MAX_FILE_BYTES."""
-        if self._unsaved and self.resolve(script) in self._unsaved:
+        if self.is_unsaved(script):
             return self._unsaved[self.resolve(script)].encode(errors="replace")
         return bytes(self._ask("read", script))
 

@@ -19,8 +19,10 @@ from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.encoding import decode
 from dweomer.syntax.parser import Parsed, parse
 from dweomer.syntax.source import Source, Span
+from dweomer.syntax.trees import parse_unless_stored
 
 _HERE = Path()
+_LEAST_BYTES_STORED = 500
 PRELUDE = Path(__file__).with_name("prelude.dw")
 
 
@@ -212,7 +214,7 @@ class Loader:
     def _read(self, script: Path) -> tuple[Parsed, tuple[Diagnostic, ...]]:
         if script not in self._parsed:
             shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else portable(str(script))
-            self._parsed[script] = _parse(shown, self.disk.read(script))
+            self._parsed[script] = _parse(shown, self.disk.read(script), self.disk.is_unsaved(script))
         return self._parsed[script]
 
     def _library_around(self, script: Path) -> Path | None:
@@ -262,13 +264,14 @@ def _uses(parsed: Parsed) -> list[ast.Name]:
 
 
 @lru_cache(maxsize=1024)
-def _parse(path: str, data: bytes) -> tuple[Parsed, tuple[Diagnostic, ...]]:
+def _parse(path: str, data: bytes, is_unsaved: bool) -> tuple[Parsed, tuple[Diagnostic, ...]]:
     empty = ast.Module(Span(Source(path, ""), 0, 0), "", (), ())
     try:
         if len(data) > MAX_FILE_BYTES:
             message = f"this file is larger than {MAX_FILE_BYTES:,} bytes"
             raise CheckError([Diagnostic("limit", message, empty.span, hint="split it into a folder of files")])
         with collector_paused():
-            return parse(decode(path, data)), ()
+            is_worth_storing = len(data) >= _LEAST_BYTES_STORED and not is_unsaved
+            return (parse_unless_stored if is_worth_storing else parse)(decode(path, data)), ()
     except CheckError as error:
         return Parsed(empty, (), (), frozenset()), error.diagnostics

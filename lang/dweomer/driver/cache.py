@@ -1,6 +1,5 @@
 """Builds kept in the user's own cache folder. An entry that is stale, damaged or unwritable is simply not used."""
 
-import hashlib
 import marshal
 import os
 import sys
@@ -12,16 +11,13 @@ from typing import TYPE_CHECKING
 
 from dweomer.checker.disk import Answers, Disk, still_hold
 from dweomer.driver.build import Build
-from dweomer.support.system import cache_folder, collector_paused, portable, write_whole
+from dweomer.support.entries import drop_old_entries, entry_name, read_entry, write_entry
+from dweomer.support.system import FROZEN_VERSION, PACKAGE, cache_folder, collector_paused, portable
 
 if TYPE_CHECKING:
     from dweomer.checker.loader import Loader, Package
 
-PACKAGE = Path(__file__).parent.parent
-FROZEN_VERSION = "source-digest.txt"
-"""A file that the PyInstaller hook puts in the package, since a frozen program has no source files."""
 _MOST_ENTRIES = 40
-_DIGEST_BYTES = 32
 
 
 def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool) -> Build:
@@ -52,8 +48,7 @@ def _build(
 ) -> Build:
     folder = cache_folder()
     folders = [portable(str(each)) for each in (*search_path, os.getcwd())]
-    key = repr(([portable(each) for each in what], folders, _version()))
-    entry = folder and folder / f"{_digest(key.encode(errors='surrogatepass')).hex()[:32]}.build"
+    entry = folder and folder / entry_name(([portable(each) for each in what], folders, _version()), ".build")
     if entry and (found := _read(entry)):
         return found
     from dweomer.checker.check import examine
@@ -83,28 +78,18 @@ def source_files(folder: str) -> Iterator[tuple[str, int, int]]:
             if entry.is_file():
                 status = entry.stat()
                 yield entry.path, status.st_size, status.st_mtime_ns
-            elif entry.is_dir() and entry.name not in ("__pycache__", "_bundled"):
+            elif entry.is_dir() and entry.name not in ("__pycache__", "_bundled", "_prepared"):
                 yield from source_files(entry.path)
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
-
-
 def _read(entry: Path) -> Build | None:
-    try:
-        data = entry.read_bytes()
-    except OSError:
+    contents = read_entry(entry)
+    if contents is None:
         return None
-    if _digest(data[_DIGEST_BYTES:]) != data[:_DIGEST_BYTES]:
-        return None
-    answers, packed = marshal.loads(data[_DIGEST_BYTES:])
+    answers, packed = marshal.loads(contents)
     return Build.unpack(packed) if still_hold(answers) else None
 
 
 def _write(entry: Path, answers: Answers, packed: bytes) -> None:
-    contents = marshal.dumps((answers, packed))
-    with suppress(OSError):
-        write_whole(entry, _digest(contents) + contents, durable=False)
-        for old in sorted(entry.parent.glob("*.build"), key=os.path.getmtime)[:-_MOST_ENTRIES]:
-            old.unlink()
+    write_entry(entry, marshal.dumps((answers, packed)))
+    drop_old_entries(entry.parent, ".build", _MOST_ENTRIES)

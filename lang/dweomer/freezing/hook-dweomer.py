@@ -9,7 +9,8 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 
 from dweomer.checker.disk import ENTRY_POINTS, Disk
 from dweomer.checker.loader import bundled_folders
-from dweomer.driver.cache import FROZEN_VERSION, PACKAGE, source_files
+from dweomer.driver.cache import source_files
+from dweomer.support.system import FROZEN_VERSION, PACKAGE
 
 # The public names are imported on first use. These modules lead to all the others that a game can reach.
 hiddenimports = collect_submodules("dweomer.api")

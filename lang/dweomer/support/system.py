@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+PACKAGE = Path(__file__).parent.parent
+FROZEN_VERSION = "source-digest.txt"
+"""A file that the PyInstaller hook puts in the package, since a frozen program has no source files."""
 _REPLACE_TRIES = 20
 _REPLACE_PAUSE = 0.05
 """Seconds between those tries."""

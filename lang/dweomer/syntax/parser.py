@@ -4,19 +4,20 @@ Each top-level item is parsed alone. When one fails, the guilty line and its blo
 item is parsed again, so one error neither hides the next nor causes others.
 """
 
+import io
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import lark
 from attrs import frozen
 from lark import Lark, Token, UnexpectedToken
 from lark.lexer import BasicLexer, LexerThread
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from dweomer.support.stack import retried_with_more_stack
-from dweomer.support.system import cache_folder
-from dweomer.syntax import ast
+from dweomer.syntax import ast, stored
 from dweomer.syntax.builder import Builder, Context, context
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
 from dweomer.syntax.explain import explain_empty_block, explain_indented, explain_stray, explain_unexpected, token_span
@@ -81,17 +82,29 @@ def parse(source: Source) -> Parsed:
 
 @cache
 def _lark() -> Lark:
-    # Building the tables takes most of a second. Lark checks that a saved copy matches this grammar.
-    folder = cache_folder()
-    return Lark(
+    """Building the tables takes ten times as long as loading them."""
+    tables = stored.fetch(tables_name())
+    if tables is None:
+        tables = build_tables()
+        stored.store(tables_name(), tables)
+    return Lark.load(io.BytesIO(tables))
+
+
+def tables_name() -> str:
+    return stored.name_for("tables", lark.__version__)
+
+
+def build_tables() -> bytes:
+    saved = io.BytesIO()
+    Lark(
         (files("dweomer.syntax") / "grammar.lark").read_text(encoding="utf-8"),
         parser="lalr",
         lexer="basic",
         start=["module", "hole", "unparsed"],
         keep_all_tokens=True,
         transformer=Builder(),
-        cache=str(folder / "grammar") if folder else False,
-    )
+    ).save(saved)
+    return saved.getvalue()
 
 
 @cache
