@@ -25,7 +25,7 @@ from dweomer.repl.shell import Shell
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(
-    r"^(?:<!-- (?:file|repl): ([^\n]+) -->\n)?```(dweomer(?:-repl)?|console|python|csv)\n((?s:.*?))^```$", re.M
+    r"^(?:<!-- (?:file|repl): ([^\n]+) -->\n)?```(dweomer(?:-repl)?|console|python|csv|text)\n((?s:.*?))^```$", re.M
 )
 INPUT = re.compile(r"^>>> (.*\n(?:\.\.\. .*\n)*)((?:(?!>>> ).*\n)*)", re.MULTILINE)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -96,7 +96,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             run_script(text)
         elif language == "python":
             subprocess.run([sys.executable, "-c", text], check=True, stdin=subprocess.DEVNULL)
-        else:
+        elif language != "text":
             run_transcript(text)
 
 

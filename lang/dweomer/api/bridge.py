@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -68,7 +69,7 @@ class Bridge(Environment):
             case Entity():
                 return self.objects.known.get(value.cells[HOST]) if HOST in value.cells else self.handle(value)
             case Kind():
-                return public.Name(value.name)
+                return public.Name._of_kind(value)
             case EnumMember():
                 return public.Name._of(value.enum.name, value.name)
             case Record():
@@ -180,9 +181,11 @@ class Bridge(Environment):
                 return entity if entity and category in entity.kind.ancestors else None
             case types.EnumType():
                 return name and (type_.members.get(name) or type_.members.get(name.lower()))
-            case types.KindOf(types.EntityType(category)):
-                kinds = reversed(self.machine.program.kinds)  # so that a mod's kind shadows its library's
-                return next((kind for kind in kinds if kind.name == name and category in kind.ancestors), None)
+            case types.KindOf(types.EntityType(category)) if name:
+                program = self.machine.program
+                namesakes = (kind for kind in reversed(program.kinds) if kind.name == name)
+                kinds = chain([public.category_called(name, program.names)], namesakes)
+                return next((kind for kind in kinds if isinstance(kind, Kind) and category in kind.ancestors), None)
             case types.RecordType():
                 return self._record(given, type_)
             case types.ListOf(item) if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
@@ -229,8 +232,10 @@ class Bridge(Environment):
                 return declared
             if isinstance(declared, types.EnumType) and declared.name == getattr(given, "_enum", None):
                 return declared
-            if isinstance(declared, Kind) and declared.name == given and not getattr(given, "_enum", ""):
-                return types.KindOf(types.EntityType(declared.family))
+        if isinstance(given, public.Name) and not given._enum:
+            kind = public.category_called(given, self.machine.program.names)
+            if isinstance(kind, Kind):
+                return types.KindOf(types.EntityType(kind.family))
         raise Mismatch(f"these rules have no {given!r}")
 
     # What the machine asks

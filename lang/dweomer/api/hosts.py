@@ -43,7 +43,7 @@ class Bindings:
     def __init__(self, program: Program, bind: Mapping[str, object]) -> None:
         self.questions: dict[str, Callable[..., object]] = {}
         self._classes: dict[type, Binding] = {}
-        kinds = {kind.name: kind for kind in program.kinds}
+        kinds = {name: each for name, each in program.names.categories.items() if isinstance(each, Kind)}
         known = [*kinds, *program.names.externs, *(f"{name}.{key}" for name in kinds for key in kinds[name].externs)]
         for name, given in bind.items():
             if name in program.names.externs:

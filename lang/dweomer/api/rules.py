@@ -10,7 +10,7 @@ from dweomer.api.game import Game, Objects, named_objects
 from dweomer.api.scripts import Declarations, Scripts
 from dweomer.api.session import Options, Session
 from dweomer.api.snapshots import load_snapshot
-from dweomer.api.values import Name, from_numpy
+from dweomer.api.values import Name, category_called, from_numpy
 from dweomer.ir.program import Sort
 from dweomer.ir.types import Category
 from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
@@ -23,12 +23,18 @@ from dweomer.syntax.diagnostics import Diagnostic
 PathName = str | os.PathLike[str]
 
 
-def load(*rulesets: PathName, path: Sequence[PathName] = ()) -> Rules:
-    """Each ruleset is a name, as for `use`, or a path. `path` adds folders in which `use` looks.
+def load(*rulesets: PathName, path: Sequence[PathName] = (), mods: Sequence[PathName] = ()) -> Rules:
+    """Each ruleset or mod is a name, as for `use`, or a path. `path` adds folders in which `use` looks.
 
-    Raises CheckError, with every diagnostic.
+    A later mod wins a conflict with an earlier one, and `Rules.warnings` tells of it. Raises CheckError.
     """
-    return Rules(tuple(os.fspath(each) for each in rulesets), tuple(os.fspath(each) for each in path), os.getcwd())
+    if isinstance(mods, str | os.PathLike | set | frozenset):
+        raise TypeError(f"`mods` is a list, in load order, and not {mods!r}")
+    return Rules(_texts(rulesets), _texts(path), os.getcwd(), mods=_texts(mods))
+
+
+def _texts(paths: Sequence[PathName]) -> tuple[str, ...]:
+    return tuple(os.fspath(each) for each in paths)
 
 
 def _options(bind: Mapping[str, object] | None, limits: object, undo_depth: int, interpret: bool) -> Options:
@@ -53,9 +59,16 @@ class Rules:
     """Checked and compiled scripts. They never change, so any number of games can share them."""
 
     def __init__(
-        self, rulesets: tuple[str, ...], path: tuple[str, ...], home: str, declarations: Declarations = ()
+        self,
+        rulesets: tuple[str, ...],
+        path: tuple[str, ...],
+        home: str,
+        declarations: Declarations = (),
+        mods: tuple[str, ...] = (),
     ) -> None:
-        self._scripts = Scripts(tuple(map(local, rulesets)), tuple(map(local, path)), local(home), declarations)
+        self._scripts = Scripts(
+            tuple(map(local, rulesets)), tuple(map(local, path)), local(home), declarations, tuple(map(local, mods))
+        )
 
     @staticmethod
     def _of(scripts: Scripts) -> Rules:
@@ -66,13 +79,20 @@ class Rules:
     def __reduce__(self) -> tuple[Any, ...]:
         scripts = self._scripts
         rulesets = tuple(map(portable, scripts.rulesets))
-        return Rules, (rulesets, tuple(map(portable, scripts.path)), portable(scripts.home), scripts.declarations)
+        return Rules, (
+            rulesets,
+            tuple(map(portable, scripts.path)),
+            portable(scripts.home),
+            scripts.declarations,
+            tuple(map(portable, scripts.mods)),
+        )
 
     def __deepcopy__(self, _: object) -> Rules:
         return self
 
     def __repr__(self) -> str:
-        return f"dweomer.load({', '.join(map(repr, self._scripts.rulesets))})"
+        mods = [f"mods={list(self._scripts.mods)}"] if self._scripts.mods else []
+        return f"dweomer.load({', '.join([*map(repr, self._scripts.rulesets), *mods])})"
 
     @property
     def warnings(self) -> Sequence[Diagnostic]:
@@ -116,9 +136,12 @@ class Rules:
         return Game(session)
 
     def kinds(self, type: str = "Entity") -> list[Name]:
-        """Those of one type, in the order that they are declared."""
+        """Those of one type, in the order that they are declared. One that another hides is `library.name`."""
         category = self._category(type)
-        return [Name(kind.name) for kind in self._scripts.build.program.kinds if category in kind.ancestors]
+        program = self._scripts.build.program
+        kinds = [kind for kind in program.kinds if category in kind.ancestors]
+        is_hidden = {kind: program.names.categories[kind.name] is not kind for kind in kinds}
+        return [Name._of_kind(kind, qualified=is_hidden[kind]) for kind in kinds]
 
     def functions(self) -> list[str]:
         """The public ones."""
@@ -145,10 +168,17 @@ class Rules:
 
     def doc(self, name: str) -> str:
         """The docstring of a kind, type or function. Raises LookupError."""
-        return self._scripts.build.checked().bodies.symbols.by_name[name][-1].layers[0].node.doc
+        symbols = self._scripts.build.checked().bodies.symbols
+        if category := category_called(name, self._scripts.build.program.names):
+            return symbols.shapes[category].layers[0].node.doc
+        library, _, name = name.rpartition(".")
+        found = [each for each in symbols.by_name[name] if not library or each.package.name == library]
+        return ([each for each in found if each.package not in symbols.mods] or found)[-1].layers[0].node.doc
 
     def _category(self, name: str) -> Category:
-        known = {each.name: each for each in self._scripts.build.program.names.types if isinstance(each, Category)}
-        if name not in known:
-            raise LookupError(f"there is no type or kind called `{name}`; {did_you_mean(name, known)}".rstrip("; "))
-        return known[name]
+        names = self._scripts.build.program.names
+        found = category_called(name, names)
+        if found is None:
+            close = did_you_mean(name, names.categories)
+            raise LookupError(f"there is no type or kind called `{name}`; {close}".rstrip("; "))
+        return found

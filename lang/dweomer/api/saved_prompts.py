@@ -29,7 +29,7 @@ def waiting_as_json(waiting: Waiting, bridge: Bridge, name_object: Callable[[obj
             case Enum():
                 return value.name
             case public.Name():
-                return {"name": str(value), "enum": value._enum}
+                return {"name": str(value), "enum": value._enum, **({"kind": value._key} if value._key else {})}
             case None | int() | float() | str():
                 return value
             case public.Entity() | EntityId():
@@ -117,7 +117,9 @@ def _python_value(data: Json, bridge: Bridge, object_called: Callable[[str], obj
         case list():
             return [python(each) for each in data]
         case {"name": str(name), "enum": str(enum)}:
-            return public.Name._of(enum, name)
+            named = public.Name._of(enum, name)
+            named._key = part(data, "kind", str, "")
+            return named
         case {"member": str(name), "value": int(value) | str(value)}:
             sort: Any = StrEnum if isinstance(value, str) else IntEnum
             return sort("Saved", {name: value})[name]

@@ -73,23 +73,25 @@ class Scripts:
         path: tuple[str, ...],
         home: str,
         declarations: Declarations = (),
+        mods: tuple[str, ...] = (),
         disk: Disk | None = None,
     ) -> None:
         self.rulesets = rulesets
+        self.mods = mods
         self.path = path
         # A pickle may have come from another machine, where the working folder was different.
         self.home = home if os.path.isdir(home) else os.getcwd()
         self.declarations = declarations
         folders = [Path(self.home, each) for each in path]
         declared = "\n".join(text for _, text in declarations)
-        self.build = rules_build(rulesets, folders, Path(self.home), declared, disk)
+        self.build = rules_build(rulesets, folders, Path(self.home), declared, disk, mods)
         self.checker_lock = threading.RLock()
         """Checking a snippet changes the checker's state, so one thread does it at a time."""
         self.prepare = lru_cache(maxsize=256)(self._prepare)
         self.type_called = lru_cache(maxsize=256)(self._type_called)
 
     def read_again(self) -> Scripts:
-        return Scripts(self.rulesets, self.path, self.home, self.declarations)
+        return Scripts(self.rulesets, self.path, self.home, self.declarations, self.mods)
 
     def declaring(self, more: Mapping[str, str]) -> Scripts:
         """The same files, even if they have since been edited, with more declarations. Itself if none is new."""
@@ -97,7 +99,7 @@ class Scripts:
         if declarations == self.declarations:
             return self
         disk = self.build.checked().package.disk
-        return Scripts(self.rulesets, self.path, self.home, declarations, disk and disk.copy())
+        return Scripts(self.rulesets, self.path, self.home, declarations, self.mods, disk and disk.copy())
 
     def _prepare(self, code: str, variables: tuple[tuple[str, Type], ...], compiled: bool) -> Prepared:
         from dweomer.checker.snippets import check_snippet

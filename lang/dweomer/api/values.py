@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol, Self
 
-from dweomer.ir.program import plain_name
-from dweomer.ir.types import EnumMember
+from dweomer.ir.program import Kind, Names, plain_name
+from dweomer.ir.types import Category, EnumMember
 from dweomer.runtime import values
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, Cells, Value
@@ -74,12 +74,25 @@ class Name(str):
     """A kind or an enum member, by its bare name. A plain str will do wherever one is wanted."""
 
     _enum = ""
+    _key = ""
+    """For a kind, its name with that of its library, which tells it from another of the same name."""
+
+    @classmethod
+    def _of_kind(cls, kind: Kind, *, qualified: bool = False) -> Self:
+        name = cls(kind.key if qualified else kind.name)
+        name._key = kind.key
+        return name
 
     @classmethod
     def _of(cls, enum: str, member: str) -> Self:
         name = cls(member)
         name._enum = enum
         return name
+
+
+def category_called(name: str, names: Names) -> Category | None:
+    """A type or kind, by its name or as `library.name`. A `Name` that came from a kind finds that very kind."""
+    return names.categories.get(getattr(name, "_key", "")) or names.categories.get(name)
 
 
 class Message(str):
@@ -161,7 +174,7 @@ class Entity:
 
     @property
     def kind(self) -> Name:
-        return Name(self._entity().kind.name)
+        return Name._of_kind(self._entity().kind)
 
     @property
     def exists(self) -> bool:

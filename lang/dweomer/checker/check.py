@@ -96,6 +96,7 @@ def _blaming_links(problems: list[Diagnostic], packages: list[Package]) -> list[
 def _build(package: Package, packages: list[Package], note_uses: bool) -> Checked:
     collector = Collector()
     collector.symbols.uses = {} if note_uses else None
+    collector.symbols.mods = package.mods
     collector.collect(packages)
     symbols = collector.symbols
     for file in (file for each in packages for file in each.files):

@@ -46,7 +46,7 @@ class Collector:
                         self._overlay(file, node.word, change)
         for symbol in self.symbols.declared:
             if isinstance(symbol, ValueSymbol | FunctionSymbol):
-                symbol.layers = stack_layers(symbol.layers, self._problems)
+                symbol.layers = stack_layers(symbol.layers, self.symbols)
         self.symbols.entity = next(iter(self.symbols.shapes.values()))
         for shape in self.symbols.shapes.values():
             self._trace_ancestry(shape, [])
@@ -113,11 +113,14 @@ class Collector:
 
     def _add_enum_members(self, enum: EnumSymbol, file: File, node: ast.Enum) -> None:
         for name in node.members:
-            if name.text in enum.type.members:
+            layer = Layer(file, ast.Named(name.span, name))
+            member = enum.type.members.setdefault(name.text, EnumMember(enum.type, name.text))
+            named = self.symbols.by_name.get(name.text, ())
+            earlier = (each for each in named if isinstance(each, EnumMemberSymbol) and each.member is member)
+            if all(self.symbols.are_rivals(layer, each.layers[0]) for each in earlier):  # mods share a member
+                self.symbols.add(EnumMemberSymbol([layer], member))
+            else:
                 self._problems.report("duplicate", f"{enum.name} already has `{name.text}`", name.span)
-                continue
-            member = enum.type.members[name.text] = EnumMember(enum.type, name.text)
-            self.symbols.add(EnumMemberSymbol([Layer(file, ast.Named(name.span, name))], member))
 
     def _kinds(self, file: File, table: ast.Kinds, *, is_overlay: bool) -> list[ast.Entity]:
         if table.sheet:
@@ -164,7 +167,7 @@ class Collector:
         assert isinstance(given.initial, ast.MapLiteral)
         span = table.name.span
         merged = ast.Binary(span, ast.Name(span, "inherited"), "+", given.initial)
-        keys = frozenset(_key_name(pair.key) for pair in given.initial.pairs)
+        keys = {_key_name(pair.key): pair.key.span for pair in given.initial.pairs}
         return Layer(file, evolve(given, annotation=None, initial=merged), is_patch=True, replaces=keys)
 
     def _trace_ancestry(self, shape: Shape, descendants: list[Shape]) -> None:

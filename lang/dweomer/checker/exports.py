@@ -16,8 +16,10 @@ from dweomer.checker.symbols import (
     member_key,
 )
 from dweomer.ir.program import Names, Rename, ScriptFile, Verb, is_within, plain_name
+from dweomer.ir.types import Category
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Remark
 
 
 def public_names(symbols: Symbols, files: list[File]) -> Names:
@@ -37,6 +39,9 @@ def public_names(symbols: Symbols, files: list[File]) -> Names:
         if member.role != "field" and not member.name.startswith("_"):
             target = member.event if member.role == "event" else member.key
             verbs.setdefault(member.name, []).append(Verb(target, member.signature, member.family))
+    for symbol in symbols.declared:
+        if isinstance(symbol, FunctionSymbol) and symbol.package in symbols.mods and not symbol.name.startswith("_"):
+            _settle_verb(symbols, symbol, verbs)
     records = [symbol for symbol in symbols.declared if isinstance(symbol, RecordSymbol)]
     enums = [symbol.type for symbol in symbols.declared if isinstance(symbol, EnumSymbol)]
     defaults = {
@@ -46,7 +51,35 @@ def public_names(symbols: Symbols, files: list[File]) -> Names:
         if field.default
     }
     types = (*symbols.shapes, *enums, *(record.type for record in records))
-    return Names(verbs, externs, tuple(needs_host), types, defaults, tuple(_script_files(symbols, files)))
+    scripts = tuple(_script_files(symbols, files))
+    return Names(verbs, externs, tuple(needs_host), types, defaults, scripts, _categories(symbols))
+
+
+def _categories(symbols: Symbols) -> dict[str, Category]:
+    """A library's name is hidden by that of its user, but a player's mod hides none of the game's."""
+    shapes = sorted(symbols.shapes.values(), key=lambda shape: shape.package not in symbols.mods)
+    return {name: shape.category for shape in shapes for name in (shape.category.key, shape.name)}
+
+
+def _settle_verb(symbols: Symbols, function: FunctionSymbol, verbs: dict[str, list[Verb]]) -> None:
+    """A mod's own function gives way to the game's verb of that name, or to a later mod's. `mod.name` reaches it."""
+    name = function.name
+    functions = [each.layers[0] for each in symbols.by_name[name] if isinstance(each, FunctionSymbol)]
+    members = [each.declarations[0][1] for each in symbols.members.get(name, ()) if each.role != "field"]
+    games = [layer for layer in (*members, *functions) if layer.file.package not in symbols.mods]
+    winner = (games or functions)[-1]
+    qualified = f"{function.package.name}.{name}"
+    verb = Verb(function.routine, function.signature)
+    if games or len(functions) > 1:
+        verbs[qualified] = [verb]
+    if winner is function.layers[0]:
+        return
+    verbs[name].remove(verb)
+    message = f"`{function.package.name}` has its own `{name}`, but the game calls that of `{winner.file.package.name}`"
+    hint = f"rename it, or call it as `{qualified}`"
+    if winner.file.package in function.package.reach and winner in functions:
+        hint = f"to change that one, write `patch def {name}`; else {hint}"
+    symbols.warnings.report("mod-conflict", message, function.span, hint=hint, see=Remark(winner.span, "the other"))
 
 
 def _script_files(symbols: Symbols, files: list[File]) -> Iterator[ScriptFile]:

@@ -44,16 +44,27 @@ class Package:
     """Whether it is part of the standard library."""
     disk: Disk | None = None
     """For a host's rules, all that was read, so that more can be declared on top of the very same scripts."""
+    mods: list[Package] = field(factory=list)
+    """A player's mods, in load order, with the libraries that only they use. Set only on the package being checked."""
 
     def using(self, other: Package) -> Package:
         """The same files, as if they had one more `use`."""
-        package = Package(self.name, reach={*self.reach, other, *other.reach}, problems=self.problems)
+        package = Package(self.name, reach={*self.reach, other, *other.reach}, problems=self.problems, mods=self.mods)
         package.files += (File(package, file.name, file.parsed, file.sheets) for file in self.files)
         return package
 
     def in_order(self) -> list[Package]:
         """Itself and all that it uses, each after what it uses. The order of `use` lines plays no part."""
-        return sorted([*self.reach, self], key=lambda each: (len(each.reach), each.name))
+        ordered = sorted([*self.reach, self], key=lambda each: (len(each.reach), each.name))
+        under_mods = [each for each in ordered if each not in self.mods and each.reach.isdisjoint(self.mods)]
+        return list(dict.fromkeys([*under_mods, *self.mods, *ordered]))
+
+    def add_mods(self, mods: Sequence[Package]) -> None:
+        """Each comes after those before it, and after what it uses. A scenario or a host sees all of their names."""
+        base = {each for each in (self, *self.reach) if each not in mods and each.reach.isdisjoint(mods)}
+        self.mods = list(dict.fromkeys(each for mod in mods for each in mod.in_order() if each not in base))
+        if not any(self is mod or self in mod.reach for mod in mods):
+            self.reach |= {each for mod in mods for each in (mod, *mod.reach)}
 
 
 @define(eq=False, repr=False)
@@ -87,6 +98,7 @@ class Loader:
         self._search_path = [*map(self.disk.resolve, search_path), *bundled_folders()]
         self._packages: dict[Path, Package] = {}
         self._loading: list[Package] = []
+        self._moddable: list[Path] = []
         self._parsed: dict[Path, tuple[Parsed, tuple[Diagnostic, ...]]] = {}
         self._prelude = Package("prelude")
         self._prelude.files.append(File(self._prelude, PRELUDE.name, self._read(PRELUDE)[0]))
@@ -157,21 +169,33 @@ class Loader:
     def load_rulesets(self, rulesets: Sequence[str], more: Source, home: Path = _HERE) -> Package:
         """A script that uses all of these, each given as for `locate`."""
         package = self.load_text(more, home)
-        user = home.absolute() / "-"
         package.disk = self.disk
+        for used in self._load_each(rulesets, package, home):
+            package.reach |= {used, *used.reach}
+        return package
+
+    def with_mods(self, package: Package, mods: Sequence[str], home: Path = _HERE) -> Package:
+        """Adds a player's mods to it, each given as for `locate`. They can `use` what it uses, wherever that lies."""
+        if mods:
+            self._moddable = [path for path, each in self._packages.items() if each is package or each in package.reach]
+            package.add_mods(list(self._load_each(mods, package, home)))
+        return package
+
+    def _load_each(self, rulesets: Sequence[str], package: Package, home: Path) -> Iterator[Package]:
+        """One that cannot be found is a problem of the package."""
+        user = home.absolute() / "-"
         for ruleset in rulesets:
             found = self.locate(ruleset, user, home)
             if found and (used := self.load(found)).files:
-                package.reach |= {used, *used.reach}
+                yield used
                 continue
-            span = Span(Source(more.path, ruleset), 0, len(ruleset))
+            span = Span(Source("<input>", ruleset), 0, len(ruleset))
             problem = self._not_found(ast.Name(span, ruleset), user)
             if not found and not ruleset.isidentifier():
                 message = f"there is no file or folder `{ruleset}`"
                 hint = f"paths start from {user.parent}"
                 problem = problem._replace(message=message, hint=hint)
             package.problems.append(problem)
-        return package
 
     def find(self, name: str, user: Path) -> Path | None:
         """What `use name` means in the package at `user`."""
@@ -180,6 +204,7 @@ class Loader:
     def _candidates(self, name: str, user: Path) -> Iterator[Path]:
         yield from self.disk.called(user.parent, name)
         yield from (folder for folder in user.parents if folder.name == name)
+        yield from (path for path in self._moddable if path.stem == name)
         yield from (path for folder in self._search_path for path in self.disk.called(folder, name))
         if folder := self.disk.installed(name):
             yield from (*self.disk.called(folder, name), folder)

@@ -37,7 +37,7 @@ def collect_members(symbols: Symbols, events: list[Layer]) -> None:
             for part in _parts(symbols, shape, line):
                 _attach(symbols, shape, part, line)
         for part, layers in shape.parts.items():
-            shape.parts[part] = stack_layers(layers, symbols.problems)
+            shape.parts[part] = stack_layers(layers, symbols)
 
 
 def find_member(
@@ -114,12 +114,24 @@ def _introduce(symbols: Symbols, shape: Shape, line: Layer) -> bool:
         return False
     if inherited and not line.is_patch and not isinstance(node, ast.Function):
         owner, first = inherited[-1]
-        if not (isinstance(node, ast.Timer) and isinstance(first.node, ast.Timer)):
+        is_shared = all(_can_share(symbols, line, earlier) for _, earlier in inherited)
+        if not is_shared and not (isinstance(node, ast.Timer) and isinstance(first.node, ast.Timer)):
             message = f"{owner.name} already has `{node.name.text}`"
             hint = f"to set it, write `{node.name.text}: ...`"
             symbols.problems.report("duplicate", message, line.span, hint=hint, see=Remark(first.span, "declared here"))
             return False
     return _declare(symbols, shape, line, role)
+
+
+def _can_share(symbols: Symbols, line: Layer, earlier: Layer) -> bool:
+    """Two mods may declare one field or event in the same way. Its types are compared later."""
+    one = line.node
+    other = earlier.node
+    if isinstance(one, ast.Event) and isinstance(other, ast.Event):
+        is_alike = one.receiver.text == other.receiver.text
+    else:
+        is_alike = isinstance(one, ast.Value) and isinstance(other, ast.Value) and one.word == other.word
+    return is_alike and symbols.are_rivals(line, earlier)
 
 
 def _declare(symbols: Symbols, shape: Shape, line: Layer, role: str) -> bool:
@@ -134,7 +146,7 @@ def _declare(symbols: Symbols, shape: Shape, line: Layer, role: str) -> bool:
     if member is None:
         member = Member(key, family, role)
         symbols.members.setdefault(key, []).append(member)
-    elif member.role != role or role == "event":
+    elif member.role != role or (role == "event" and not _can_share(symbols, line, member.declarations[0][1])):
         message = f"`{name}` is already {_NOUNS[member.role]} of the {member.family} family"
         hint = "a family has one set of member names, so rename one of them"
         symbols.problems.report("duplicate", message, line.span, hint=hint, see=Remark(member.span, "declared here"))
@@ -263,7 +275,8 @@ def _attach(symbols: Symbols, shape: Shape, part: Part, line: Layer) -> None:
         if not any(replaces(line, lower) for owner in owners for lower in owner.parts.get(part, ())):
             _report_no_target(symbols, shape, line)
             return
-    if existing and not line.is_patch and part.role not in _ACCUMULATING:
+    is_new = not line.is_patch and part.role not in _ACCUMULATING
+    if existing and is_new and not all(symbols.are_rivals(line, other) for other in existing):
         message = f"{shape.name} already has this `{part.member.name}`"
         first = Remark(existing[0].span, "first here")
         hint = "use `patch` to replace it" if existing[0].file is not line.file else "keep one of the two"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from attrs import define, field, frozen
@@ -32,8 +32,8 @@ class Layer:
     file: File
     node: ast.Named
     is_patch: bool = False
-    replaces: frozenset[str] = frozenset()
-    """The keys that a table's patch sets."""
+    replaces: Mapping[str, Span] = {}
+    """The keys that a table's patch sets, each with its place."""
 
     @property
     def span(self) -> Span:
@@ -194,6 +194,8 @@ class Symbols:
     shapes: dict[Category, Shape] = field(factory=dict)
     members: dict[str, list[Member]] = field(factory=dict)
     """By key, one for each family that has it."""
+    mods: list[Package] = field(factory=list)
+    """See `Package.mods`."""
     entity: Shape = field(init=False)
     uses: dict[Span, object] | None = None
     """What each name in the scripts stands for. Kept only for an editor."""
@@ -225,9 +227,11 @@ class Symbols:
     def lookup(self, name: ast.Name, file: File, problems: Problems, *, enum_members: bool = False) -> Symbol | None:
         """What a name means. A package's own names shadow those of the packages that it uses."""
         found = [s for s in self.visible(name.text, file) if enum_members or not isinstance(s, EnumMemberSymbol)]
+        if file.package.mods and file.package not in self.mods:
+            found = self._seen_over_mods(found)
         nearest = [symbol for symbol in found if not any(symbol.package in other.package.reach for other in found)]
         nearest = [symbol for symbol in nearest if not isinstance(symbol, EnumMemberSymbol)] or nearest
-        if len(nearest) > 1:
+        if len(nearest) > 1 and len({getattr(symbol, "member", symbol) for symbol in nearest}) > 1:
             problems.report(
                 "ambiguous-name",
                 f"`{name.text}` could mean more than one thing",
@@ -236,6 +240,18 @@ class Symbols:
             )
         self.note(name.span, nearest and nearest[0])
         return nearest[0] if nearest else None
+
+    def _seen_over_mods(self, found: list[Symbol]) -> list[Symbol]:
+        """For a host's code or a scenario, a mod's own names hide none of the game's. Among mods, the later wins."""
+        named = [symbol for symbol in found if not isinstance(symbol, EnumMemberSymbol)]
+        return [symbol for symbol in named if symbol.package not in self.mods] or named[-1:] or found
+
+    def are_rivals(self, one: Layer, other: Layer) -> bool:
+        """Whether only a player's load order can settle a conflict between them."""
+        first = one.file.package
+        second = other.file.package
+        are_related = first is second or first in second.reach or second in first.reach
+        return not are_related and (first in self.mods or second in self.mods)
 
     def shape(self, name: ast.Name, file: File) -> Shape | None:
         """The type or kind of that name. Reports when there is none."""

@@ -29,6 +29,13 @@ def ruleset_package(loader: Loader, ruleset: str, user: Path | None = None) -> P
     return package
 
 
+def with_mods(loader: Loader, package: Package, options: argparse.Namespace) -> Package:
+    mods = getattr(options, "mods", [])
+    for mod in mods:
+        require_ruleset(loader, mod)
+    return loader.with_mods(package, mods)
+
+
 def _best_setting(alone: Package, whole: Package) -> Package:
     """One file may be a library by itself, or need the others of its folder."""
     if alone is whole or not (problems := examine_despite_errors(alone)[1]):
@@ -52,4 +59,4 @@ def packages(options: argparse.Namespace) -> list[Package]:
         if not units:
             raise UsageError(f"there are no .dw files in {path.resolve()}")
         found += units if path.is_dir() else [_best_setting(units[0], loader.containing(path))]
-    return list(dict.fromkeys(found))
+    return [with_mods(loader, package, options) for package in dict.fromkeys(found)]

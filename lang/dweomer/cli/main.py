@@ -158,6 +158,10 @@ def _parser() -> argparse.ArgumentParser:
     repl.add_argument("rulesets", nargs="*", metavar="RULESET", help=f"{_RULESET} (default: ./rules and sandbox)")
     repl.add_argument("--seed", type=int, metavar="N", help="repeat an earlier game (default: a new seed)")
 
+    for each in (run, odds, check, test, show, repl):
+        what = f"a player's mod: {_RULESET}. Repeat it in load order; a later one wins a conflict"
+        each.add_argument("--mod", dest="mods", action="append", default=[], metavar="NAME", help=what)
+
     docs = command("docs", "build a static site for rulesets")
     docs.add_argument("rulesets", nargs="+", metavar="RULESET", help=_RULESET)
     docs.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the site goes")

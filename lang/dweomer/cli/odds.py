@@ -11,7 +11,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
 
-from dweomer.cli.loading import loader_for, ruleset_package
+from dweomer.cli.loading import loader_for, ruleset_package, with_mods
 from dweomer.cli.usage import FINE, scenario_file
 from dweomer.console.printing import complain, show_json, show_problems
 from dweomer.console.progress import showing_progress
@@ -26,7 +26,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def command(options: argparse.Namespace) -> int:
     sys.set_int_max_str_digits(0)  # an exact fraction can have many thousands of digits
     loader = loader_for(options)
-    package = loader.load(scenario_file(options))
+    package = with_mods(loader, loader.load(scenario_file(options)), options)
     versions = [package]
     if options.against:
         versions.append(package.using(ruleset_package(loader, options.against, options.file.resolve())))

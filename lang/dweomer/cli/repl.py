@@ -17,14 +17,14 @@ from dweomer.support.system import is_terminal
 
 def command(options: argparse.Namespace) -> int:
     loader = loader_for(options)
-    for ruleset in options.rulesets:
+    for ruleset in (*options.rulesets, *options.mods):
         require_ruleset(loader, ruleset)
     rulesets = options.rulesets or [*(["rules"] if Path("rules").is_dir() else []), "sandbox"]
     if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         return _follow_pipe(rulesets, options)
     from dweomer.repl.terminal import converse, read_answer
 
-    shell = Shell(rulesets, search_path(options), options.seed, read_answer)
+    shell = Shell(rulesets, search_path(options), options.seed, read_answer, options.mods)
     show(f"Dweomer, with {', '.join(rulesets)}; seed {shell.game.seed}. Type :help for help.")
     with suppress(SystemExit):
         converse(shell)
@@ -57,7 +57,7 @@ def _follow_pipe(rulesets: list[str], options: argparse.Namespace) -> int:
         show(f"{cue}{lines.peek() or ''}".rstrip())
         return lines.take()
 
-    shell = Shell(rulesets, search_path(options), options.seed, read_answer)
+    shell = Shell(rulesets, search_path(options), options.seed, read_answer, options.mods)
     with suppress(EOFError, SystemExit):
         while True:
             text = first = lines.take()

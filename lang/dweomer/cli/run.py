@@ -44,7 +44,8 @@ class _Player(Environment):
 
 
 def command(options: argparse.Namespace) -> int:
-    build = scenario_build(scenario_file(options), search_path(options), keep=not (options.trace or options.interpret))
+    keep = not (options.trace or options.interpret)
+    build = scenario_build(scenario_file(options), search_path(options), keep=keep, mods=options.mods)
     show_problems(build.warnings)
     seed = new_seed() if options.seed is None else options.seed
     if build.program.scenario.is_empty:

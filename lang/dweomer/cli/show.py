@@ -3,7 +3,7 @@
 import argparse
 
 from dweomer.checker.check import examine
-from dweomer.cli.loading import loader_for, ruleset_package
+from dweomer.cli.loading import loader_for, ruleset_package, with_mods
 from dweomer.cli.usage import FINE, UsageError
 from dweomer.console.printing import show
 from dweomer.reference.definitions import Catalogue
@@ -11,7 +11,8 @@ from dweomer.reference.listing import listing_of
 
 
 def command(options: argparse.Namespace) -> int:
-    catalogue = Catalogue(examine(ruleset_package(loader_for(options), options.ruleset)))
+    loader = loader_for(options)
+    catalogue = Catalogue(examine(with_mods(loader, ruleset_package(loader, options.ruleset), options)))
     try:
         show(listing_of(catalogue, options.name))
     except LookupError as error:

@@ -20,21 +20,27 @@ if TYPE_CHECKING:
 _MOST_ENTRIES = 40
 
 
-def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool) -> Build:
+def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool, mods: Sequence[str] = ()) -> Build:
     """With `keep`, a new build is cached. That compiles it, which is wasted on a caller that only interprets."""
-    return _build(("scenario", str(file)), search_path, lambda loader: loader.load(file), keep, with_cases=True)
+    what = "scenario", str(file), *mods
+    return _build(what, search_path, lambda loader: loader.with_mods(loader.load(file), mods), keep, with_cases=True)
 
 
 def rules_build(
-    rulesets: Sequence[str], search_path: Sequence[Path], home: Path, declarations: str, disk: Disk | None
+    rulesets: Sequence[str],
+    search_path: Sequence[Path],
+    home: Path,
+    declarations: str,
+    disk: Disk | None,
+    mods: Sequence[str] = (),
 ) -> Build:
     """`declarations` is script text to add to the rulesets. It changes often, so a build with any is not cached."""
     from dweomer.syntax.source import Source
 
     def load(loader: "Loader") -> "Package":
-        return loader.load_rulesets(rulesets, Source("<input>", declarations), home)
+        return loader.with_mods(loader.load_rulesets(rulesets, Source("<input>", declarations), home), mods, home)
 
-    what = "rules", *rulesets, str(home), declarations
+    what = "rules", str(len(rulesets)), *rulesets, *mods, str(home), declarations
     return _build(what, search_path, load, not declarations, disk, with_checker=True)
 
 

@@ -145,6 +145,8 @@ class Names(NamedTuple):
     types: tuple[Declared, ...]
     record_defaults: dict[tuple[RecordType, str], Routine]
     files: tuple[ScriptFile, ...]
+    categories: dict[str, Category]
+    """Each type and kind by its key, which is `library.name`, and by its bare name unless another hides it."""
 
 
 class Program:

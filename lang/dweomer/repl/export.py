@@ -35,9 +35,12 @@ def as_expression(answer: Any, game: Game) -> str:
     return as_source(answer)
 
 
-def scenario_of(entries: Sequence[Entry], rulesets: Sequence[str], seed: object, file: str) -> str:
+def scenario_of(
+    entries: Sequence[Entry], rulesets: Sequence[str], seed: object, file: str, mods: Sequence[str] = ()
+) -> str:
     folders = dict.fromkeys(Path(each).resolve().parent for each in rulesets if not each.isidentifier())
     command = f"dweomer run {file} --seed {seed}" + "".join(f" --path {folder}" for folder in folders)
+    command += "".join(f" --mod {mod}" for mod in mods)
     modules = [parse(Source("", entry.code)).module for entry in entries]
     declarations = {key: text for module in modules for key, text in declarations_of(module).items()}
     names = (each if each.isidentifier() else Path(each).resolve().stem for each in rulesets)

@@ -27,8 +27,14 @@ class Shell:
     """`read_answer` shows its argument and reads a line. It raises EOFError or KeyboardInterrupt to give up."""
 
     def __init__(
-        self, rulesets: Sequence[str], path: Sequence[Path], seed: int | None, read_answer: Callable[[str], str]
+        self,
+        rulesets: Sequence[str],
+        path: Sequence[Path],
+        seed: int | None,
+        read_answer: Callable[[str], str],
+        mods: Sequence[str] = (),
     ) -> None:
+        self._mods = mods
         self._rulesets = rulesets
         self._path = path
         self._read_answer = read_answer
@@ -39,7 +45,7 @@ class Shell:
         self._start(seed)
 
     def _start(self, seed: int | None) -> None:
-        self.game: Game = dweomer.load(*self._rulesets, path=self._path).start(seed, undo_depth=1000)
+        self.game: Game = dweomer.load(*self._rulesets, path=self._path, mods=self._mods).start(seed, undo_depth=1000)
         show_problems(self.game.rules.warnings)
         self._entries: list[Entry] = []
 
@@ -212,7 +218,7 @@ class Shell:
         if Path(file).exists():
             raise CommandError(f"{file} exists already; give another name")
         with open(file, "x", encoding="utf-8") as scenario:
-            scenario.write(scenario_of(self._entries, self._rulesets, self.game.seed, file))
+            scenario.write(scenario_of(self._entries, self._rulesets, self.game.seed, file, self._mods))
         show(f"wrote {file}")
 
     def _do_help(self, _: str) -> None:
