@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 from textwrap import dedent
@@ -7,6 +8,9 @@ import pytest
 
 import dweomer
 from dweomer.cli import main
+
+# As the command line does. Checked rulesets are large and last long, so frequent searches for garbage find little.
+gc.set_threshold(200_000, 20, 20)
 
 
 class Result(NamedTuple):
@@ -23,6 +27,8 @@ class Result(NamedTuple):
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        # Many tests start Python again, which would otherwise compile Dweomer's source each time.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 
 

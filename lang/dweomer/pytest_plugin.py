@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from dweomer.driver.libraries import Libraries
     from dweomer.odds.analysis import Analysis
     from dweomer.syntax.source import Span
 
+_LIBRARIES: "pytest.StashKey[Libraries]" = pytest.StashKey()
 _HAS_TEST = re.compile(r'(^|[\r\n])test\s*"')
 
 
@@ -61,11 +63,12 @@ class ScriptFile(pytest.File):
     @cached_property
     def checked(self) -> "Analysis | str":
         """The program, or its diagnostics."""
+        from dweomer.driver.libraries import Libraries
         from dweomer.odds.analysis import Analysis
         from dweomer.syntax.diagnostics import CheckError
 
         try:
-            return Analysis.of(self._package)
+            return Analysis(self.config.stash.setdefault(_LIBRARIES, Libraries()).build(self._package))
         except CheckError as error:
             return str(error)
 

@@ -42,9 +42,16 @@ action def conjure() -> Item? = none:
 '''
 
 
+@pytest.fixture(scope="module")
+def wands(tmp_path_factory):
+    script = tmp_path_factory.mktemp("wands") / "rules.dw"
+    script.write_text(WANDS)
+    return dweomer.load(script)
+
+
 @pytest.fixture(params=[False, True], ids=["compiled", "interpreted"])
-def game(load, request):
-    return load(WANDS).start(seed=1, interpret=request.param)
+def game(wands, request):
+    return wands.start(seed=1, interpret=request.param)
 
 
 @pytest.fixture
@@ -261,7 +268,10 @@ def test_declarations_and_lets_last(game):
     assert game.eval("twice(1)") == 3
 
 
-def test_reload_keeps_the_world_and_a_broken_edit_keeps_the_rules(game, wand, write):
+@pytest.mark.parametrize("interpret", [False, True], ids=["compiled", "interpreted"])
+def test_reload_keeps_the_world_and_a_broken_edit_keeps_the_rules(load, write, interpret):
+    game = load(WANDS).start(seed=1, interpret=interpret)
+    wand = game.eval("give(wand())")
     game.run("item.charges = 9", item=wand)
     write("rules.dw", WANDS.replace("2d6", "2d"))
     with pytest.raises(dweomer.CheckError):

@@ -25,7 +25,7 @@ def observed(cli, *options):
 
 def test_a_second_run_checks_nothing_on_either_back_end(cli, cache, monkeypatch):
     assert observed(cli) == 1
-    monkeypatch.setattr(check, "examine", None)
+    monkeypatch.setattr(check, "_build", None)
     assert observed(cli) == observed(cli, "--interpret") == observed(cli, "--trace") == 1
 
 
@@ -51,10 +51,10 @@ def test_a_new_file_is_seen_and_so_is_one_that_hides_a_library(cli, cache, write
 )
 def test_a_damaged_entry_is_made_again(cli, cache, damage):
     observed(cli)
-    (entry,) = cache.glob("*.build")
-    broken = damage(entry.read_bytes())
-    entry.write_bytes(broken)
-    assert observed(cli) == 1 and entry.read_bytes() != broken
+    for entry in list(cache.glob("*.build")):
+        broken = damage(entry.read_bytes())
+        entry.write_bytes(broken)
+        assert observed(cli) == 1 and entry.read_bytes() != broken
 
 
 def test_a_cache_that_cannot_be_made_or_that_others_can_write_to_is_not_used(cli, cache, monkeypatch, write):

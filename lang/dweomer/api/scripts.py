@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dweomer.checker.disk import Disk
+from dweomer.driver.build import Build
 from dweomer.driver.cache import rules_build
 from dweomer.ir.types import Type
 from dweomer.runtime.compiled import Compiled
@@ -74,7 +74,7 @@ class Scripts:
         home: str,
         declarations: Declarations = (),
         mods: tuple[str, ...] = (),
-        disk: Disk | None = None,
+        earlier: Build | None = None,
     ) -> None:
         self.rulesets = rulesets
         self.mods = mods
@@ -84,7 +84,7 @@ class Scripts:
         self.declarations = declarations
         folders = [Path(self.home, each) for each in path]
         declared = "\n".join(text for _, text in declarations)
-        self.build = rules_build(rulesets, folders, Path(self.home), declared, disk, mods)
+        self.build = rules_build(rulesets, folders, Path(self.home), declared, earlier, mods)
         self.checker_lock = threading.RLock()
         """Checking a snippet changes the checker's state, so one thread does it at a time."""
         self.prepare = lru_cache(maxsize=256)(self._prepare)
@@ -98,8 +98,7 @@ class Scripts:
         declarations = tuple({**dict(self.declarations), **more}.items())
         if declarations == self.declarations:
             return self
-        disk = self.build.checked().package.disk
-        return Scripts(self.rulesets, self.path, self.home, declarations, self.mods, disk and disk.copy())
+        return Scripts(self.rulesets, self.path, self.home, declarations, self.mods, self.build)
 
     def _prepare(self, code: str, variables: tuple[tuple[str, Type], ...], compiled: bool) -> Prepared:
         from dweomer.checker.snippets import check_snippet

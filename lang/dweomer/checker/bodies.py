@@ -31,6 +31,12 @@ class Bodies:
         self.built: list[Function] = []
         """Every one, including the expressions of constants and defaults."""
 
+    def continued(self) -> "Bodies":
+        """A checker for a script on top of all that this one has checked."""
+        bodies = Bodies(self.symbols.continued())
+        bodies.findings = self.findings.conclusions(bodies.symbols.problems)
+        return bodies
+
     def scope(self, file: File) -> BodyChecker:
         return BodyChecker(self.symbols, self.findings, file)
 

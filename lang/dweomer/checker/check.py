@@ -9,14 +9,14 @@ from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.declarations import Collector
 from dweomer.checker.definitions import check_definitions, resolve_signatures
 from dweomer.checker.disk import notes_on_links
-from dweomer.checker.effects import LABEL, Effects, Use
+from dweomer.checker.effects import LABEL, Use
 from dweomer.checker.exports import public_names
 from dweomer.checker.kinds import KindBuilder
 from dweomer.checker.leaves import mark_leaves
 from dweomer.checker.lints import warn_of_holes_in_docstrings
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
-from dweomer.checker.scope import Findings
+from dweomer.checker.reuse import moved_onto
 from dweomer.checker.symbols import FunctionSymbol, Symbols, ValueSymbol
 from dweomer.ir import core
 from dweomer.ir.callables import Routine
@@ -67,6 +67,14 @@ def examine_despite_errors(package: Package, *, note_uses: bool = False) -> tupl
     return checked, _blaming_links(_a_few_for_each_sheet(problems, files), packages)
 
 
+def examine_on_top(package: Package, libraries: Checked) -> Checked | None:
+    """Check only the package itself, which `reuse.leaves_libraries_alone`. None if it has an error."""
+    moved = moved_onto(package, libraries.package)
+    with collector_paused():
+        checked = _build(moved, [*libraries.package.in_order()[:-1], moved], False, libraries)
+    return None if checked.bodies.symbols.problems else checked
+
+
 def _a_few_for_each_sheet(problems: list[Diagnostic], files: list[File]) -> list[Diagnostic]:
     """One wrong column would otherwise give an error for each of thousands of rows."""
     sheets = {source for file in files for source in file.sheets.values()}
@@ -93,22 +101,30 @@ def _blaming_links(problems: list[Diagnostic], packages: list[Package]) -> list[
 
 
 @retried_with_more_stack
-def _build(package: Package, packages: list[Package], note_uses: bool) -> Checked:
-    collector = Collector()
-    collector.symbols.uses = {} if note_uses else None
-    collector.symbols.mods = package.mods
-    collector.collect(packages)
-    symbols = collector.symbols
-    for file in (file for each in packages for file in each.files):
+def _build(package: Package, packages: list[Package], note_uses: bool, libraries: Checked | None = None) -> Checked:
+    """With `libraries`, all but the last package are checked already. Nothing of theirs may be changed here."""
+    bodies = libraries.bodies.continued() if libraries else Bodies(Symbols(uses={} if note_uses else None))
+    symbols = bodies.symbols
+    symbols.mods = package.mods
+    unchecked = [package] if libraries else packages
+    collector = Collector(symbols)
+    declared = collector.collect(unchecked)
+    for file in (file for each in unchecked for file in each.files):
         warn_of_holes_in_docstrings(file.parsed.module.span.source, symbols.warnings)
     program = Program()
-    collect_members(symbols, collector.events)
-    bodies = Bodies(symbols)
-    resolve_signatures(bodies)
-    check_definitions(bodies)
-    program.placeholder, *kinds = KindBuilder(bodies).build()
+    if libraries:
+        resolve_signatures(bodies, declared, ())
+        check_definitions(bodies, declared, ())
+        program.placeholder, *kinds = libraries.program.placeholder, *libraries.program.kinds
+    else:
+        collect_members(symbols, collector.events)
+        members = [member for members in symbols.members.values() for member in members]
+        resolve_signatures(bodies, declared, members)
+        check_definitions(bodies, declared, members)
+        program.placeholder, *kinds = KindBuilder(bodies).build()
     statements = (statement for statement, _ in bodies.findings.effects.statements)
-    program.reporters = tuple(each for each in statements if isinstance(each, core.Observe | core.Measure))
+    reporters = (each for each in statements if isinstance(each, core.Observe | core.Measure))
+    program.reporters = (*(libraries.program.reporters if libraries else ()), *reporters)
     program.scenario = _scenario(bodies, package.files[0])
     program.tests = _tests(bodies, package)
     program.option_label = symbols.hook("option_label")
@@ -116,17 +132,17 @@ def _build(package: Package, packages: list[Package], note_uses: bool) -> Checke
     bodies.findings.effects.restricted.append((LABEL, [label]))
     bodies.findings.effects.resolve(symbols.problems)
     bodies.findings.chances.resolve(symbols.problems)
-    bodies.findings = Findings(symbols.problems, Effects(causes=bodies.findings.effects.causes))
+    bodies.findings = bodies.findings.conclusions(symbols.problems)
 
     program.kinds = tuple(kinds)
-    program.functions = tuple(bodies.functions)
+    program.functions = (*(libraries.program.functions if libraries else ()), *bodies.functions)
     program.new_game = symbols.hook("new_game")
     program.before_become = symbols.hook("before_become")
     program.after_become = symbols.hook("after_become")
     program.moved = symbols.members["moved"][0].event
     program.variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
     program.modified = frozenset(key for kind in (program.placeholder, *kinds) for _, _, key in kind.modifiers)
-    mark_leaves(program)
+    mark_leaves(program, bodies.functions)
     program.values = tuple(_values(symbols))
     program.names = public_names(symbols, [file for each in packages for file in each.files])
     if not symbols.problems:

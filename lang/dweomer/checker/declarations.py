@@ -29,13 +29,15 @@ from dweomer.syntax.sheets import as_name
 
 
 class Collector:
-    def __init__(self) -> None:
-        self.symbols = Symbols()
+    def __init__(self, symbols: Symbols) -> None:
+        self.symbols = symbols
         self.events: list[Layer] = []
         self._problems = self.symbols.problems
-        self._keys: set[str] = set()
+        self._keys = symbols.keys
 
-    def collect(self, packages: list[Package]) -> None:
+    def collect(self, packages: list[Package]) -> list[Symbol]:
+        """Gives the symbols that these packages declare."""
+        earlier = len(self.symbols.declared)
         for package in packages:
             written = [(file, node) for file in package.files for node in file.parsed.module.declarations]
             for file, node in written:
@@ -44,12 +46,14 @@ class Collector:
                 if isinstance(node, ast.Overlay):
                     for change in self._changes(file, node):
                         self._overlay(file, node.word, change)
-        for symbol in self.symbols.declared:
+        declared = self.symbols.declared[earlier:]
+        for symbol in declared:
             if isinstance(symbol, ValueSymbol | FunctionSymbol):
                 symbol.layers = stack_layers(symbol.layers, self.symbols)
         self.symbols.entity = next(iter(self.symbols.shapes.values()))
         for shape in self.symbols.shapes.values():
             self._trace_ancestry(shape, [])
+        return declared
 
     def _declare(self, file: File, node: ast.Declaration) -> None:
         match node:

@@ -1,27 +1,28 @@
 """Signatures, top-level values and functions. Signatures come first, since any body may call anything."""
 
+from collections.abc import Sequence
+
 from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
-from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, Shape, ValueSymbol
+from dweomer.checker.symbols import FunctionSymbol, Inferred, Layer, Member, RecordSymbol, Shape, Symbol, ValueSymbol
 from dweomer.ir.callables import Event, Routine, Signature
 from dweomer.ir.types import NOTHING, UNKNOWN, Type
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import Remark
 
 
-def resolve_signatures(bodies: Bodies) -> None:
-    symbols = bodies.symbols
-    for symbol in symbols.declared:
+def resolve_signatures(bodies: Bodies, declared: Sequence[Symbol], members: Sequence[Member]) -> None:
+    for symbol in declared:
         if isinstance(symbol, FunctionSymbol):
             symbol.signature = _common_signature(bodies, symbol.layers, allow_like=True)
             symbol.routine.default = _default_result(bodies, symbol.layers[0], symbol.signature)
         elif isinstance(symbol, RecordSymbol):
             symbol.signature = _signature(bodies, symbol.layers[0])
             symbol.type.fields.update({field.name: field.type for field in symbol.signature.parameters})
-    for member in _members(bodies):
+    for member in members:
         layers = [layer for _, layer in member.declarations]
         if member.role != "field":
             member.signature = _common_signature(bodies, layers)
@@ -30,8 +31,8 @@ def resolve_signatures(bodies: Bodies) -> None:
             member.event = Event(member.name, member.declarations[0][0].category, default)
 
 
-def check_definitions(bodies: Bodies) -> None:
-    for symbol in bodies.symbols.declared:
+def check_definitions(bodies: Bodies, declared: Sequence[Symbol], members: Sequence[Member]) -> None:
+    for symbol in declared:
         if isinstance(symbol, ValueSymbol):
             _check_value(bodies, symbol)
         elif isinstance(symbol, FunctionSymbol):
@@ -39,7 +40,7 @@ def check_definitions(bodies: Bodies) -> None:
             _check_function(bodies, symbol)
         elif isinstance(symbol, RecordSymbol):
             _check_defaults(bodies, symbol.layers[0], symbol.signature, None)
-    for member in _members(bodies):
+    for member in members:
         if member.role != "field":
             _, first = member.declarations[0]
             _check_defaults(bodies, first, member.signature, member.event.default if member.role == "event" else None)
@@ -58,10 +59,6 @@ def _why_unrelated_clash(member: Member, shape: Shape, owner: Shape) -> str:
     if member.name.startswith("_"):
         return f"{why}; rename one"
     return f"{why}; rename it, or call it `_{member.name}` to keep it private to this file"
-
-
-def _members(bodies: Bodies) -> list[Member]:
-    return [member for members in bodies.symbols.members.values() for member in members]
 
 
 def _takes_type_from_target(layer: Layer) -> bool:

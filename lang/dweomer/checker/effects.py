@@ -103,6 +103,8 @@ class Effects:
                     pending.append((caller, use.what, use.span))
                 else:
                     callers.setdefault(use.what, []).append(caller)
+                    known = causes.get(use.what, {})  # of a library that was checked earlier
+                    pending += ((caller, effect, span) for effect, span in known.items())
         for callee, effect, span in pending:  # a breadth-first worklist, so the nearest cause is found first
             if effect not in causes.setdefault(callee, {}):
                 causes[callee][effect] = span

@@ -1,7 +1,10 @@
 """Finding leaf functions, which can neither call nor loop. Their time is bounded, so calling one takes no step."""
 
+from collections.abc import Iterable
+
 from dweomer.ir import core
 from dweomer.ir.builtins import CALLING
+from dweomer.ir.callables import Function
 from dweomer.ir.program import Program, Sort
 
 CALLS_OR_LOOPS: dict[type[core.Node], bool] = {
@@ -43,11 +46,11 @@ Every node is listed, so that a new one cannot be taken for harmless by mistake.
 """
 
 
-def mark_leaves(program: Program) -> None:
+def mark_leaves(program: Program, functions: Iterable[Function]) -> None:
     with_code = {"holder", *program.modified}
     for kind in (program.placeholder, *program.kinds):
         with_code.update(key for key, field in kind.fields.items() if field.sort is Sort.COMPUTED or field.setter)
-    for function in program.functions:
+    for function in functions:
         function.is_leaf = not any(_may_call(node, with_code) for node in core.walk(*function.body))
 
 

@@ -85,6 +85,11 @@ class Findings:
     effects: Effects = field(factory=Effects)
     chances: Chances = field(factory=Chances)
 
+    def conclusions(self, problems: Problems) -> Findings:
+        """Once all is resolved, a copy of the part that more code can be checked against."""
+        effects = Effects(causes=dict(self.effects.causes))
+        return Findings(problems, effects, Chances(field_values=self.chances.field_values))
+
     def absorb(self, other: Findings) -> None:
         self.problems.extend(other.problems)
         self.effects.restricted += other.effects.restricted

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import NamedTuple
 
 from attrs import define, field, frozen
@@ -190,6 +191,8 @@ class Symbols:
     ignored_columns: set[Span] = field(factory=set)
     """The headings in spreadsheets that have had their one warning."""
     declared: list[Symbol] = field(factory=list)
+    keys: set[str] = field(factory=set)
+    """Those that types and variables have taken."""
     by_name: dict[str, list[Symbol]] = field(factory=dict)
     shapes: dict[Category, Shape] = field(factory=dict)
     members: dict[str, list[Member]] = field(factory=dict)
@@ -199,6 +202,18 @@ class Symbols:
     entity: Shape = field(init=False)
     uses: dict[Span, object] | None = None
     """What each name in the scripts stands for. Kept only for an editor."""
+
+    def continued(self) -> Symbols:
+        """A copy to which top-level names can be added. It shares the types and their members."""
+        more = copy(self)
+        more.problems = Problems()
+        more.warnings = Problems(self.warnings)
+        more.ignored_columns = set(self.ignored_columns)
+        more.keys = set(self.keys)
+        more.declared = list(self.declared)
+        more.by_name = {name: list(symbols) for name, symbols in self.by_name.items()}
+        more.uses = None if self.uses is None else dict(self.uses)
+        return more
 
     def note(self, name: Span, named: object) -> None:
         if self.uses is not None and named:

@@ -6,13 +6,18 @@ from dweomer.checker.check import examine_despite_errors
 from dweomer.cli.loading import packages
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT
 from dweomer.console.printing import complain, counted, show, show_json, show_problems
+from dweomer.driver.libraries import Libraries
 from dweomer.syntax.diagnostics import Diagnostic, in_reading_order
 
 
 def command(options: argparse.Namespace) -> int:
     units = packages(options)
     found: list[Diagnostic] = []
+    libraries = Libraries()
     for package in units:
+        if len(units) > 1 and (build := libraries.reusing(package)):
+            found += build.warnings
+            continue
         checked, errors = examine_despite_errors(package)
         found += errors
         found += checked.warnings if checked else ()

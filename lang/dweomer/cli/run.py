@@ -10,6 +10,7 @@ from dweomer.driver.build import Build
 from dweomer.driver.cache import scenario_build
 from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault
+from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.scenarios import Case, describe_case, observations, play
@@ -17,6 +18,10 @@ from dweomer.runtime.stream import new_seed
 from dweomer.runtime.values import Entity, Value, as_json, describe
 from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import ScriptError
+
+_SHORT_RUN = 10_000
+"""Steps, in all cases together."""
+_FEW_CASES = 50
 
 
 class _Player(Environment):
@@ -52,10 +57,26 @@ def command(options: argparse.Namespace) -> int:
         complain(f"note: {options.file} has no top-level statements, so there is nothing to play")
     if not options.json:
         show(f"seed {seed}")
+    options.interpret = options.interpret or (not build.is_compiled and _is_short(build, seed))
     results = [_play(build, case, seed, options) for case in build.cases]
     if options.json:
         show_json({"seed": seed, "cases": results} if "vary" in results[0] else results[0])
     return FINE
+
+
+def _is_short(build: Build, seed: int) -> bool:
+    """Whether interpreting it is quicker than compiling it. This plays it silently, which stops at any prompt."""
+    if len(build.cases) > _FEW_CASES:
+        return False
+    for case in build.cases:
+        machine = build.machine(seed, Limits(steps=_SHORT_RUN // len(build.cases)), interpret=True)
+        machine.discards_journal = True
+        try:
+            machine.start()
+            play(machine, build.program.scenario, case)
+        except Fault:
+            return False
+    return True
 
 
 def _machine(build: Build, seed: int, options: argparse.Namespace) -> Machine:

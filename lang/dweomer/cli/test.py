@@ -8,6 +8,7 @@ from dweomer.checker.loader import PRELUDE, bundled_folders
 from dweomer.cli.loading import packages
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT
 from dweomer.console.printing import complain, show, show_problems
+from dweomer.driver.libraries import Libraries
 from dweomer.odds.analysis import Analysis
 from dweomer.odds.coverage import Coverage, FileCoverage
 from dweomer.odds.testing import TEST_SAMPLES, judge
@@ -17,9 +18,10 @@ from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
 def command(options: argparse.Namespace) -> int:
     analyses = []
     problems: list[Diagnostic] = []
+    libraries = Libraries()
     for package in packages(options):
         try:
-            analyses.append(Analysis.of(package))
+            analyses.append(Analysis(libraries.build(package)))
         except CheckError as error:
             problems += error.diagnostics
     if problems:

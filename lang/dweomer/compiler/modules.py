@@ -27,12 +27,25 @@ _WHILE_LOADING = Limits(steps=500_000, seconds=1)
 def lower_program(program: Program) -> Module | None:
     """None for a program that nests deeper than Python can, which the interpreter must then run."""
     with collector_paused():
-        _evaluate_constants(program)
-        return ModuleBuilder(Facts(program, stat_inputs(program))).build(_callable_chains(program), with_fused=True)
+        machine = Interpreter(program, limits=_WHILE_LOADING)
+        _evaluate_values(machine)
+        _evaluate_fields(machine)
+        chains = (*_top_level_chains(program), *_member_chains(program))
+        return ModuleBuilder(Facts(program, stat_inputs(program))).build(chains, with_fused=True)
+
+
+def lower_on_top(program: Program, libraries: Program, lowered: Module) -> Module | None:
+    """Only what a program adds to its libraries, whose kinds it shares. It is linked after their module."""
+    with collector_paused():
+        program.constants.update(libraries.constants)
+        _evaluate_values(Interpreter(program, limits=_WHILE_LOADING))
+        builder = ModuleBuilder(Facts(program, lowered.stat_inputs), lowered.entries, lowered.fused)
+        return builder.build(chain for chain in _top_level_chains(program) if chain not in lowered.entries)
 
 
 class ModuleBuilder:
-    def __init__(self, facts: Facts, linked: Container[Chain] = ()) -> None:
+    def __init__(self, facts: Facts, linked: Container[Chain] = (), fused: Iterable[tuple[Category, str]] = ()) -> None:
+        """`linked` and `fused` are the functions that the image will have already."""
         self.facts = facts
         self.links: dict[str, Link] = {}
         self.not_inlinable: set[Function] = set()
@@ -40,7 +53,7 @@ class ModuleBuilder:
         self._linked = linked
         self._link_names: dict[tuple[str, object], str] = {}
         self._entries: dict[Chain, str] = {}
-        self.fused: dict[tuple[Category, str], str] = {}
+        self.fused = {key: self.link("fused", key) for key in fused}
         self._pending: list[Chain] = []
         self._sites = array("i", [0, 0, 0, 0])
 
@@ -55,7 +68,8 @@ class ModuleBuilder:
                 code = compile(ast.Module(body, []), "<dweomer>", "exec")
         except (TooDeeplyNested, SyntaxError):
             return None
-        return Module(marshal.dumps(code), self.links, self._entries, self.fused, self.facts.stat_inputs, self._sites)
+        fused = self.fused if with_fused else {}
+        return Module(marshal.dumps(code), self.links, self._entries, fused, self.facts.stat_inputs, self._sites)
 
     def _lower_fused(self) -> Iterator[ast.stmt]:
         program = self.facts.program
@@ -103,13 +117,15 @@ class ModuleBuilder:
         return {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
 
 
-def _evaluate_constants(program: Program) -> None:
-    """All of them share one allowance of steps. Any that fails is left until a game needs it."""
-    machine = Interpreter(program, limits=_WHILE_LOADING)
-    for routine in program.values:
+def _evaluate_values(machine: Interpreter) -> None:
+    """All constants share one allowance of steps. Any that fails is left until a game needs it."""
+    for routine in machine.program.values:
         with suppress(Fault):
             machine.default(routine)
-    for kind in (*program.kinds, program.placeholder):
+
+
+def _evaluate_fields(machine: Interpreter) -> None:
+    for kind in (*machine.program.kinds, machine.program.placeholder):
         with suppress(Fault):
             machine.show(kind)
         for key, field in kind.fields.items():
@@ -121,7 +137,7 @@ def _evaluate_constants(program: Program) -> None:
                 machine.constant((marks,), kind)
 
 
-def _callable_chains(program: Program) -> Iterator[Chain]:
+def _top_level_chains(program: Program) -> Iterator[Chain]:
     """All that the machine or a host can call. What those call in turn is found as they are lowered."""
     yield from ((scenario.function,) for scenario in (program.scenario, *program.tests))
     yield from (variable.initial.chain for variable in program.variables)
@@ -132,6 +148,9 @@ def _callable_chains(program: Program) -> Iterator[Chain]:
         if not isinstance(target, Event | str):
             yield target.chain
     yield from (default.chain for default in program.names.record_defaults.values())
+
+
+def _member_chains(program: Program) -> Iterator[Chain]:
     for kind in (*program.kinds, program.placeholder):
         yield from (field.chain for field in kind.fields.values() if field.sort is Sort.COMPUTED)
         yield from (field.setter for field in kind.fields.values() if field.setter)

@@ -23,8 +23,13 @@ if TYPE_CHECKING:
 
 
 class Build:
-    def __init__(self, program: Program, checked: Checked | None = None, rest: Unpacker | None = None) -> None:
+    def __init__(
+        self, program: Program, checked: Checked | None = None, rest: Unpacker | None = None, base: Build | None = None
+    ) -> None:
+        """`base` is the build of its libraries, if it was checked on top of them."""
         self.program = program
+        self.base = base
+        self._packed_objects = rest.objects if rest else []
         self._checked = checked
         self._rest = rest
         self._has_bodies = rest is None
@@ -42,25 +47,38 @@ class Build:
 
         return Interpreter(self.with_bodies(), seed, limits)
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it, or the base that is most of it, has been compiled already."""
+        return "modules" in vars(self) or (self.base is not None and self.base.is_compiled)
+
     @cached_property
     def warnings(self) -> tuple[Diagnostic, ...]:
         return tuple(self.checked().warnings)
 
     @cached_property
-    def module(self) -> Module | None:
-        from dweomer.compiler.modules import lower_program
+    def modules(self) -> tuple[Module, ...]:
+        """Its compiled code, in the order of linking. Empty if it cannot be compiled."""
+        from dweomer.compiler.modules import lower_on_top, lower_program
 
         try:
-            return retried_with_more_stack(lower_program)(self.program)
+            if self.base is None:
+                module = retried_with_more_stack(lower_program)(self.program)
+                return (module,) if module else ()
+            if not (below := self.base.modules):
+                return ()
+            module = retried_with_more_stack(lower_on_top)(self.program, self.base.program, *below)
+            return (*below, module) if module else ()
         except RecursionError:  # from Python's own compiler, whose depth is fixed since 3.12
-            return None
+            return ()
 
     @cached_property
     def image(self) -> Image | None:
-        if self.module is None:
+        if not self.modules:
             return None
-        image = Image(self.program, self.module.stat_inputs, self.with_bodies)
-        image.entries = link(image, self.module)
+        image = Image(self.program, self.modules[0].stat_inputs, self.with_bodies)
+        for module in self.modules:
+            image.entries.update(link(image, module))
         return image
 
     @cached_property
@@ -93,17 +111,22 @@ class Build:
     def _facts(self) -> Facts:
         from dweomer.compiler.facts import Facts
 
-        assert self.module
-        return Facts(self.with_bodies(), self.module.stat_inputs)
+        return Facts(self.with_bodies(), self.modules[0].stat_inputs)
 
     # The stages of a packed build
 
     @retried_with_more_stack
-    def pack(self, *, with_cases: bool = False, with_checker: bool = False) -> bytes:
-        packer = Packer()
+    def pack(self, *, with_cases: bool = False, with_checker: bool = False, on_base: bool = False) -> bytes:
+        """With `on_base`, it holds only what it adds to its base, which must have been packed or unpacked."""
+        from dweomer.ir.core import Measure, Observe
+
+        below = self.base if on_base else None
+        packer = Packer(below._packed_objects if below else ())
+        packer.flatten([Measure, Observe])
         program = self.with_bodies()
         later = {"reporters": program.reporters, "functions": program.functions}
-        known = {"module": self.module, "warnings": self.warnings, **({"cases": self.cases} if with_cases else {})}
+        modules = self.modules[len(below.modules) :] if below else self.modules
+        known = {"modules": modules, "warnings": self.warnings, **({"cases": self.cases} if with_cases else {})}
         packer.stage(({name: value for name, value in vars(program).items() if name not in later}, known))
         packer.stage(later)
         packer.stage(packer.bodies())
@@ -113,24 +136,35 @@ class Build:
             packer.flatten([Member, Shape])
             packer.stage(self.checked()[1:])
             packer.stage(packer.bodies())
+            self._packed_objects = packer.objects
         return packer.packed()
 
     @classmethod
-    def unpack(cls, packed: bytes) -> Build:
+    def unpack(cls, packed: bytes, base: Build | None = None) -> Build:
         """Unpickling can run code, so give this only bytes that `pack` made for the same user."""
-        rest = Unpacker(packed)
+        rest = Unpacker(packed, base._packed_object if base else None)
         program = Program()
         state, known = rest.stage()
         for name, value in state.items():
             setattr(program, name, value)
-        build = cls(program, rest=rest)
+        build = cls(program, rest=rest, base=base)
         vars(build).update(known)
+        if base and build.modules:
+            build.modules = (*base.modules, *build.modules)
         return build
+
+    def _packed_object(self, number: int) -> object:
+        for next_stage in (self.with_bodies, self.checked):
+            if number >= len(self._packed_objects):
+                next_stage()
+        return self._packed_objects[number]
 
     def with_bodies(self) -> Program:
         """The program with its function bodies unpacked, which the interpreter needs and compiled code does not."""
         with self._unpacking:
             if self._rest and not self._has_bodies:
+                if self.base:
+                    self.base.with_bodies()
                 vars(self.program).update(self._rest.stage())
                 self._restore_bodies(self._rest)
                 self._has_bodies = True

@@ -1,72 +1,131 @@
-"""Builds kept in the user's own cache folder. An entry that is stale, damaged or unwritable is simply not used."""
+"""Builds kept in the user's own cache folder. An entry that is stale, damaged or unwritable is simply not used.
+
+A scenario has two entries where it can: one for its libraries, which other scenarios share, and a small one for what it
+adds. Compiling and packing take longer than checking, so they wait while the libraries are being edited: the first run
+after an edit only checks, and the next run with the same libraries fills the cache.
+"""
 
 import marshal
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from dweomer.checker.disk import Answers, Disk, still_hold
+from dweomer.checker.disk import Answers, still_hold
 from dweomer.driver.build import Build
 from dweomer.support.entries import drop_old_entries, entry_name, read_entry, write_entry
 from dweomer.support.system import FROZEN_VERSION, PACKAGE, cache_folder, collector_paused, portable
 
-if TYPE_CHECKING:
-    from dweomer.checker.loader import Loader, Package
-
+_SUFFIX = ".build"
 _MOST_ENTRIES = 40
+
+
+class _Entry(NamedTuple):
+    answers: Answers
+    packed: bytes
+    """Empty if the scripts were being edited."""
+    libraries: str = ""
+    """Their fingerprint, if the build was checked on top of them."""
+    mark: bytes = b""
+    """Which pack of them it is, or refers to."""
+
+
+class _Base(NamedTuple):
+    build: Build
+    mark: bytes
 
 
 def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool, mods: Sequence[str] = ()) -> Build:
     """With `keep`, a new build is cached. That compiles it, which is wasted on a caller that only interprets."""
-    what = "scenario", str(file), *mods
-    return _build(what, search_path, lambda loader: loader.with_mods(loader.load(file), mods), keep, with_cases=True)
+    path = _entry_path(("scenario", str(file), *mods), search_path)
+    old = _read(path)
+    is_unchanged = old is not None and still_hold(old.answers)
+    if old and is_unchanged and (found := _unpacked(old)):
+        return found
+    from dweomer.checker.loader import Loader
+    from dweomer.checker.reuse import fingerprint, leaves_libraries_alone
+    from dweomer.driver.libraries import Libraries
+
+    loader = Loader(search_path)
+    libraries = Libraries()
+    with collector_paused(), suppress(_TooDeep):
+        package = loader.with_mods(loader.load(file), mods)
+        key = fingerprint(package) if leaves_libraries_alone(package) else ""
+        base = _read_base(key) if key else None
+        if base:
+            libraries.keep(base.build)
+        build = libraries.build(package)
+        if not (path and keep):
+            return build
+        is_settled = old is None or is_unchanged or bool(key and old.libraries == key)
+        if build.base and (base or is_settled):
+            base = base or _write_base(key, build.base)
+            _write(path, _Entry(loader.disk.answers, _pack(build, with_cases=True, on_base=True), key, base.mark))
+        else:
+            _write(path, _Entry(loader.disk.answers, _pack(build, with_cases=True) if is_settled else b"", key))
+    return build
 
 
 def rules_build(
     rulesets: Sequence[str],
     search_path: Sequence[Path],
     home: Path,
-    declarations: str,
-    disk: Disk | None,
+    declarations: str = "",
+    earlier: Build | None = None,
     mods: Sequence[str] = (),
 ) -> Build:
-    """`declarations` is script text to add to the rulesets. It changes often, so a build with any is not cached."""
-    from dweomer.syntax.source import Source
+    """`declarations` is script text to add to the rulesets. It changes often, so a build with any is not cached.
 
-    def load(loader: "Loader") -> "Package":
-        return loader.with_mods(loader.load_rulesets(rulesets, Source("<input>", declarations), home), mods, home)
-
-    what = "rules", str(len(rulesets)), *rulesets, *mods, str(home), declarations
-    return _build(what, search_path, load, not declarations, disk, with_checker=True)
-
-
-def _build(
-    what: tuple[str, ...],
-    search_path: Sequence[Path],
-    load: Callable[["Loader"], "Package"],
-    keep: bool,
-    disk: Disk | None = None,
-    **stages: bool,
-) -> Build:
-    folder = cache_folder()
-    folders = [portable(str(each)) for each in (*search_path, os.getcwd())]
-    entry = folder and folder / entry_name(([portable(each) for each in what], folders, _version()), ".build")
-    if entry and (found := _read(entry)):
-        return found
+    With an `earlier` build of these rulesets, their files are taken as they were then.
+    """
+    path = (
+        None if declarations else _entry_path(("rules", str(len(rulesets)), *rulesets, *mods, str(home)), search_path)
+    )
+    old = _read(path)
+    if old and still_hold(old.answers):
+        return Build.unpack(old.packed)
     from dweomer.checker.check import examine
     from dweomer.checker.loader import Loader
+    from dweomer.driver.libraries import Libraries
+    from dweomer.syntax.source import Source
 
-    loader = Loader(search_path, disk)
-    with collector_paused():
-        build = Build.of(examine(load(loader)))
-        if entry and keep:
-            with suppress(RecursionError):  # too deep to pickle, so it is checked again each time
-                _write(entry, loader.disk.answers, build.pack(**stages))
+    disk = earlier.checked().package.disk if earlier else None
+    loader = Loader(search_path, disk and disk.copy())
+    with collector_paused(), suppress(_TooDeep):
+        package = loader.with_mods(loader.load_rulesets(rulesets, Source("<input>", declarations), home), mods, home)
+        if earlier:
+            libraries = Libraries()
+            if earlier.base or not earlier.checked().package.files[0].parsed.module.declarations:
+                libraries.keep(earlier.base or earlier)
+            return libraries.build(package)
+        build = Build.of(examine(package))
+        if path:
+            _write(path, _Entry(loader.disk.answers, _pack(build, with_checker=True)))
     return build
+
+
+class _TooDeep(Exception):
+    """The build is too deep to pickle, so it is checked again each time."""
+
+
+def _pack(build: Build, **stages: bool) -> bytes:
+    try:
+        return build.pack(**stages)
+    except RecursionError:
+        raise _TooDeep from None
+
+
+def _entry_path(what: tuple[str, ...], search_path: Sequence[Path]) -> Path | None:
+    folders = [portable(str(each)) for each in (*search_path, os.getcwd())]
+    return _path_for(([portable(each) for each in what], folders))
+
+
+def _path_for(key: object) -> Path | None:
+    folder = cache_folder()
+    return folder and folder / entry_name((key, _version()), _SUFFIX)
 
 
 @cache
@@ -88,14 +147,31 @@ def source_files(folder: str) -> Iterator[tuple[str, int, int]]:
                 yield from source_files(entry.path)
 
 
-def _read(entry: Path) -> Build | None:
-    contents = read_entry(entry)
-    if contents is None:
-        return None
-    answers, packed = marshal.loads(contents)
-    return Build.unpack(packed) if still_hold(answers) else None
+def _read(path: Path | None) -> _Entry | None:
+    contents = path and read_entry(path)
+    return _Entry(*marshal.loads(contents)) if contents else None
 
 
-def _write(entry: Path, answers: Answers, packed: bytes) -> None:
-    write_entry(entry, marshal.dumps((answers, packed)))
-    drop_old_entries(entry.parent, ".build", _MOST_ENTRIES)
+def _write(path: Path, entry: _Entry) -> None:
+    write_entry(path, marshal.dumps(tuple(entry)))
+    drop_old_entries(path.parent, _SUFFIX, _MOST_ENTRIES)
+
+
+def _unpacked(entry: _Entry) -> Build | None:
+    if not entry.mark:
+        return Build.unpack(entry.packed) if entry.packed else None
+    base = _read_base(entry.libraries)
+    return Build.unpack(entry.packed, base.build) if base and base.mark == entry.mark else None
+
+
+def _read_base(libraries: str) -> _Base | None:
+    entry = _read(_path_for(libraries))
+    return entry and _Base(Build.unpack(entry.packed), entry.mark)
+
+
+def _write_base(libraries: str, build: Build) -> _Base:
+    """Two packs of one build may number their objects differently, so each gets a mark of its own."""
+    mark = os.urandom(16)
+    if path := _path_for(libraries):
+        _write(path, _Entry({}, _pack(build, with_checker=True), libraries, mark))
+    return _Base(build, mark)

@@ -2,30 +2,45 @@
 
 One pickler writes all the stages, so the later ones refer to the very objects of the earlier. Objects that form long
 chains are written empty at first, and filled in afterwards, which keeps the pickler's own stack shallow.
+
+A program that was checked on top of packed libraries refers to their objects by number, and holds only what it adds.
 """
 
 import copyreg
 import io
 import pickle
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from dweomer.ir.callables import Function, Routine
+from dweomer.ir.callables import Event, Function, Routine, Variable
 from dweomer.ir.program import Kind
-from dweomer.ir.types import Category, EnumType, RecordType
+from dweomer.ir.types import Category, EnumMember, EnumType, RecordType
 from dweomer.support.system import collector_paused
+from dweomer.syntax.source import Source
+
+
+class _Referring(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, below: Sequence[object]) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self._numbers = {id(item): number for number, item in enumerate(below)}
+
+    def persistent_id(self, item: object) -> int | None:
+        return self._numbers.get(id(item))
 
 
 class Packer:
-    def __init__(self) -> None:
+    def __init__(self, below: Sequence[object] = ()) -> None:
+        """`below` is the `objects` of the libraries' own packer or unpacker."""
+        self.objects: list[object] = []
+        """Those that were written empty, in order. They include all whose identity matters."""
         self._file = io.BytesIO()
-        self._pickler = pickle.Pickler(self._file, pickle.HIGHEST_PROTOCOL)
+        self._pickler = _Referring(self._file, below) if below else pickle.Pickler(self._file, pickle.HIGHEST_PROTOCOL)
         self._table: dict[type, Any] = {}
         self._pickler.dispatch_table = self._table
         self._empty: list[Any] = []
         self._functions: list[Function] = []
-        self.flatten([Category, EnumType, Function, Kind, RecordType, Routine])
+        self.flatten([Category, EnumMember, EnumType, Event, Function, Kind, RecordType, Routine, Source, Variable])
 
     def flatten(self, classes: Iterable[type]) -> None:
         self._table.update(dict.fromkeys(classes, self._leave_empty))
@@ -40,6 +55,7 @@ class Packer:
             while self._empty:
                 waiting = self._empty
                 self._empty = []
+                self.objects += waiting
                 self._pickler.dump([(item, self._state(item)) for item in waiting])
             self._pickler.dump([])
 
@@ -59,15 +75,28 @@ class Packer:
         return self._file.getvalue()
 
 
+class _Resolving(pickle.Unpickler):
+    def __init__(self, packed: bytes, below: Callable[[int], object] | None) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._below = below
+
+    def persistent_load(self, number: int) -> object:
+        assert self._below
+        return self._below(number)
+
+
 class Unpacker:
-    def __init__(self, packed: bytes) -> None:
-        self._unpickler = pickle.Unpickler(io.BytesIO(packed))
+    def __init__(self, packed: bytes, below: Callable[[int], object] | None = None) -> None:
+        """`below` gives one of the libraries' objects by its number."""
+        self.objects: list[object] = []
+        self._unpickler = _Resolving(packed, below)
 
     def stage(self) -> Any:
         with collector_paused():
             contents = self._unpickler.load()
             while states := self._unpickler.load():
                 for item, state in states:
+                    self.objects.append(item)
                     if hasattr(item, "__setstate__"):
                         item.__setstate__(state)
                     else:

@@ -74,6 +74,7 @@ def link(image: Image, module: Module) -> dict[Chain, Code]:
         "operation": OPERATIONS.__getitem__,
         "game": GAME_OPERATIONS.__getitem__,
         "entry": image.entries.__getitem__,
+        "fused": image.fused.__getitem__,
         "readers": lambda key: dispatch.readers(image, key),
         "methods": lambda key: dispatch.methods(image, key),
     }

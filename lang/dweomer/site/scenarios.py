@@ -6,6 +6,7 @@ from html import escape
 from textwrap import dedent
 
 from dweomer.checker.loader import Loader
+from dweomer.driver.libraries import Libraries
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.figures import bands_of, chance_of, detail, mean_of, method_notes, percent, settings_of
 from dweomer.odds.results import Odds
@@ -18,6 +19,7 @@ FENCE = re.compile(r"^```dweomer odds\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
 class Scenarios:
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
+        self._libraries = Libraries()
         self._charts: dict[tuple[object, ...], str] = {}
 
     def chart(self, code: str, place: Span, rulesets: Sequence[str] = ()) -> str:
@@ -25,7 +27,7 @@ class Scenarios:
         key = code, place.source.path, *rulesets
         if key not in self._charts:
             source = Source(place.source.path, _in_place(code, place))
-            analysis = Analysis.of(self._loader.load_rulesets(rulesets, source))
+            analysis = Analysis(self._libraries.build(self._loader.load_rulesets(rulesets, source)))
             cases = [analysis.odds(case, Method()) for case in analysis.cases()]
             if not any(odds.observations for odds in cases):
                 span = Span(source, len(source.text), len(source.text))

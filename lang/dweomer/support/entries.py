@@ -2,12 +2,13 @@
 
 import hashlib
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from dweomer.support.system import write_whole
 
-_DIGEST_BYTES = 32
+_CHECKSUM_BYTES = 4
 
 
 def entry_name(key: object, suffix: str) -> str:
@@ -16,16 +17,22 @@ def entry_name(key: object, suffix: str) -> str:
 
 def read_entry(entry: Path) -> bytes | None:
     try:
-        data = entry.read_bytes()
+        with open(entry, "rb", buffering=0) as file:
+            checksum = file.read(_CHECKSUM_BYTES)
+            contents = file.read()
     except OSError:
         return None
-    contents = data[_DIGEST_BYTES:]
-    return contents if hashlib.sha256(contents).digest() == data[:_DIGEST_BYTES] else None
+    return contents if contents and _checksum(contents) == checksum else None
 
 
 def write_entry(entry: Path, contents: bytes) -> None:
     with suppress(OSError):
-        write_whole(entry, hashlib.sha256(contents).digest() + contents, durable=False)
+        write_whole(entry, _checksum(contents) + contents, durable=False)
+
+
+def _checksum(contents: bytes) -> bytes:
+    """It need only show damage, since no one else can write here. A hash would add a tenth to a warm start."""
+    return zlib.crc32(contents).to_bytes(_CHECKSUM_BYTES)
 
 
 def drop_old_entries(folder: Path, suffix: str, most: int) -> None:

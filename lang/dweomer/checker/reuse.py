@@ -1,0 +1,51 @@
+"""When the check of a library can serve each scenario or test file that uses it.
+
+A script that only adds names of its own cannot change what its libraries mean, since they cannot see those names. One
+that adds a kind, a member or an overlay can, so it must be checked together with them.
+"""
+
+import hashlib
+
+from attrs import evolve
+
+from dweomer.checker.loader import File, Package
+from dweomer.syntax import ast
+from dweomer.syntax.parser import Parsed
+from dweomer.syntax.source import Source, Span
+
+_ONLY_ADD_A_NAME = (ast.Use, ast.Test, ast.Function, ast.Value, ast.Table, ast.Enum, ast.Record)
+
+
+def leaves_libraries_alone(package: Package) -> bool:
+    declarations = (node for file in package.files for node in file.parsed.module.declarations)
+    return not package.mods and all(type(node) in _ONLY_ADD_A_NAME for node in declarations)
+
+
+def libraries_of(package: Package) -> Package:
+    """An empty script that uses the same libraries."""
+    empty = Package("libraries", reach=package.reach)
+    module = ast.Module(Span(Source("", ""), 0, 0), "", (), ())
+    empty.files.append(File(empty, "", Parsed(module, (), (), frozenset())))
+    return empty
+
+
+def fingerprint(package: Package) -> str:
+    """Of all that the checker reads in the package's libraries. If two are equal, so are their checks."""
+    libraries = package.in_order()[:-1]
+    digest = hashlib.sha256()
+    for library in libraries:
+        uses = [place for place, other in enumerate(libraries) if other in library.reach]
+        digest.update(ascii((library.name, library.is_standard, uses, len(library.files))).encode())
+        for file in library.files:
+            sources = {file.name: file.parsed.module.span.source, **file.sheets}
+            digest.update(ascii([(name, each.path, len(each.text)) for name, each in sources.items()]).encode())
+            for source in sources.values():
+                digest.update(source.text.encode(errors="surrogatepass"))
+    return digest.hexdigest()
+
+
+def moved_onto(package: Package, libraries: Package) -> Package:
+    """The same script, using an equal set of libraries that was loaded earlier."""
+    moved = evolve(package, files=[], reach=libraries.reach)
+    moved.files += (File(moved, file.name, file.parsed, file.sheets) for file in package.files)
+    return moved
