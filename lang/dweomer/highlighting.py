@@ -17,6 +17,7 @@ _STARTS_NAME = r"(?=[ \t]+(?!(?:in|is|if|and|or|not|mod|become)\b)[^\W\d])"
 _STARTS_OPERAND = r"""(?=[ \t]+(?!(?:in|is|if|and|or|mod|become)\b|-=)[\w"(\[{-]|")"""
 _AFTER_OPERAND = r"""(?<=[\w)\]}"?%!])"""
 _INFIX = "|".join(sorted(keywords.INFIX))
+_STATISTICS = "|".join(sorted(keywords.STATISTICS))
 _CONSTANTS = {"true", "false", "none"}
 
 
@@ -53,6 +54,7 @@ class DweomerLexer(RegexLexer):
         ],
         "statement": [
             (r"[ \t]+", Whitespace),
+            (rf"(vary)([ \t]+)(const){_STARTS_NAME}", bygroups(Keyword, Whitespace, Keyword), "#pop"),
             (_any(keywords.BINDING, _STARTS_NAME), Keyword, "#pop"),
             (_any(keywords.COMMANDS, _STARTS_OPERAND), Keyword, "#pop"),
             (_any(keywords.LONE, r"(?=[ \t]*(?:#|$))"), Keyword, "#pop"),
@@ -66,7 +68,7 @@ class DweomerLexer(RegexLexer):
         "brackets": [(r"[)\]}]", Punctuation, "#pop"), (r"\n", Whitespace), include("expression")],
         "expression": [
             (
-                rf"{_AFTER_OPERAND}([ \t]+)(with)([ \t]+)(odds|mean){_END}",
+                rf"{_AFTER_OPERAND}([ \t]+)(with)([ \t]+)({_STATISTICS}){_END}",
                 bygroups(Whitespace, Keyword, Whitespace, Keyword),
             ),
             (

@@ -14,7 +14,8 @@ def test_json_has_exact_fractions(cli, write):
     result = cli("odds", write("a.dw", "observe hit = chance(1/3)\nobserve n = roll(1d2)\n"), "--json").json
     assert result["method"] == "exact"
     assert result["observations"]["hit"][0] == {"value": True, "p": 1 / 3, "exact": "1/3"}
-    assert result["summaries"] == {"n": {"mean": 1.5, "exact_mean": "3/2", "min": 1, "max": 2}}
+    spread = {"deviation": 0.5, "median": 1, "percentiles": {"5": 1, "25": 1, "75": 2, "95": 2}}
+    assert result["summaries"] == {"n": {"mean": 1.5, "exact_mean": "3/2", "min": 1, "max": 2, **spread}}
 
 
 def test_json_has_a_case_for_each_value(cli, write):
@@ -88,7 +89,7 @@ def test_bounded_json_has_the_keys_of_a_sampled_result(cli, write):
     assert first["interval"][0] <= first["p"] == 0.5 <= first["interval"][1]
     summary = result["summaries"]["n"]
     assert summary.pop("margin") < 1e-9
-    assert summary == {"mean": 4, "min": 3, "max": None}
+    assert summary.items() >= {"mean": 4, "min": 3, "max": None, "median": 3}.items()
 
 
 def test_an_open_range_is_shown_as_one(cli, write):

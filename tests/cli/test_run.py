@@ -182,3 +182,20 @@ def test_ctrl_c_ends_it_cleanly(write):
         child.stdout.readline()
         child.send_signal(signal.SIGINT)
         assert (child.communicate()[1].strip(), child.returncode) == (b"interrupted", 130)
+
+
+def test_a_scenario_is_played_until_its_given_holds(cli, write):
+    script = write("a.dw", 'let n = roll(1d50)\nsay "rolled {n}"\ngiven n == 7\nobserve n = n\n')
+    assert cli("run", script, "--seed", 1).out == "seed 1\nrolled 7\nn = 7\n"
+    never = cli("run", write("b.dw", "given 1 > 2\n"))
+    assert never.status == 1 and "held in none" in never.err and "b.dw:1" in never.err
+
+
+def test_a_sweep_reaches_a_library_that_is_already_compiled_and_leaves_it_as_it_was(cli, write):
+    write("shop.dw", "const price = 10\ndef total() -> Int:\n    return price * 2\n")
+    plain = write("plain.dw", "use shop\nobserve n = total()\n")
+    swept = write("swept.dw", "use shop\nvary const price in 1..2\nobserve n = total()\n")
+    for _ in range(2):
+        assert cli("run", plain, "--json").json["observations"] == {"n": 20}
+        cases = cli("run", swept, "--json").json["cases"]
+        assert [(case["vary"], case["observations"]["n"]) for case in cases] == [({"price": 1}, 2), ({"price": 2}, 4)]

@@ -12,7 +12,7 @@ from dweomer.driver.build import Build
 from dweomer.ir.types import INT, TEXT, RecordType
 from dweomer.runtime.environment import Environment
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.scenarios import describe_case, play
+from dweomer.runtime.scenarios import describe_case, play, start_case
 from dweomer.runtime.values import Record
 from dweomer.syntax.diagnostics import render
 
@@ -48,8 +48,8 @@ def faults_in(scenario: Path, overlay: str | None = None, seeds=range(1), one_in
             player = build.machine(f"{seed}/{overlay}/{describe_case(case)}")
             player.environment = RandomPlayer(player.seed)
             try:
-                player.start()
-                play(player, program.scenario, case)
+                start_case(player, case)
+                play(player, program.scenario)
             except Fault as fault:
                 error = fault.diagnostic(program.scenario.function.span, f"= seed {seed}, {describe_case(case)}")
                 faults.setdefault(str(error.span), render(error))

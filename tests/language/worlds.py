@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dweomer.ir import core
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
-from dweomer.runtime.scenarios import observations, play
+from dweomer.runtime.scenarios import observations, play, start_case
 from dweomer.runtime.values import Entity, describe
 from dweomer.syntax.diagnostics import Diagnostic
 
@@ -26,8 +26,8 @@ class Ending(NamedTuple):
 def ending_of(game, scenario, case):
     fault = None
     try:
-        game.start()
-        play(game, scenario, case)
+        start_case(game, case)
+        play(game, scenario)
     except Fault as raised:
         fault = raised.diagnostic(scenario.function.span)
     observed = [] if fault else [f"{name} = {describe(value)}" for name, value in observations(game).items()]

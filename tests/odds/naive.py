@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import count, permutations
 
 from dweomer.runtime.dice import Combined, Uniform
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.scenarios import observations, play
@@ -26,7 +26,16 @@ class Enumeration:
     observed: dict = field(default_factory=lambda: defaultdict(Counter))
     """For each name, the chance of each value, which is given as JSON."""
     failing: Fraction = Fraction(0)
+    dropped: Fraction = Fraction(0)
     unvisited: Fraction = Fraction(1)
+
+    def given(self):
+        """As shares of all that `given` was not seen to drop. What was seen is still a lower bound on the truth."""
+        kept = 1 - self.dropped
+        observed = {
+            name: Counter({value: p / kept for value, p in seen.items()}) for name, seen in self.observed.items()
+        }
+        return Enumeration(defaultdict(Counter, observed), self.failing / kept, Fraction(0), self.unvisited / kept)
 
 
 class _Follower(Interpreter):
@@ -76,8 +85,11 @@ def enumerate_paths(program, most_paths):
             play(machine, program.scenario)
         except _TooLong:
             continue
-        except Fault:
-            result.failing += machine.chance
+        except Fault as fault:
+            if fault.code == DROPPED:
+                result.dropped += machine.chance
+            else:
+                result.failing += machine.chance
         else:
             for name, value in observations(machine).items():
                 result.observed[name][json.dumps(as_json(value))] += machine.chance

@@ -1,6 +1,7 @@
 """Small random scenarios that use every feature which the solver treats specially."""
 
 import random
+import re
 from dataclasses import dataclass, replace
 
 TEMPLATE = """\
@@ -307,6 +308,44 @@ class Writer:
 
 def indented(lines, levels=1):
     return ["    " * levels + line for line in lines]
+
+
+def with_given(program, seed):
+    """Adds `given` lines to the scenario, at its top level or in its blocks."""
+    writer = Writer(seed)
+    lines = program.splitlines()
+    first = max(number for number, line in enumerate(lines) if line.startswith("answer 1, 0,")) + 1
+    for _ in range(writer.one_of(1, 1, 2)):
+        # A line with no colon is a statement, so another can stand before it.
+        at = writer.random.choice([number for number in range(first, len(lines)) if ":" not in lines[number]])
+        margin = lines[at][: len(lines[at]) - len(lines[at].lstrip())]
+        above = (re.match(r"let (v\d+) = (?:\d|roll|tries|explode|sum|count)[^[]*$", line) for line in lines[first:at])
+        numbers = tuple(found[1] for found in above if found)
+        truth = writer.truth(Scope(ints=numbers))
+        about_a_number = [f"{name} {test}" for name in numbers for test in ("> 1", "<= 2", "mod 2 == 1")]
+        lines.insert(at, f"{margin}given {writer.one_of(truth, f'({truth}) or chance(1/3)', *about_a_number)}")
+    return "\n".join(lines) + "\n"
+
+
+SWEPT = ["knob", "Thing.b", "bee.b", "ant.a", "Thing.t", "ant.power"]
+
+
+def with_sweep(program, seed):
+    """The program with a `vary const` line, and for each of its values, the program with that written in."""
+    program = program.replace("var g = 1", "const knob = 1\nconst next = knob + 1\nvar g = next - 1")
+    program = program.replace("var b = 1", "var b = knob").replace("1d2 + 1", "1d2 + knob").replace("0..2", "0..next")
+    program = program.replace("kind bee is Thing:", "kind bee is Thing:\n    a: inherited + self.b - 1")
+    name = SWEPT[seed % len(SWEPT)]
+    owner, _, field = name.rpartition(".")
+
+    def written_in(value):
+        if owner == "Thing":
+            return re.sub(rf"(var|timer) {field} = \w+", rf"\1 {field} = {value}", program, count=1)
+        if owner:
+            return re.sub(rf"kind {owner} is Thing:?", f"kind {owner} is Thing:\n    {field}: {value}", program)
+        return program.replace("const knob = 1", f"const knob = {value}")
+
+    return f"{program}vary const {name} in [2, 0]\n", [written_in(2), written_in(0)]
 
 
 def random_program(seed):

@@ -248,3 +248,7 @@ def test_odds_with_very_long_fractions_can_be_printed():
     (odds,) = odds_of("let on = true\nfor _ in 1..1600:\n    if chance(1/997): on = not on\nobserve x = 1 if on else 0")
     assert odds.chances()[1] == (1 + Fraction(995, 997) ** 1600) / 2
     assert "value=1" in str(odds) and "0.52" in str(odds) and "0.52" in repr(odds.summary())
+
+
+def test_an_observation_at_the_end_of_a_branch_is_exact():
+    assert exactly("if chance(1/4):\n    observe x = 1\n") == {"1": Fraction(1, 4), "null": Fraction(3, 4)}

@@ -16,7 +16,7 @@ from dweomer import ScriptError
 from dweomer.odds import budget, counters, exact, flow, loops
 from dweomer.odds.analysis import Method
 from odds.naive import enumerate_paths
-from odds.random_programs import random_program
+from odds.random_programs import random_program, with_given, with_sweep
 from odds.random_questions import random_question
 from odds.shortcuts import SHORTCUTS, noting_shortcuts
 from odds.solving import analyse, table
@@ -36,25 +36,36 @@ def give_up_soon(monkeypatch):
 def compare(program, seed):
     """Fails if the methods disagree. Gives how far the comparison went, and the shortcuts that it tested."""
     analysis = analyse(program)
-    naive = enumerate_paths(analysis.program, MOST_PATHS)
+    return compare_case(analysis, (), enumerate_paths(analysis.program, MOST_PATHS), seed)
+
+
+def compare_case(analysis, case, naive, seed):
     try:
         with noting_shortcuts() as taken:
-            odds = analysis.odds((), Method(exact_only=True))
+            odds = analysis.odds(case, Method(exact_only=True))
     except ScriptError as error:
         (problem,) = error.diagnostics
         if problem.code == "too-many-outcomes":
             assert naive.unvisited
             return ["too many"]
+        if problem.code == "given":
+            assert naive.dropped + naive.unvisited == 1
+            return ["never given"]
         assert_fails_as_often(" ".join(problem.notes), naive)
         return ["fails"]
 
     assert not naive.failing
+    if odds.given:
+        low, high = odds.given.interval or (odds.given.p, odds.given.p)
+        assert 1 - naive.dropped - naive.unvisited <= high and low <= 1 - naive.dropped
+        taken |= {f"{odds.method}, with some runs dropped"} if naive.dropped else set()
+        naive = naive.given()
     assert naive.observed.keys() <= odds.observations.keys()
     assert_holds_the_truth(odds, naive)
-    if seed % 4 == 0:
-        assert_sampling_agrees(analysis, odds, seed)
+    if (case or seed % 4 == 0) and (not odds.given or odds.given.p > 0.2):
+        assert_sampling_agrees(analysis, case, odds, seed)
     if "a tail" in taken:
-        assert_tails_keep_the_mean(analysis, odds, naive)
+        assert_tails_keep_the_mean(analysis, case, odds, naive)
     if all(len(outcomes) == 1 for outcomes in odds.observations.values()):
         return ["one outcome"]
     closely = "in full" if not naive.unvisited else "to within 1%" if naive.unvisited < 0.01 else "loosely"
@@ -80,13 +91,13 @@ def assert_holds_the_truth(odds, naive):
             assert summary.high is None or summary.high >= max(map(Fraction, seen), default=summary.high)
 
 
-def assert_tails_keep_the_mean(analysis, odds, naive):
+def assert_tails_keep_the_mean(analysis, case, odds, naive):
     """A tail is normally too light to check. Cut early, it is heavy, and yet must give the same means."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(counters, "_should_stop", lambda sweeps, *_: sweeps > 2)
         patch.setattr(exact, "MOST_REST", 1)
         try:
-            rough = analysis.odds((), Method(exact_only=True))
+            rough = analysis.odds(case, Method(exact_only=True))
         except ScriptError as error:
             assert error.diagnostics[0].code == "too-many-outcomes"
             return
@@ -105,24 +116,34 @@ def assert_fails_as_often(notes, naive):
         assert naive.failing * 0.999 <= stated <= (naive.failing + naive.unvisited) * 1.001
 
 
-def assert_sampling_agrees(analysis, odds, seed):
-    sampled = analysis.odds((), Method(samples=SAMPLES, seed=seed))
+def assert_sampling_agrees(analysis, case, odds, seed):
+    sampled = analysis.odds(case, Method(samples=SAMPLES, seed=seed))
     for name in sampled.observations:
         solved, seen = table(odds, name), table(sampled, name)
         assert seen.keys() <= solved.keys()
         for value, p in solved.items():
-            assert abs(seen.get(value, 0) - p) <= 5 * sqrt(p * (1 - p) / SAMPLES) + 3 / SAMPLES
+            assert abs(seen.get(value, 0) - p) <= 5 * sqrt(p * (1 - p) / sampled.runs) + 3 / sampled.runs
 
 
-def compare_all(write):
+def compare_sweep(program, seed):
+    """Each case against the enumeration of a program that has the value written in."""
+    swept, plain = with_sweep(program, seed)
+    analysis = analyse(swept)
+    found = []
+    for case, text in zip(analysis.cases(), plain, strict=True):
+        found += compare_case(analysis, case, enumerate_paths(analyse(text).program, MOST_PATHS), seed)
+    return found
+
+
+def compare_all(write, seeds=SEEDS, compare=compare):
     counts = Counter()
-    for seed in SEEDS:
+    for seed in seeds:
         try:
             counts.update(compare(write(seed), seed))
         except BaseException as error:
             error.add_note(f"seed {seed}")
             raise
-    print(f"\nOf {len(SEEDS)} programs:", *(f"{count:6} {name}" for name, count in sorted(counts.items())), sep="\n")
+    print(f"\nOf {len(seeds)} programs:", *(f"{count:6} {name}" for name, count in sorted(counts.items())), sep="\n")
     return counts
 
 
@@ -133,3 +154,14 @@ def test_the_solver_agrees_with_enumeration_on_programs():
 def test_the_solver_agrees_with_enumeration_on_questions_that_take_every_shortcut():
     counts = compare_all(random_question)
     assert [name for name in (*SHORTCUTS, "bounded", "exact") if not counts[name]] == []
+
+
+def test_conditional_odds_agree_with_enumeration():
+    counts = compare_all(
+        lambda seed: with_given((random_question if seed % 3 else random_program)(seed), seed), SEEDS[::2]
+    )
+    assert counts["exact, with some runs dropped"] and counts["bounded, with some runs dropped"]
+
+
+def test_a_swept_constant_gives_what_writing_its_value_in_gives():
+    assert compare_all(random_program, SEEDS[::7], compare_sweep)["enumerated in full"]

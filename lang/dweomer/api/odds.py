@@ -21,7 +21,7 @@ from dweomer.odds.renumbering import renumbered
 from dweomer.odds.results import Odds, Tally
 from dweomer.odds.solver import Solver
 from dweomer.runtime.compiled import Compiled
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import HOST, Cells, Entity, Value, frozen, reachable
 from dweomer.saves.writing import ASIDE
@@ -76,8 +76,13 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
         for run in range(runs):
             machine.dice = Stream(f"{machine.seed}/odds/{run}")
             machine.renew_limits()
-            prepared.run(machine, list(slots))
-            tally.add(machine.world.reports, 1)
+            try:
+                prepared.run(machine, list(slots))
+                tally.add(machine.world.reports, 1)
+            except Fault as fault:
+                if fault.code != DROPPED:
+                    raise
+                tally.dropped[fault.calls[0].span.start] += 1
             machine.world.roll_back(mark)
             session.bridge.effects.clear()
         return tally

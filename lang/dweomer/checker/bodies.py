@@ -10,6 +10,7 @@ from dweomer.checker.names import own_field
 from dweomer.checker.operators import arithmetic, condition
 from dweomer.checker.scope import Findings, Inheritance, Typed
 from dweomer.checker.statements import BodyChecker, Purpose
+from dweomer.checker.sweeps import check_sweeps
 from dweomer.checker.symbols import Layer, Member, Shape, Symbols
 from dweomer.ir import core
 from dweomer.ir.callables import Function, Signature
@@ -80,6 +81,8 @@ class Bodies:
         function = Function(title, span, body, scope.slots)
         function.is_member = is_member
         function.arguments = len(arguments)
+        if scope.givens:
+            function.givens = tuple(scope.givens)
         if reads_back:
             function.read_back = len(arguments)
         if scope.changes_a_copy and not scope.findings.problems:
@@ -181,7 +184,12 @@ class Bodies:
                 scope.findings.effects.tests.append((span, scope.uses))
             return body
 
-        return self.build(file, title, span, (), write)
+        def build_values(at: Span, write_values: Callable[[BodyChecker], core.Block]) -> Function:
+            return self.build(file, "`vary const`", at, (), write_values)
+
+        function = self.build(file, title, span, (), write)
+        function.sweeps = tuple(check_sweeps(self.scope(file), statements, build_values))
+        return function
 
     def event_arguments(self, names: Sequence[ast.Name], event: Member) -> list[Argument]:
         """A handler names the event's arguments in order, and may stop early."""

@@ -47,7 +47,7 @@ class Chances:
         """The maps, as written, that an expression may stand for."""
         candidates = [expression]
         if isinstance(expression, core.Constant):
-            candidates = [_value(function) for function in expression.routine.chain[:1]]
+            candidates = [_value(function) for function in _as_written(expression)]
         elif isinstance(expression, core.Get):
             candidates = [_value(function) for function in self.field_values.get(expression.key, ())]
         elif isinstance(expression, core.Builtin) and expression.name == "item":
@@ -65,7 +65,7 @@ def fold(expression: core.Expr) -> Fraction | None:
         if isinstance(node, core.Literal) and isinstance(node.value, int | Fraction):
             return Fraction(node.value)
         if isinstance(node, core.Constant) and node.routine.chain:
-            return value(_value(node.routine.chain[0]))
+            return value(_value(*_as_written(node)))
         if isinstance(node, core.Builtin) and node.name in _ARITHMETIC:
             return _ARITHMETIC[node.name](*[value(argument) for argument in node.arguments])
         raise LookupError
@@ -74,6 +74,11 @@ def fold(expression: core.Expr) -> Fraction | None:
         return value(expression)
     except (LookupError, StopIteration, ZeroDivisionError):
         return None
+
+
+def _as_written(constant: core.Constant) -> list[Function]:
+    """The function that gives its value when nothing sweeps it. Empty if it has none."""
+    return [function for function in constant.routine.chain if not function.is_sweep_patch][:1]
 
 
 def _value(function: Function) -> core.Expr:

@@ -71,7 +71,7 @@ _ADVICE = {
     "_": "the last arm of a `match` is `else:`",
     **{
         word: f"`{word}` is a statement: write `{word} ...`, with a space"
-        for word in ("say", "refuse", "expect", "answer", "fail")
+        for word in ("say", "refuse", "expect", "answer", "fail", "given")
     },
 }
 _METHOD_ADVICE = {

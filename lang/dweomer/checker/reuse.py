@@ -1,7 +1,7 @@
 """When the check of a library can serve each scenario or test file that uses it.
 
 A script that only adds names of its own cannot change what its libraries mean, since they cannot see those names. One
-that adds a kind, a member or an overlay can, so it must be checked together with them.
+that adds a kind, a member, an overlay or a `vary const` can, so it must be checked together with them.
 """
 
 import hashlib
@@ -17,8 +17,11 @@ _ONLY_ADD_A_NAME = (ast.Use, ast.Test, ast.Function, ast.Value, ast.Table, ast.E
 
 
 def leaves_libraries_alone(package: Package) -> bool:
-    declarations = (node for file in package.files for node in file.parsed.module.declarations)
-    return not package.mods and all(type(node) in _ONLY_ADD_A_NAME for node in declarations)
+    modules = [file.parsed.module for file in package.files]
+    declarations = [node for module in modules for node in module.declarations]
+    scenarios = [*(module.statements for module in modules), *(n.body for n in declarations if isinstance(n, ast.Test))]
+    sweeps = any(isinstance(line, ast.VaryConstant) for scenario in scenarios for line in scenario)
+    return not package.mods and not sweeps and all(type(node) in _ONLY_ADD_A_NAME for node in declarations)
 
 
 def libraries_of(package: Package) -> Package:

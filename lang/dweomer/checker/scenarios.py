@@ -1,7 +1,10 @@
-"""The statements that scenarios and tests add: `vary`, `answer`, `observe` and `expect`."""
+"""The statements that scenarios and tests add: `vary`, `answer`, `given`, `observe` and `expect`."""
+
+import re
 
 from dweomer.checker.effects import TARGET, VARY, Effect
 from dweomer.checker.expressions import ExpressionChecker
+from dweomer.checker.names import is_known
 from dweomer.checker.operators import condition
 from dweomer.ir import core
 from dweomer.ir.types import (
@@ -16,6 +19,8 @@ from dweomer.ir.types import (
     widen,
 )
 from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import CheckError
+from dweomer.syntax.parser import parse_expression
 
 
 def check_vary(scope: ExpressionChecker, node: ast.Vary) -> core.Statement:
@@ -30,6 +35,24 @@ def check_answer(scope: ExpressionChecker, node: ast.Answer) -> core.Statement:
     scope.record_use(Effect.WRITES, node.span)
     values = tuple(scope.value(value).node for value in node.values)
     return core.Evaluate(node.span, core.Builtin(node.span, "answer", values))
+
+
+def check_given(scope: ExpressionChecker, node: ast.Given) -> core.Statement:
+    scope.givens.append(node.span)
+    test = condition(scope, node.condition, "what is given")
+    scope.narrowings = {**scope.narrowings, **test.if_true}
+    return core.Evaluate(node.span, core.Builtin(node.span, "given", (test.node,)))
+
+
+def as_given(scope: ExpressionChecker, node: ast.Evaluate) -> ast.Given | None:
+    """`given (a or b)` is parsed as a call. If nothing is called `given`, it is the statement."""
+    opening = re.match(r"given\s*(?=[-+(\[])", node.span.text)
+    if not opening or is_known(scope, "given"):
+        return None
+    try:
+        return ast.Given(node.span, parse_expression(node.span._replace(start=node.span.start + opening.end())))
+    except CheckError:
+        return None
 
 
 def check_observe(scope: ExpressionChecker, node: ast.Observe) -> core.Statement:
@@ -57,10 +80,13 @@ def check_expect(scope: ExpressionChecker, node: ast.Expect) -> core.Statement:
 
 
 def _measure(scope: ExpressionChecker, node: ast.Expect, measure: ast.Measure) -> core.Statement:
+    if measure.statistic.startswith("percentile") and not 0 < int(measure.statistic.split()[1]) < 100:
+        hint = "write it like `with percentile 95 = 12`"
+        scope.report("wrong-type", "a percentile is from 1 to 99", measure.span, hint=hint)
     if measure.statistic == "odds":
         value = condition(scope, node.value, "what has odds").node
     else:
-        value = scope.check(node.value, RATIO, "what has a mean")
+        value = scope.check(node.value, RATIO, f"what has a {measure.statistic.split()[0]}")
     with scope.restricted(TARGET):
         target = scope.check(measure.target, RATIO, f"the {measure.statistic}")
         tolerance = measure.tolerance and scope.check(measure.tolerance, RATIO, "the tolerance")

@@ -110,6 +110,7 @@ class Scope(ABC):
         self.slots = 0
         self.narrowings: Narrowings = {}
         self.uses: list[Use] = []
+        self.givens: list[Span] = []
         self.changes_a_copy = False
         self.inheritance: Inheritance | None = None
         self.becoming: ast.Expr | None = None

@@ -7,6 +7,7 @@ from dweomer.checker.bodies import Bodies
 from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.check import Checked
 from dweomer.checker.effects import Effect, Effects
+from dweomer.checker.scenarios import as_given
 from dweomer.checker.scope import Findings, Local
 from dweomer.checker.signatures import resolve_type
 from dweomer.checker.statements import BodyChecker, Purpose
@@ -45,10 +46,10 @@ def check_snippet(checked: Checked, module: ast.Module, variables: Mapping[str, 
         scope.purpose = Purpose(is_scenario=True)
         scope.replaceable = set(variables)
         statements = module.statements
-        for line in (each for each in statements if isinstance(each, ast.Vary)):
+        for line in (each for each in statements if isinstance(each, ast.Vary | ast.VaryConstant)):
             scope.report("misplaced", "`vary` is only for scenarios and tests", line.span, hint="use `for`")
         last = statements[-1] if statements else None
-        if not isinstance(last, ast.Evaluate):
+        if not isinstance(last, ast.Evaluate) or as_given(scope, last):
             return scope.body(statements)
         body = scope.body(statements[:-1])
         start = len(scope.uses)

@@ -10,7 +10,7 @@ from dweomer.checker.effects import Effect
 from dweomer.checker.expressions import ExpressionChecker
 from dweomer.checker.messages import as_refusal, check_say
 from dweomer.checker.operators import compare, condition, kind_test
-from dweomer.checker.scenarios import check_answer, check_expect, check_observe, check_vary
+from dweomer.checker.scenarios import as_given, check_answer, check_expect, check_given, check_observe, check_vary
 from dweomer.checker.scope import Narrowings, Typed
 from dweomer.checker.signatures import resolve_type
 from dweomer.ir import core
@@ -80,8 +80,8 @@ class BodyChecker(ExpressionChecker):
             case ast.Become():
                 return check_become(self, node)
             case ast.Evaluate():
-                refusal = as_refusal(self, node)
-                return self._statement(refusal) if refusal else self._evaluate(node)
+                meant = as_refusal(self, node) or as_given(self, node)
+                return self._statement(meant) if meant else self._evaluate(node)
             case ast.If():
                 return self._if(node)
             case ast.Match():
@@ -103,11 +103,20 @@ class BodyChecker(ExpressionChecker):
                 self.reachable = False
                 reason = self.check(node.text, TEXT, "the reason")
                 return core.Evaluate(node.span, core.Builtin(node.span, "fail", (reason,)))
-            case ast.Vary():
+            case ast.Vary() | ast.VaryConstant():
                 if not self.purpose.is_scenario or len(self.blocks) > 1:
                     hint = "put it at the top level of a scenario, or directly in a test"
                     self.report("misplaced", "`vary` cannot be inside a block or function", node.span, hint=hint)
+                if isinstance(
+                    node, ast.VaryConstant
+                ):  # sweeps.py checks it, and it takes effect before the game starts
+                    return core.Jump(node.span, "pass")
                 return check_vary(self, node)
+            case ast.Given():
+                if not self.purpose.is_scenario:
+                    hint = "return what it tests, and write `given` in the scenario or test"
+                    self.report("misplaced", "`given` cannot be inside a function", node.span, hint=hint)
+                return check_given(self, node)
             case ast.Answer():
                 return check_answer(self, node)
             case ast.Observe():

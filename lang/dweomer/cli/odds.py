@@ -16,7 +16,7 @@ from dweomer.cli.usage import FINE, scenario_file
 from dweomer.console.printing import complain, show_json, show_problems
 from dweomer.console.progress import showing_progress
 from dweomer.odds.analysis import Analysis, Method
-from dweomer.odds.results import NOT_OBSERVED, Odds, Outcome, Summary
+from dweomer.odds.results import NOT_OBSERVED, Given, Odds, Outcome, Summary
 from dweomer.support.system import collector_paused
 from dweomer.syntax.diagnostics import in_reading_order, render
 
@@ -87,15 +87,23 @@ def _as_json(cases: list[Odds]) -> dict[str, object]:
 
 
 def _case_as_json(odds: Odds) -> dict[str, object]:
-    summaries = {name: summary for name in odds.observations if (summary := odds.summary(name))}
     return {
         **({"vary": odds.vary} if odds.vary else {}),
         "method": odds.method,
         **({} if odds.samples is None else {"samples": odds.samples}),
         **({"rest": odds.rest} if odds.method == "bounded" else {}),
         **({"why_sampled": {**odds.why_sampled.as_json(), "severity": "note"}} if odds.why_sampled else {}),
+        **({"given": _given_as_json(odds.given)} if odds.given else {}),
         "observations": {name: [_outcome_as_json(o) for o in outcomes] for name, outcomes in odds.observations.items()},
-        "summaries": {name: _summary_as_json(summary) for name, summary in summaries.items()},
+        "summaries": {name: _summary_as_json(summary) for name, summary in odds.summaries.items()},
+    }
+
+
+def _given_as_json(given: Given) -> dict[str, object]:
+    return {
+        "p": float(given.p),
+        **({"interval": given.interval} if given.interval else {"exact": str(given.p)}),
+        **({} if given.runs is None else {"runs": given.runs}),
     }
 
 
@@ -116,7 +124,16 @@ def _summary_as_json(summary: Summary) -> dict[str, object]:
 
     accuracy = {"exact_mean": str(summary.mean)} if summary.margin is None else {"margin": summary.margin}
     unsure = {"unsure": True} if summary.unsure else {}
-    return {"mean": float(summary.mean), **accuracy, **unsure, "min": number(summary.low), "max": number(summary.high)}
+    return {
+        "mean": float(summary.mean),
+        **accuracy,
+        **unsure,
+        "min": number(summary.low),
+        "max": number(summary.high),
+        "deviation": summary.deviation,
+        "median": number(summary.median),
+        "percentiles": {str(rank): number(value) for rank, value in summary.percentiles.items()},
+    }
 
 
 def _write_csv(versions: dict[str, list[Odds]]) -> None:

@@ -9,11 +9,11 @@ from dweomer.console.printing import complain, show, show_json, show_problems
 from dweomer.driver.build import Build
 from dweomer.driver.cache import scenario_build
 from dweomer.runtime.environment import Environment
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.prompts import Prompt
-from dweomer.runtime.scenarios import Case, describe_case, observations, play
+from dweomer.runtime.scenarios import MOST_TRIES, Case, describe_case, observations, play, start_case
 from dweomer.runtime.stream import new_seed
 from dweomer.runtime.values import Entity, Value, as_json, describe
 from dweomer.support.system import is_terminal
@@ -72,14 +72,14 @@ def _is_short(build: Build, seed: int) -> bool:
         machine = build.machine(seed, Limits(steps=_SHORT_RUN // len(build.cases)), interpret=True)
         machine.discards_journal = True
         try:
-            machine.start()
-            play(machine, build.program.scenario, case)
+            start_case(machine, case)
+            play(machine, build.program.scenario)
         except Fault:
             return False
     return True
 
 
-def _machine(build: Build, seed: int, options: argparse.Namespace) -> Machine:
+def _machine(build: Build, seed: int | str, options: argparse.Namespace) -> Machine:
     if not options.trace:
         return build.machine(seed, interpret=options.interpret)
     from dweomer.runtime.trace import Tracer
@@ -87,22 +87,60 @@ def _machine(build: Build, seed: int, options: argparse.Namespace) -> Machine:
     return Tracer(build.with_bodies(), seed)
 
 
-def _play(build: Build, case: Case, seed: int, options: argparse.Namespace) -> dict[str, object]:
+def _play_until_given(build: Build, case: Case, seed: int, options: argparse.Namespace) -> Machine:
+    """The first run that meets the scenario's `given` lines. Each is tried in silence first. Raises Fault."""
+    for attempt in range(MOST_TRIES):
+        own_seed = f"{seed}/{attempt}" if attempt else seed
+        try:
+            if build.program.scenario.function.givens:
+                _rehearse(build, case, own_seed, options)
+            return _play_aloud(build, case, own_seed, options)
+        except Fault as fault:
+            if fault.code != DROPPED:
+                raise
+            dropped = fault
+    dropped.message = f"this `given` held in none of {MOST_TRIES:,} runs"
+    dropped.hint = "`dweomer odds` tells whether it ever can"
+    raise dropped
+
+
+def _rehearse(build: Build, case: Case, seed: int | str, options: argparse.Namespace) -> None:
+    """Raises Fault only if the run is dropped. Any other fault, or a prompt, is met again when it is played aloud."""
+    machine = build.machine(seed, interpret=options.interpret or options.trace)
+    machine.discards_journal = True
+    try:
+        start_case(machine, case)
+        play(machine, build.program.scenario)
+    except Fault as fault:
+        if fault.code == DROPPED:
+            raise
+
+
+def _play_aloud(build: Build, case: Case, seed: int | str, options: argparse.Namespace) -> Machine:
     machine = _machine(build, seed, options)
-    scenario = build.program.scenario
     # With --json, messages still reach a person who may have to answer prompts.
     tell = show if not options.json else complain if is_terminal(sys.stdin) else lambda _: None
     machine.environment = _Player(machine, tell)
     machine.discards_journal = True
+    start_case(machine, case)
+    machine.listener = lambda line: (complain if options.json else show)(f"| {line}")
+    try:
+        play(machine, build.program.scenario)
+    except Fault as fault:
+        if fault.code == DROPPED:
+            complain(f"note: `{fault.calls[0].span.text}` does not hold, so the scenario starts again")
+        raise
+    return machine
+
+
+def _play(build: Build, case: Case, seed: int, options: argparse.Namespace) -> dict[str, object]:
     if case and not options.json:
         show(f"\n[{describe_case(case)}]")
     try:
-        machine.start()
-        machine.listener = lambda line: (complain if options.json else show)(f"| {line}")
-        play(machine, scenario, case)
+        machine = _play_until_given(build, case, seed, options)
     except Fault as fault:
         note = f"= with --seed {seed}{', when ' + describe_case(case) if case else ''}"
-        raise ScriptError([fault.diagnostic(scenario.function.span, note)]) from None
+        raise ScriptError([fault.diagnostic(build.program.scenario.function.span, note)]) from None
     observed = observations(machine)
     if not options.json:
         for name, value in observed.items():

@@ -135,7 +135,7 @@ class ExpressionEmitter(Emitter):
         current, *rest = self.chain
         if not rest:
             return self.value_of_routine(current.default)
-        if rest[0].is_value and current.is_member:
+        if rest[0].is_value and current.is_member and not current.is_value:
             arguments[0] = self.kind_of(arguments[0])
         return self.call_compiled(self.name(self.module.entry(tuple(rest))), *arguments)
 

@@ -15,10 +15,9 @@ from dweomer.odds.figures import (
     bands_of,
     chance_of,
     detail,
-    mean_of,
+    footer,
     method_notes,
     percent,
-    range_of,
     settings_of,
 )
 from dweomer.odds.results import Odds
@@ -54,7 +53,7 @@ def show_odds(before: list[Odds], after: list[Odds] | None, seed: int | None) ->
             with console.capture() as capture:
                 console.print(_table(name, columns[start : start + together], bands, blocks=blocks))
             print("\n".join(line.rstrip() for line in capture.get().splitlines()), end="\n\n")
-    print("\n".join(method_notes([column.odds for column in columns], seed)) or "All odds are exact.")
+    print("\n".join(method_notes([column.odds for column in columns], seed, tells_exact=True)))
 
 
 def _columns(before: list[Odds], after: list[Odds] | None) -> Iterator[_Column]:
@@ -102,17 +101,15 @@ def _table(name: str, columns: list[_Column], bands: list[Band], *, blocks: bool
         table.add_row(
             _text(band.label or '""'), *(figures[row] + bar for (*_, figures), bar in zip(cells, bars, strict=True))
         )
-    summaries = [column.odds.summary(name) if name in column.odds.observations else None for column in columns]
-    if any(summaries) and len(bands) > 1:
-        for title, figure in (("mean", mean_of), ("range", range_of)):
-            texts = (summary and figure(summary, each.odds) for summary, each in zip(summaries, columns, strict=True))
-            table.add_row(_text(title, "dim"), *(_text(text or "") for text in texts))
+    cases = [column.odds for column in columns]
+    for title, texts in footer(name, cases, bands):
+        table.add_row(_text(title, "dim"), *map(_text, texts))
     return table
 
 
 def _figures(column: _Column, name: str, bands: list[Band], chances: list[Fraction]) -> list[Text]:
     """For each row: the percentage, then its fraction or its margin, then its change."""
-    details = [detail(chance, column.odds.samples) for chance in chances]
+    details = [detail(chance, column.odds.runs) for chance in chances]
     width = max(map(len, details))
     figures = []
     for band, chance, note in zip(bands, chances, details, strict=True):

@@ -155,6 +155,8 @@ def _is_spaced(earlier: list[Token], token: Token, in_brackets: bool) -> bool:
         return not names_argument(-2 if token.value == "=" else -3)
     if previous.value in ("-", "+"):
         return len(earlier) > 1 and ends_operand(earlier[-2])
+    if previous.value == "given" and token.value in ("(", "[") and (len(earlier) == 1 or earlier[-2].value == ":"):
+        return previous.end_pos != token.start_pos  # only the checker knows whether it is the keyword
     return not (token.value in ("(", "[") and ends_operand(previous))
 
 

@@ -161,6 +161,11 @@ TRAITS: dict[str, Traits] = {
     "emit":               Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
     "is_bound":           Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
     "fail":               Traits(NONE,      no,    no,    no,    no,    no,    no,    no),
+    # Scenarios
+    #                            state      folds  calls  draws  bulk   builds search accumulates
+    "given":              Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
+    "is_swept":           Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
+    "swept":              Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
 }
 # fmt: on
 

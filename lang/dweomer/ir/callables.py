@@ -31,12 +31,29 @@ class Function:
     """Its result if it ends without `return`."""
     extent: Span | None = None
     """All of its text, where `span` is only its name."""
+    sweeps: tuple[Sweep, ...] = ()
+    """For a scenario or test, its `vary const` lines."""
+    givens: tuple[Span, ...] = ()
+    """Its `given` lines."""
+    is_sweep_patch = False
+    """Whether it is the patch that gives a constant its swept value (see checker/sweeps.py)."""
 
     def __init__(self, title: str, span: Span, body: Block, slots: int) -> None:
         self.title = title
         self.span = span
         self.body = body
         self.slots = slots
+
+
+class Sweep(NamedTuple):
+    """A `vary const` line."""
+
+    name: str
+    """As it is written."""
+    key: str
+    """The same for every line that names this constant."""
+    values: Function
+    span: Span
 
 
 Chain = tuple[Function, ...]

@@ -246,7 +246,7 @@ class Expect(Statement):
 
 @define(eq=False)
 class Measure(Statement):
-    """`expect value with odds target`, or `with mean`."""
+    """`expect value with odds target`. The statistic may also be `mean`, `median`, `deviation` or `percentile N`."""
 
     value: Expr
     statistic: str

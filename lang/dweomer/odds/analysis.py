@@ -12,11 +12,12 @@ from dweomer.driver.build import Build
 from dweomer.ir import core
 from dweomer.ir.program import Program, Scenario
 from dweomer.odds.budget import COARSER, EXACT_EFFORT, TOO_MANY, Budget, TooMany
+from dweomer.odds.conditioning import condition_sampled
 from dweomer.odds.coverage import Coverage
 from dweomer.odds.culprits import ENTITIES
 from dweomer.odds.exact import solve
 from dweomer.odds.lowering import Graphs
-from dweomer.odds.results import Odds, Tally, bounded_summary, outcomes
+from dweomer.odds.results import Odds, Tally, outcomes, summarise
 from dweomer.odds.sampling import Job, sample
 from dweomer.runtime.cases import cases
 from dweomer.runtime.scenarios import Case, describe_case, positions_of
@@ -55,11 +56,12 @@ class Measured(NamedTuple):
         tally = self.tally
         nodes = (*core.walk(*scenario.function.body), *program.reporters)
         written = [node.name for node in nodes if isinstance(node, core.Observe)]
-        observations = {name: outcomes(tally, name, self.samples) for name in written if name in tally.observed}
-        if self.samples != 0:
-            return Odds(vary, observations, self.samples, self.why_sampled)
-        summaries = {name: bounded_summary(tally, name, listed) for name, listed in observations.items()}
-        return Odds(vary, observations, 0, self.why_sampled, float(tally.most_rest()), summaries)
+        runs = tally.given.runs if tally.given and self.samples else self.samples
+        observations = {name: outcomes(tally, name, runs) for name in written if name in tally.observed}
+        summaries = {name: summarise(tally, name, listed, runs) for name, listed in observations.items()}
+        numbers = {name: summary for name, summary in summaries.items() if summary}
+        rest = float(tally.most_rest()) if self.samples == 0 else 0
+        return Odds(vary, observations, self.samples, self.why_sampled, rest, numbers, tally.given)
 
 
 def measure(
@@ -81,7 +83,10 @@ def measure(
         if method.exact_only:
             raise ScriptError([why_sampled])
     samples = method.samples or method.fallback_samples
-    return Measured(sampling(samples), samples, why_sampled)
+    tally = sampling(samples)
+    if scenario.function.givens:
+        condition_sampled(tally, scenario.function, samples)
+    return Measured(tally, samples, why_sampled)
 
 
 class Analysis:

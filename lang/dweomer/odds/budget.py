@@ -135,7 +135,9 @@ class Budget:
 class Precision:
     """Whether one search is still exact, and if not, why."""
 
-    def __init__(self) -> None:
+    def __init__(self, finer: int = 1) -> None:
+        self.finer = finer
+        """Divides each chance that is small enough to leave out. Among the runs that meet a rare `given`, it is not."""
         self.is_rounding = False
         self.is_cut = False
         """Whether some outcomes were not followed to their end."""

@@ -111,14 +111,14 @@ class CountedChain:
         roots = [*(node for node, _ in start), *(reward.target for reward in rewards.values())]
         absorber = Absorber(rows, components(rows, roots), precision, budget)
         falls = [all(Tail.of(each.amounts[k]).high <= 0 for each in rewards.values()) for k in range(self._count)]
-        levels = _Levels(ledger, falls, _NEGLIGIBLE if is_open else 0)
+        levels = _Levels(ledger, falls, _NEGLIGIBLE // precision.finer if is_open else 0)
         for (node, totals), weight in start.items():
             levels.add(totals, node, weight)
         start.clear()
         sweeps = 0
         while levels.pools:
             sweeps += 1
-            if is_open and _should_stop(sweeps, levels.waiting, budget.effort):
+            if is_open and _should_stop(sweeps, levels.waiting * precision.finer, budget.effort):
                 levels.give_up()
                 break
             totals, pool = levels.pop()
@@ -194,7 +194,7 @@ def _should_stop(sweeps: int, waiting: int, effort: int) -> bool:
     if sweeps < SWEEPS_BEFORE_FORECAST * effort:
         return False
     # What is waiting tends to fall by the same factor with each sweep.
-    return bool((waiting / _ONE) ** (_MOST_SWEEPS * effort / sweeps) > _ENOUGH_AFTER_MANY / _ONE)
+    return bool(min(waiting / _ONE, 1) ** (_MOST_SWEEPS * effort / sweeps) > _ENOUGH_AFTER_MANY / _ONE)
 
 
 def _shifted(row: Distribution, shift: int) -> Distribution:

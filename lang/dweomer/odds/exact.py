@@ -9,6 +9,7 @@ from dweomer.ir.callables import Function
 from dweomer.ir.program import Scenario
 from dweomer.odds import steps
 from dweomer.odds.budget import Budget, Precision, TooMany
+from dweomer.odds.conditioning import condition_solved, never_holds
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.distribution import Distribution, Trail
 from dweomer.odds.failures import Failure
@@ -16,7 +17,7 @@ from dweomer.odds.flow import Flow
 from dweomer.odds.lowering import Graphs, lower
 from dweomer.odds.renumbering import Renumbering, Twins
 from dweomer.odds.reporting import Reporter
-from dweomer.odds.results import Tally
+from dweomer.odds.results import Given, Tally
 from dweomer.odds.rewriting import one_report_each
 from dweomer.odds.search import NeedsSlicing, NeedsTracking, Search, Tracked
 from dweomer.odds.solver import Solver
@@ -24,7 +25,7 @@ from dweomer.odds.summaries import Activation, Context
 from dweomer.odds.tape import Tape, TooWide
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Frame
-from dweomer.runtime.scenarios import Case, positions_of, select_case
+from dweomer.runtime.scenarios import Case, positions_of, select_case, swept_in
 from dweomer.runtime.trace import RollTracer
 from dweomer.runtime.values import Value
 from dweomer.runtime.world import TURN
@@ -37,6 +38,8 @@ MOST_REST = Fraction(999, 10**12)
 _BITS_FOR_CHANCES = 36
 _BITS_FOR_MEANS = 96
 """Recursion is followed until what is left out is below 2 to the minus this. A mean could be moved by far less."""
+_FINEST = 2**80
+"""The most for `Precision.finer`. Beyond it, what is lost in rounding would begin to matter."""
 _SHOWN_ROLLS = 30
 _MOST_ATTEMPTS = 200
 
@@ -87,7 +90,7 @@ def _solve(attempts: "_Attempts", function: Function) -> Tally:
     coverage = search.coverage
     try:
         failures = attempts.run(_CoveringSolver if coverage else Solver)
-        while not failures.weights and _deepens_recursion(search, attempts):
+        while not failures.weights and (_deepens_recursion(search, attempts) or _cuts_later(search, attempts)):
             failures = attempts.run(_CoveringSolver if coverage else Solver)
     except TooMany:
         if search.first_failure is None:
@@ -96,11 +99,15 @@ def _solve(attempts: "_Attempts", function: Function) -> Tally:
     if failures.weights:
         raise _explained(failures, attempts, function)
     tally = attempts.tally
+    if attempts.dropped and tally.given and not tally.given.p and attempts.most_kept < Fraction(1, _FINEST):
+        raise never_holds(function, attempts.dropped, attempts.most_kept)
     if tally.unfollowed or tally.tails or tally.unknown:
         tally.why_bounded = search.precision.reason
         tally.is_cut = search.precision.is_cut
         if tally.most_rest() > MOST_REST:
             raise tally.why_bounded
+    elif tally.given:
+        tally.given = Given(tally.given.p)  # it is exact, and so has no interval
     return tally
 
 
@@ -115,6 +122,19 @@ def _deepens_recursion(search: Search, attempts: "_Attempts") -> bool:
     if reached >= wanted or not tally.unfollowed:
         return False
     search.most_repeats = search.most_repeats * (wanted + 4) // max(reached, 1) + 1
+    return True
+
+
+def _cuts_later(search: Search, attempts: "_Attempts") -> bool:
+    """Whether to try again and leave less out, because a rare `given` has made what was left out count for more."""
+    kept = attempts.most_kept
+    rest = attempts.tally.most_rest()
+    if not search.precision.is_cut or not rest * kept <= MOST_REST < rest:
+        return False
+    finer = min(2 ** int(1 / kept).bit_length(), _FINEST)
+    if finer <= search.finer:
+        return False
+    search.finer = finer
     return True
 
 
@@ -165,18 +185,34 @@ class _Attempts:
         self.search = search
         self._function = function
         self._case = case
+        self._swept = swept_in(case)
         self._opening = opening
         self._graphs: dict[Hashable, steps.Graph] = {}
         self.tally = Tally()
         self.depth_limit = 0
+        self.dropped: dict[int, int] = {}
+        """The weight that each `given` line dropped, by the offset of the line."""
+        self.most_kept = Fraction(1)
+        """The chance of all else."""
 
     def run(self, solver: type[Solver]) -> Distribution:
-        """Fills in the tally, and gives the weight of each Failure."""
+        """Fills in the tally, and gives the weight of each Failure that is an error."""
+        ends = self._run_until_all_is_tracked(solver)
+        errors = {failure: weight for failure, weight in ends.weights.items() if not failure.is_dropped}
+        if self._function.givens and not errors and not solver.follows_trails:
+            self.dropped = {failure.span.start: weight for failure, weight in ends.weights.items()}
+            self.most_kept = 1 - Fraction(sum(ends.weights.values()), ends.total)
+            if not self.most_kept:
+                raise never_holds(self._function, self.dropped, self.most_kept)
+            condition_solved(self.tally, 1 - self.most_kept)
+        return Distribution(errors, ends.total)
+
+    def _run_until_all_is_tracked(self, solver: type[Solver]) -> Distribution:
         search = self.search
         for _ in range(_MOST_ATTEMPTS):
-            search.precision = Precision()
+            search.precision = Precision(search.finer)
             machine = solver(search)
-            select_case(machine, positions_of(self._case))
+            select_case(machine, positions_of(self._case), self._swept)
             try:
                 with collector_paused():
                     return self._attempt(machine)
@@ -247,10 +283,14 @@ class _Attempts:
             for statement in reversed(rest):
                 still_open.append(still_open[-1] | self._reports_in([statement]))
             body: list[core.Statement | steps.Step] = [steps.Start(function.span)] if done < 0 else []
+            unreported = still_open[-1]
             for statement in rest:
                 body.append(statement)
-                if still_open.pop() != still_open[-1]:
-                    body.append(steps.Report(statement.span, still_open[-1]))
+                still_open.pop()
+                may_be_dropped = any(given.start >= statement.span.end for given in function.givens)
+                if unreported != still_open[-1] and not may_be_dropped:
+                    unreported = still_open[-1]
+                    body.append(steps.Report(statement.span, unreported))
             body.append(steps.Report(function.span, frozenset()))
             self._graphs[done, options] = lower(function, body, self.search.graphs.facts, options)
         return self._graphs[done, options]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from dweomer.ir import core
+from dweomer.ir.callables import Chain
+from dweomer.ir.program import Kind
 from dweomer.odds.budget import TooMany
 from dweomer.odds.distribution import Distribution, Trail, gather
 from dweomer.odds.search import HEARD, NeedsTracking, Search
@@ -108,6 +110,14 @@ class Explorer(Interpreter):
 
     def handle(self, entity: Entity) -> str:
         raise TooMany("exact odds do not keep the numbers of entities, which `handle` shows", "use its `.name`")
+
+    def work_out(self, chain: Chain, kind: Kind | None) -> Value:
+        """It costs no budget, or the method could depend on whether an earlier search had needed the constant."""
+        steps_left = self.steps_left
+        try:
+            return super().work_out(chain, kind)
+        finally:
+            self.steps_left = steps_left
 
     def reach(self, statement: core.Statement, way: int = 0) -> None:
         """A statement that has been taken apart into steps is reached. Coverage overrides this."""

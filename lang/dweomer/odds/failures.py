@@ -3,7 +3,7 @@
 from attrs import evolve, frozen
 
 from dweomer.ir.callables import Function
-from dweomer.runtime.faults import Call, Fault
+from dweomer.runtime.faults import DROPPED, Call, Fault
 from dweomer.syntax.source import Span
 
 
@@ -24,6 +24,11 @@ class Failure:
     def endless(cls, condition: Span) -> "Failure":
         hint = "make sure that its condition can always turn false"
         return cls("endless", "this loop can never end", hint, "", (), condition)
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether it is no error, but a `given` that is false."""
+        return self.code == DROPPED
 
     def fault(self) -> Fault:
         fault = Fault(self.code, self.message, self.hint, label=self.label)

@@ -13,6 +13,7 @@ from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, Outcome, Summary,
 
 _MAX_ROWS = 24
 _LONGEST_FRACTION = 15
+_LEAST_PERCENTAGE = 1 / 10_000
 _FAR_TAIL = 1 / 1000
 """At an open end of a range, values with this much chance between them share one row."""
 
@@ -117,14 +118,50 @@ def range_of(summary: Summary, odds: Odds) -> str:
     return f"{low}..{high} seen" if odds.samples else f"{low}..{high}"
 
 
-def method_notes(cases: Sequence[Odds], seed: int | None = None) -> list[str]:
+def footer(name: str, cases: Sequence[Odds], bands: Sequence[Band]) -> list[tuple[str, list[str]]]:
+    """The lines below an observation's outcomes. Each has a title, and a figure for each case."""
+    summaries = [odds.summaries.get(name) if len(bands) > 1 else None for odds in cases]
+    figures = [_figures_of(summary, odds) if summary else {} for summary, odds in zip(summaries, cases, strict=True)]
+    lines = [(title, [each.get(title, "") for each in figures]) for title in max(figures, key=len)]
+    if any(odds.given for odds in cases):
+        lines.append(("given", [given_of(odds) for odds in cases]))
+    return lines
+
+
+def _figures_of(summary: Summary, odds: Odds) -> dict[str, str]:
+    ranks = summary.percentiles
+    return {
+        "mean": mean_of(summary, odds),
+        "deviation": _decimal(summary.deviation) + (" (unsure)" if summary.unsure else ""),
+        "median": str(summary.median),
+        "25%..75%": f"{ranks[25]}..{ranks[75]}",
+        "5%..95%": f"{ranks[5]}..{ranks[95]}",
+        "range": range_of(summary, odds),
+    }
+
+
+def given_of(odds: Odds) -> str:
+    """The chance of its `given`, with what backs that."""
+    if odds.given is None:
+        return ""
+    chance = odds.given.p
+    share = f"{float(chance):.1e}" if chance < _LEAST_PERCENTAGE else percent(chance)
+    runs = f"({odds.given.runs:,} of {odds.samples:,} runs)" if odds.samples else ""
+    return " ".join(filter(None, [share, detail(chance, odds.samples), runs]))
+
+
+def method_notes(cases: Sequence[Odds], seed: int | None = None, *, tells_exact: bool = False) -> list[str]:
     """What the reader must know about any figures that are not exact."""
     notes = []
+    if any(odds.given for odds in cases):
+        notes.append("Odds are among the outcomes that meet the condition. Its own chance is in the row `given`.")
     methods = {odds.method for odds in cases}
+    if tells_exact and methods == {"exact"}:
+        notes.append("All odds are exact.")
     if "bounded" in methods:
         which = "All odds" if methods == {"bounded"} else "Odds with no fraction and no +/-"
         notes.append(f"{which} are bounded: no dice were drawn, and each is within 1e-9 of the truth.")
-    if any(summary and summary.unsure for odds in cases for summary in odds.bounded_summaries.values()):
+    if any(summary.unsure for odds in cases for summary in odds.summaries.values()):
         notes.append("A mean marked unsure could be moved by outcomes that are too rare to follow.")
     if "sampled" in methods:
         samples = max(odds.samples or 0 for odds in cases)

@@ -118,13 +118,19 @@ class Flow:
                 self._follow(site, step, pool)
             elif self._reporter and isinstance(step, Report):
                 self._hand_on(pool, site.next[None], self._reporter.report(step, pool, self._ledger.denominator))
-            elif self._reporter and self._reporter.observe_directly(site, pool, self._ledger.denominator):
+            elif self._observes_directly(site, pool):
                 self._hand_on(pool, site.next[None])
             else:
                 self._push(site, pool)
             self._ledger.close(pool)
 
     # One step
+
+    def _observes_directly(self, site: Site, pool: Pool) -> bool:
+        """Only if every run that goes on comes this way. Those of another branch would be taken for unknown."""
+        if self._reporter is None or not all(other.failure for other in self._pools):
+            return False
+        return self._reporter.observe_directly(site, pool, self._ledger.denominator)
 
     def _push(self, site: Site, pool: Pool) -> None:
         budget = self._machine.budget
@@ -289,7 +295,7 @@ class Flow:
     def _gives_up_on(self, head: Site, pool: Pool, passes: int) -> bool:
         if passes < _PASSES_BEFORE_CUT or self._machine.follows_trails:
             return False
-        if sum(pool.values()) * _NEGLIGIBLE > self._ledger.denominator:
+        if sum(pool.values()) * _NEGLIGIBLE * self._machine.precision.finer > self._ledger.denominator:
             return False
         self._machine.precision.cut(TooMany("this loop can go on for very long", "", head.step.span))
         self._ledger.close(pool)

@@ -15,9 +15,9 @@ from dweomer.odds.renumbering import Renumbering
 from dweomer.odds.search import NeedsSlicing
 from dweomer.odds.states import Cell, Footprint, Register
 from dweomer.odds.summaries import Row, Site, Summaries
-from dweomer.odds.tails import NUMBERS, CounterRead, Offset
+from dweomer.odds.tails import NUMBERS, CounterRead, Offset, number_in
 from dweomer.runtime.limits import MAX_INT, MIN_INT
-from dweomer.runtime.values import Value
+from dweomer.syntax.source import Span
 
 STATES_BEFORE_CUT = 20_000
 """A loop with no more states than this at its head is always explored in full."""
@@ -195,7 +195,7 @@ class LoopSolver:
     def _is_explored_enough(self, starts: dict[int, int]) -> bool:
         if self._machine.follows_trails:
             is_large = len(self._numbers[self._head]) > STATES_BEFORE_CUT
-            return any(site.failure or is_large for site, _ in self._exits)
+            return any((site.failure and not site.failure.is_dropped) or is_large for site, _ in self._exits)
         if not self._exits:
             return False
         rows: Rows = [None if row is _UNEXPLORED else row for row in self._rows]
@@ -212,7 +212,7 @@ class LoopSolver:
             pool[starts[state]] = pool.get(starts[state], 0) + (weight << ROUNDED_BITS) // self._ledger.denominator
         Absorber(rows, parts, rough, self._machine.budget).sweep(pool, ledger)
         unexplored = sum(weight for node, weight in pool.items() if self._rows[node] is _UNEXPLORED)
-        return bool(unexplored * _NEGLIGIBLE < ledger.denominator)
+        return bool(unexplored * _NEGLIGIBLE * self._machine.precision.finer < ledger.denominator)
 
     def _components(self, roots: list[int]) -> list[list[int]]:
         """First, a component with no way out is made to lead to a failure."""
@@ -229,7 +229,7 @@ class LoopSolver:
                 self._rewards.pop(node, None)
         return components(self._rows, roots)
 
-    def _innermost_condition(self, part: list[int]) -> Value:
+    def _innermost_condition(self, part: list[int]) -> Span:
         indexes = {self._nodes[node][0].step.index for node in part}
         around = [loop for loop in self._head.activation.graph.while_loops.values() if indexes <= loop.members]
         return min(around, key=lambda loop: len(loop.members)).condition
@@ -266,7 +266,7 @@ class LoopSolver:
         start = self._ledger.open()
         for state, weight in self._start.items():
             values = (states.get(state, register) for register in self._counters)
-            key = nodes[state], tuple(value.amount if type(value) is Offset else value for value in values)
+            key = nodes[state], tuple(map(number_in, values))
             start[key] = start.get(key, 0) + weight
         hint = "ask about the total with a limit, such as `min(total, 1000)`"
         why = TooMany("a total in this loop has no limit", hint, self._loop.span)

@@ -7,17 +7,19 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from dweomer.ir import core
 from dweomer.ir.types import EnumMember
 from dweomer.odds.budget import TooMany
+from dweomer.odds.spread import Spread
 from dweomer.odds.tails import Tail, finite
 from dweomer.runtime.arithmetic import Number
 from dweomer.runtime.limits import MAX_INT
 from dweomer.runtime.values import Cells, Value, as_json, describe
 from dweomer.syntax.diagnostics import Diagnostic
 
+PERCENTILES = 5, 25, 75, 95
 _Z_95 = 1.959964
 _LONGEST_SHOWN_BITS = 256
 """A longer fraction is no use to read, and Python refuses to print one of over 4,300 digits."""
@@ -69,6 +71,17 @@ def claims_in(line: core.Measure, report: Value) -> Iterator[tuple[Claim, Value]
         yield Claim(line.span.source.path, line.span.start, occurrence, target, tolerance), value
 
 
+@frozen
+class Given:
+    """The chance that a scenario's `given` lines all hold."""
+
+    p: Fraction = field(repr=lambda p: _shown(p))
+    interval: tuple[float, float] | None = None
+    """As for an Outcome."""
+    runs: int | None = None
+    """When sampled, how many runs met them."""
+
+
 @define
 class Tally:
     """Whole-number weights, by observation and by claim. When sampled, they are counts of runs."""
@@ -77,6 +90,13 @@ class Tally:
     claimed: dict[Claim, Counter[Fraction]] = field(factory=dict)
     met_expect: bool = False
     """Whether any outcome came to a plain `expect`."""
+
+    given: Given | None = None
+    """If this is set, all else is among the outcomes that meet it."""
+
+    # Only when it is sampled:
+    dropped: Counter[int] = field(factory=Counter)
+    """How many runs each `given` line dropped, by the offset of the line."""
 
     # Only when it is solved:
     denominators: dict[str | Claim, int] = field(factory=dict)
@@ -106,6 +126,7 @@ class Tally:
         for claim, readings in other.claimed.items():
             self.claimed.setdefault(claim, Counter()).update(readings)
         self.met_expect |= other.met_expect
+        self.dropped.update(other.dropped)
 
     @classmethod
     def of_parts(cls, parts: "list[Tally]") -> "Tally":
@@ -119,6 +140,7 @@ class Tally:
                 whole.unknown[name] = part.unknown.get(name, Fraction(0))
                 whole.tails[name] = part.tails.get(name, [])
             whole.met_expect |= part.met_expect
+            whole.given = part.given
             whole.is_cut |= part.is_cut
             whole.why_bounded = whole.why_bounded or part.why_bounded
             whole.unfollowed = max(whole.unfollowed, part.unfollowed)
@@ -159,6 +181,8 @@ class Outcome:
 
 @frozen
 class Summary:
+    """Of an observation whose values are all numbers."""
+
     mean: Fraction = field(repr=_shown)
     low: Fraction | None
     high: Fraction | None
@@ -167,6 +191,11 @@ class Summary:
     """When bounded, the most that the mean can be off. When sampled, half the width of its 95% interval."""
     unsure: bool = False
     """Whether the outcomes that were not followed could move a bounded mean noticeably."""
+    deviation: float = 0
+    """The standard deviation."""
+    median: Fraction = Fraction(0)
+    percentiles: dict[int, Fraction] = field(factory=dict, hash=False)
+    """For each of PERCENTILES, the least value with at least that share at or below it."""
 
 
 @frozen
@@ -181,12 +210,18 @@ class Odds:
     """Why they are not exact."""
     rest: float = 0
     """When bounded, the most chance that the list of any observation leaves out."""
-    bounded_summaries: dict[str, Summary | None] = field(factory=dict, repr=False)
-    """These cannot be had from the outcomes that are listed."""
+    summaries: dict[str, Summary] = field(factory=dict, repr=False)
+    given: Given | None = None
+    """Set if the scenario has a `given`. All the other odds are then among the outcomes that meet it."""
 
     @property
     def method(self) -> str:
         return "exact" if self.samples is None else "sampled" if self.samples else "bounded"
+
+    @property
+    def runs(self) -> int | None:
+        """As `samples`, but without those that a `given` dropped."""
+        return self.given.runs if self.given and self.samples else self.samples
 
     def chances(self, name: str | None = None) -> dict[object, Fraction]:
         """Of each value of an observation; by default, of the first."""
@@ -196,19 +231,11 @@ class Odds:
         return {key if times[key] == 1 else _exact_key(each): each.p for key, each in zip(keys, found, strict=True)}
 
     def summary(self, name: str | None = None) -> Summary | None:
-        """The mean and range of an observation whose values are all numbers."""
+        """The mean, range and spread of an observation. None unless its values are all numbers."""
         name = name or next(iter(self.observations))
-        if name in self.bounded_summaries:
-            return self.bounded_summaries[name]
-        outcomes = self.observations[name]
-        if not all(outcome.observed.is_number for outcome in outcomes):
-            return None
-        mean = Fraction(sum(outcome.observed.number * outcome.p for outcome in outcomes))
-        margin = None
-        if self.samples:
-            variance = sum((outcome.observed.number - mean) ** 2 * outcome.p for outcome in outcomes)
-            margin = _Z_95 * math.sqrt(variance / max(self.samples - 1, 1))
-        return Summary(mean, Fraction(outcomes[0].observed.number), Fraction(outcomes[-1].observed.number), margin)
+        if name not in self.observations:
+            raise KeyError(name)
+        return self.summaries.get(name)
 
 
 def _exact_key(outcome: Outcome) -> object:
@@ -230,10 +257,10 @@ def outcomes(tally: Tally, name: str, samples: int | None) -> tuple[Outcome, ...
     if samples:
         return tuple([Outcome(value, chance, wilson(chance, samples)) for value, chance in chances])
     slack = float(rest)
-    return tuple([Outcome(value, chance, _around(weights[value] / total, slack)) for value, chance in chances])
+    return tuple([Outcome(value, chance, around(weights[value] / total, slack)) for value, chance in chances])
 
 
-def _around(least: float, slack: float) -> tuple[float, float]:
+def around(least: float, slack: float) -> tuple[float, float]:
     """Widened to cover the rounding of each float."""
     return least * (1 - _FLOAT_ERROR), min((least + slack) * (1 + _FLOAT_ERROR), 1.0)
 
@@ -260,10 +287,28 @@ def is_sure(mean: Fraction, margin: Fraction) -> bool:
     return margin <= _SURE * max(abs(float(mean)), _SURE)
 
 
-def bounded_summary(tally: Tally, name: str, listed: tuple[Outcome, ...]) -> Summary | None:
+def summarise(tally: Tally, name: str, listed: tuple[Outcome, ...], runs: int | None) -> Summary | None:
     if not listed or not listed[-1].observed.is_number or not all(each.is_number for each in tally.observed[name]):
         return None
     weights = {value.number: weight for value, weight in tally.observed[name].items()}
+    total = runs or tally.denominators[name]
+    spread = Spread(weights, total, tally.tails.get(name, ()), tally.rest(name))
+    if runs == 0:
+        summary = _bounded_summary(tally, name, weights)
+    else:
+        mean = Fraction(sum([value * weight for value, weight in weights.items()]), total)
+        summary = Summary(mean, Fraction(listed[0].observed.number), Fraction(listed[-1].observed.number))
+    deviation = spread.deviation(summary.mean)
+    return evolve(
+        summary,
+        margin=_Z_95 * deviation / math.sqrt(max(runs - 1, 1)) if runs else summary.margin,
+        deviation=deviation,
+        median=spread.percentile(Fraction(1, 2)),
+        percentiles={rank: spread.percentile(Fraction(rank, 100)) for rank in PERCENTILES},
+    )
+
+
+def _bounded_summary(tally: Tally, name: str, weights: Mapping[Number, int]) -> Summary:
     mean, margin = bounded_mean(tally, name, weights)
     tails = [tail for tail, _ in tally.tails.get(name, ())]
     # Where runs were cut, values whose chances dwindle to the size of what was cut are taken to go on.

@@ -120,7 +120,9 @@ def one_report_each(scenario: Function, facts: Facts) -> Iterator[Function]:
     optional = [key for key in dict.fromkeys(keys.values()) if key is not None and key not in made_elsewhere]
     for kept in optional:
         body = tuple(statement for statement, key in keys.items() if key == kept or key not in optional)
-        yield Function(scenario.title, scenario.span, body, scenario.slots)
+        function = Function(scenario.title, scenario.span, body, scenario.slots)
+        function.givens = scenario.givens
+        yield function
 
 
 def _report_key(statement: core.Statement, facts: Facts) -> Hashable:

@@ -13,9 +13,11 @@ from dweomer.ir.program import Program, Scenario
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.exact import trail_notes
 from dweomer.odds.results import Tally
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.cases import swept_at
+from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import select_case
+from dweomer.runtime.swept import Swept
 from dweomer.runtime.trace import RollTracer
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
@@ -56,7 +58,7 @@ def sample(
     total = Tally()
     for job, batch in zip(jobs, batches, strict=True):
         if batch.failures:
-            raise _explain(build.with_bodies(), job, min(batch.failures)[1])
+            raise _explain(build, job, min(batch.failures)[1])
         total.merge(batch.tally)
         on_progress(len(job.runs))
     return total
@@ -83,8 +85,13 @@ def _scenario(program: Program, job: Job) -> Scenario:
     return program.scenario if job.test is None else program.tests[job.test]
 
 
-def _play(machine: Machine, job: Job) -> None:
-    select_case(machine, job.case)
+def _swept(build: Build, job: Job) -> Swept:
+    scenario = _scenario(build.program, job)
+    return swept_at(build.with_bodies(), scenario, job.case) if scenario.function.sweeps else Swept({})
+
+
+def _play(machine: Machine, job: Job, swept: Swept) -> None:
+    select_case(machine, job.case, swept)
     machine.discards_journal = True
     machine.start()
     machine.call((_scenario(machine.program, job).function,), [])
@@ -93,16 +100,20 @@ def _play(machine: Machine, job: Job) -> None:
 def _play_batch(build: Build, job: Job, coverage: Coverage | None) -> _Batch:
     batch = _Batch()
     ends = Counter[tuple[tuple[object, object], ...]]()
+    swept = _swept(build, job)
     for run in job.runs:
         seed = f"{job.seed}/{run}"
         machine = Covering(build.with_bodies(), seed) if coverage else build.machine(seed, interpret=job.interpret)
         if isinstance(machine, Covering) and coverage:
             machine.coverage = coverage
         try:
-            _play(machine, job)
+            _play(machine, job, swept)
             ends[tuple(machine.world.reports.items())] += 1
             batch.tally.met_expect |= machine.met_expect
         except Fault as fault:
+            if fault.code == DROPPED:
+                batch.tally.dropped[fault.calls[0].span.start] += 1
+                continue
             batch.failures.append((machine.dice.tell(), run))
             if fault.code in ("too-long", "limit"):  # each of these takes seconds
                 break
@@ -111,12 +122,13 @@ def _play_batch(build: Build, job: Job, coverage: Coverage | None) -> _Batch:
     return batch
 
 
-def _explain(program: Program, job: Job, run: int) -> ScriptError:
+def _explain(build: Build, job: Job, run: int) -> ScriptError:
+    program = build.with_bodies()
     lines: list[str] = []
     machine = RollTracer(program, f"{job.seed}/{run}")
     machine.listener = lines.append
     try:
-        _play(machine, job)
+        _play(machine, job, _swept(build, job))
     except Fault as fault:
         notes = trail_notes("it fails in some of the sampled runs", "one way there", lines)
         return ScriptError([fault.diagnostic(_scenario(program, job).function.span, *notes)])

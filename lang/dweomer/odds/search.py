@@ -62,6 +62,8 @@ class Search:
     """Whether the scenario could be solved for one report at a time instead."""
     precision: Precision = field(factory=Precision)
     """Of the present attempt."""
+    finer: int = 1
+    """See `Precision.finer`."""
     most_repeats: int = 8
     """A call is left out when this many that are exactly like it are under way."""
     has_cut_recursion: bool = False
@@ -75,4 +77,5 @@ class Search:
         return self.graphs.of(function, self.options(function))
 
     def note_failure(self, failure: Failure) -> None:
-        self.first_failure = self.first_failure or failure
+        if not failure.is_dropped:
+            self.first_failure = self.first_failure or failure

@@ -1,6 +1,7 @@
 """The top of the interpreter: for it, a call that rolls is one big die, whose faces are the ways that it can end."""
 
 from collections import Counter
+from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from dweomer.odds.search import Search
 from dweomer.odds.states import Cell, Footprint, Register, States
 from dweomer.odds.steps import HALTED, End, Way
 from dweomer.odds.summaries import Activation, Context, Memo, Summaries
-from dweomer.odds.tails import Offset, Tail, Unfollowed
+from dweomer.odds.tails import Unfollowed
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.runtime.faults import Halt
 from dweomer.runtime.interpreter import Exit, Frame
@@ -148,7 +149,7 @@ class Solver(Recorder):
         for register in totals:
             if flip & register.mask:
                 flip ^= flip & register.mask
-                before, after = (_number_in(states.get(each, register)) for each in (start, state))
+                before, after = (tails.number_in(states.get(each, register)) for each in (start, state))
                 additions.append((register, tails.add(after, -before)))
         graph = activation.graph
         read_back = [states.get(state, activation.registers[slot]) for slot in range(graph.function.read_back)]
@@ -198,10 +199,6 @@ class Solver(Recorder):
             vars(self).update(outer)
 
 
-def _number_in(value: Value) -> Value:
-    return value.amount if type(value) is Offset else value
-
-
 def _is_plain_total(value: Value) -> bool:
     """Whether what a call adds to it can be had by subtraction."""
-    return type(_number_in(value)) in tails.NUMBERS and type(_number_in(value)) is not Tail
+    return type(tails.number_in(value)) in (int, Fraction)

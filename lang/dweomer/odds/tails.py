@@ -61,6 +61,11 @@ class Tail:
 NUMBERS = (int, Fraction, Tail)
 
 
+def number_in(value: Value) -> Value:
+    """What a counter holds, without the Offset around it."""
+    return value.amount if type(value) is Offset else value
+
+
 def add(left: Number | Tail, right: Number | Tail) -> Number | Tail:
     """Makes no check for overflow."""
     if type(left) is int and type(right) is int:

@@ -103,12 +103,13 @@ class Compiled(Machine):
                 raise out_of_stack() from None
 
     def work_out(self, chain: Chain, kind: Kind | None) -> Value:
-        """Interpret a constant that failed or took too long at compile time, and so has no compiled code."""
+        """Interpret a constant that has no compiled code: it is swept, or failed or took too long at compile time."""
         from dweomer.runtime.interpreter import Interpreter
 
         self.image.ready_to_interpret()
         self.world.totals.clear()  # or a total that is being computed would be cached with these one-off steps
         helper = Interpreter(self.program, limits=self.limits)
+        helper.swept = self.swept
         helper.steps_left = self.steps_left
         helper.next_check = 0
         helper.depth = self.limits.depth - self.depth_left

@@ -1,7 +1,8 @@
 """The rules of entities: fields, stats, holding, events and timers. A back end supplies `call`."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
+from typing import Any
 
 from dweomer.ir.callables import Chain, Event, Routine
 from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Subject, Timer, TimerRule, plain_name
@@ -12,6 +13,7 @@ from dweomer.runtime.operations import changed, joined
 from dweomer.runtime.stats import combine, contributions, sources
 from dweomer.runtime.storage import Storage
 from dweomer.runtime.stream import Stream
+from dweomer.runtime.swept import Swept
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Value, describe, frozen
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN
 
@@ -28,6 +30,7 @@ class EntityRules(Storage):
     def __init__(self, program: Program) -> None:
         super().__init__()
         self.program = program
+        self.swept = Swept({})
         self.in_action = False
         self.discards_journal = False
         """Whether the journal is cleared after each action, because nothing will ask to undo one."""
@@ -65,17 +68,27 @@ class EntityRules(Storage):
         """Evaluated when it is first needed, and then shared by all games of the program."""
         known = self.program.constants
         key = (chain[0], kind)
-        if key not in known:
-            known[key] = self.work_out(chain, kind)
-        return known[key]
+        return known[key] if key in known else self._unshared(known, key, chain, kind)
 
     def data(self, kind: Kind, key: str) -> Value:
         """A kind's constant, or the default of one of its fields."""
         field = kind.fields[key]
         known = kind.constants if field.sort is Sort.CONST else kind.defaults
-        if key not in known:
-            known[key] = self.work_out(field.chain, kind)
-        return known[key]
+        return known[key] if key in known else self._unshared(known, key, field.chain, kind)
+
+    def _unshared(self, shared: dict[Any, object], key: Hashable, chain: Chain, kind: Kind | None) -> Value:
+        """A constant that no game has needed yet, or that depends on a swept one."""
+        swept = self.swept
+        if (chain[0], kind) in swept.dependents:
+            swept.reads += 1
+            return swept.dependents[chain[0], kind]
+        reads = swept.reads
+        value = self.work_out(chain, kind)
+        if swept.reads == reads:
+            shared[key] = value
+        else:
+            swept.dependents[chain[0], kind] = value
+        return value
 
     def work_out(self, chain: Chain, kind: Kind | None) -> Value:
         """Evaluate a constant or a default."""

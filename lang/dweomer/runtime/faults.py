@@ -8,6 +8,8 @@ from dweomer.syntax.diagnostics import Diagnostic
 from dweomer.syntax.source import Span
 
 _SHOWN_CALLS = 12
+DROPPED = "given"
+"""The code of the fault that ends a run whose `given` is false. The odds leave such a run out, and report no error."""
 
 
 class Call(NamedTuple):

@@ -318,6 +318,8 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "handle": lambda machine, entity: machine.handle(entity),
     "copy": lambda machine, entity: machine.copy(entity),
     "alike": lambda machine, one, other, ignoring: machine.alike(one, other, ignoring),
+    "is_swept": lambda machine, key: machine.swept.has(key),
+    "swept": lambda machine, key: machine.swept.values[key],
     "destroy": lambda machine, entity: machine.destroy(entity),
 }
 """The builtins that need the game, which is their first argument. They win over any in OPERATIONS."""

@@ -19,7 +19,7 @@ from dweomer.runtime.arithmetic import (
     square_root,
     whole_power,
 )
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.limits import IN_FORCE, MAX_INT, MIN_INT, check_length
 from dweomer.runtime.values import EXISTS, HELD, Entity, Map, Record, Value, conforms, describe, frozen, length
 
@@ -147,6 +147,11 @@ def _end_of(rolled: dice.Dice, end: float) -> float:
     return end
 
 
+def _given(holds: bool) -> None:
+    if not holds:
+        raise Fault(DROPPED, "this does not hold", "`given` is for odds and tests; in a game, use `if`")
+
+
 def _fail(reason: str) -> None:
     raise Fault("failed", reason)
 
@@ -229,4 +234,5 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "held": lambda holder, pattern: tuple([each for each in holder.cells[HELD] if is_a(each, pattern)]),
     "require": _require,
     "fail": _fail,
+    "given": _given,
 }

@@ -6,13 +6,19 @@ from typing import NamedTuple
 from dweomer.ir.program import Scenario
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
+from dweomer.runtime.swept import Swept
 from dweomer.runtime.values import Value, describe, length
+
+MOST_TRIES = 10_000
+"""How many times a scenario is played in search of one run that meets its `given`."""
 
 
 class Setting(NamedTuple):
     name: str
     position: int
     value: Value
+    key: str | None = None
+    """Of the constant, for a `vary const` line."""
 
 
 Case = tuple[Setting, ...]
@@ -27,18 +33,30 @@ def positions_of(case: Case) -> dict[str, int]:
     return {setting.name: setting.position for setting in case}
 
 
-def select_case(machine: Machine, positions: Mapping[str, int]) -> None:
+def swept_in(case: Case) -> Swept:
+    return Swept({setting.key: setting.value for setting in case if setting.key})
+
+
+def select_case(machine: Machine, positions: Mapping[str, int], swept: Swept) -> None:
+    """Call this before the game starts."""
+
     def choose(name: str, values: Sequence[Value]) -> Value:
         if positions[name] >= length(values):
             raise unsteady(name)
         return values[positions[name]]
 
     machine.choose_case = choose
+    machine.swept = swept
 
 
-def play(machine: Machine, scenario: Scenario, case: Case = ()) -> None:
+def start_case(machine: Machine, case: Case) -> None:
+    """Start a game for it. Raises Fault."""
+    select_case(machine, positions_of(case), swept_in(case))
+    machine.start()
+
+
+def play(machine: Machine, scenario: Scenario) -> None:
     """Run it in a game that has been started. Raises Fault."""
-    select_case(machine, positions_of(case))
     machine.call((scenario.function,), [])
 
 

@@ -8,7 +8,7 @@ from textwrap import dedent
 from dweomer.checker.loader import Loader
 from dweomer.driver.libraries import Libraries
 from dweomer.odds.analysis import Analysis, Method
-from dweomer.odds.figures import bands_of, chance_of, detail, mean_of, method_notes, percent, settings_of
+from dweomer.odds.figures import bands_of, chance_of, detail, footer, method_notes, percent, settings_of
 from dweomer.odds.results import Odds
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, printable
 from dweomer.syntax.source import Source, Span
@@ -59,14 +59,12 @@ def _rows(name: str, cases: list[Odds]) -> Iterator[str]:
     for band, chances in zip(bands, grid, strict=True):
         cells = (
             f'<td style="--share: {float(chance / tallest):.1%}">{_text(percent(chance))} '
-            f"<small>{detail(chance, odds.samples)}</small></td>"
+            f"<small>{detail(chance, odds.runs)}</small></td>"
             for odds, chance in zip(cases, chances, strict=True)
         )
         yield f"<td>{_text(band.label)}</td>{''.join(cells)}"
-    summaries = [odds.summary(name) if name in odds.observations else None for odds in cases]
-    if any(summaries) and len(bands) > 1:
-        means = (mean_of(summary, odds) if summary else "" for summary, odds in zip(summaries, cases, strict=True))
-        yield "<td><em>mean</em></td>" + "".join(f"<td>{mean}</td>" for mean in means)
+    for title, figures in footer(name, cases, bands):
+        yield f"<td><em>{title}</em></td>" + "".join(f"<td>{_text(figure)}</td>" for figure in figures)
 
 
 def _text(words: str) -> str:

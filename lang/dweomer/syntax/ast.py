@@ -258,6 +258,19 @@ class Vary(Statement):
 
 
 @frozen
+class VaryConstant(Statement):
+    """`vary const price in 1..9`, `vary const axe.weight in [3, 4]`"""
+
+    path: tuple[Name, ...]
+    values: Expr
+
+
+@frozen
+class Given(Statement):
+    condition: Expr
+
+
+@frozen
 class Measure(Node):
     """`with odds 80%`, `with mean 7/2 within 1/10`"""
 

@@ -221,7 +221,7 @@ def _all(_: Span, *parts: Any) -> tuple[Any, ...]:
 
 
 _KEPT = {"overlay", "value", "entity", "table_types", "reaction", "timer_rule", "assign", "measure", "binary", "unary"}
-_KEPT |= {"comparator", "literal"}
+_KEPT |= {"comparator", "literal", "percentile"}
 _NEVER_KEPT = {":", ",", ".", "", "with"}
 
 _RULES: dict[str, Callable[..., Any]] = {
@@ -292,8 +292,11 @@ _RULES: dict[str, Callable[..., Any]] = {
     "answer": lambda span, *values: ast.Answer(span, values),
     "observe": ast.Observe,
     "vary": ast.Vary,
+    "vary_constant": lambda span, *parts: ast.VaryConstant(span, parts[:-1], parts[-1]),
+    "given": ast.Given,
     "expect": ast.Expect,
     "measure": ast.Measure,
+    "percentile": lambda span, _, rank, __, *figures: ast.Measure(span, f"percentile {rank[:9]}".rstrip("_"), *figures),
     # Expressions
     "conditional": ast.Conditional,
     "binary": ast.Binary,

@@ -59,6 +59,7 @@ FORMS = {
     "event": "event name(x: Int) on Type",
     "expect": "expect condition with odds 50%",
     "for": "for x in 1..10:",
+    "given": "given condition",
     "kind": "kind name is Type:",
     "let": "let name = value",
     "observe": "observe name = value",
@@ -74,7 +75,7 @@ FORMS = {
     "type": "type Name is Parent:",
     "use": "use library_name",
     "var": "var name = value",
-    "vary": "vary name in [1, 2, 3]",
+    "vary": "vary name in [1, 2, 3]` or `vary const name in [1, 2, 3]",
 }
 """A sound line for each keyword, to show when nothing more exact can be said."""
 

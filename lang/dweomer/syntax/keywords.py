@@ -17,15 +17,17 @@ DECLARING = _words("after before const enum event every kind kinds on record ren
 """Open a line, and are followed by a name."""
 BINDING = _words("observe vary")
 """Open a statement, and are followed by a name."""
-COMMANDS = _words("answer at expect fail match refuse say test")
+COMMANDS = _words("answer at expect fail given match refuse say test")
 """Open a statement, and are followed by an expression."""
 LONE = _words("halt pass prevent")
 """Are a whole statement."""
 INFIX = _words("as become by mod on with within")
 """Follow an operand."""
+STATISTICS = _words("deviation mean median odds percentile")
+"""Follow `with`."""
 
 DECLARATION_WORDS = PREFIXES | DECLARING | {"def", "test"}
-SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | _words("choose from like mean odds")
+SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | STATISTICS | _words("choose from like")
 
 _LITERALS = _words("NAME INTEGER DECIMAL PERCENT DICE TEXT TRUE FALSE NONE")
 
@@ -56,7 +58,7 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
     if word == "from":
         is_table = any(token.type in ("KINDS", "TABLE") for token in tokens[: min(index, 2)])
         return is_table and after is not None and (after.type == "TEXT" or ends_operand(tokens[index - 1]))
-    if word in ("odds", "mean"):
+    if word in STATISTICS:
         return before is not None and before.type == "WITH"
     if word == "like":
         return before is not None and before.value == "->" and name_follows
@@ -66,6 +68,8 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return True
     if word == "renamed" and after is not None and after.type == "TEXT":
         return opens_line
+    if word == "const" and before is not None and before.type == "VARY":
+        return name_follows
     if word in DECLARING:
         return opens_line and name_follows
     if not opens_statement:
@@ -76,6 +80,8 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
         return index == 0 and [token.value for token in tokens[1:]] == [":"]
     if word in BINDING:
         return name_follows
+    if word == "given":
+        return _must_be_condition(tokens[index + 1 :])
     if word == "refuse":
         return _is_refusal(tokens[index + 1 :])
     if word in COMMANDS and after is not None and after.value == "+":
@@ -101,6 +107,30 @@ def _is_refusal(rest: list[Token]) -> bool:
         if depth == 0 and token.value in ("=", "+=", "-=", "*=", "//=", ":", ",", "(", "."):
             break
     return False
+
+
+def _must_be_condition(rest: list[Token]) -> bool:
+    """Whether what follows `given` could not follow a name. `given (a or b)` could, so the checker decides that one."""
+    if not rest:
+        return False
+    first, *others = rest
+    if first.value == "[":
+        return not _is_subscript(others)
+    if first.value == "not":
+        return not (others and others[0].value == "in")
+    if first.value in INFIX:
+        return not (others and (others[0].type in _LITERALS or others[0].value in (*SOFT, "(", "[", "-")))
+    return first.type in _LITERALS or first.value in SOFT or first.value == "{"
+
+
+def _is_subscript(after_bracket: list[Token]) -> bool:
+    """Whether the square brackets hold exactly one expression."""
+    depth = 0
+    for position, token in enumerate(after_bracket):
+        if depth == 0 and token.value in (",", "for", "]"):
+            return token.value == "]" and position > 0
+        depth += (token.value in ("(", "[", "{")) - (token.value in (")", "]", "}"))
+    return True
 
 
 def _has_signed_operand(line: list[Token]) -> bool:

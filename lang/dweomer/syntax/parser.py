@@ -39,6 +39,7 @@ _DECLARE_NOTHING = (
     "EXPECT",
     "ANSWER",
     "OBSERVE",
+    "GIVEN",
 )
 """No name on such a line, or in its block, can be seen from outside."""
 
@@ -218,8 +219,20 @@ def _wanted(parser: InteractiveParser) -> set[str]:
     return wanted
 
 
+def parse_expression(span: Span) -> ast.Expr:
+    """Part of a statement that has already been parsed, read as an expression by itself. Raises CheckError."""
+    restore = context.set(Context(span.source, _parse_hole))
+    try:
+        return _expression(span, [token for token in lex(span) if token.type not in ("COMMENT", "LINE_BREAK")])
+    finally:
+        context.reset(restore)
+
+
 def _parse_hole(span: Span) -> ast.Expr:
-    tokens = lex(span)
+    return _expression(span, lex(span))
+
+
+def _expression(span: Span, tokens: list[Token]) -> ast.Expr:
     opening = Token("LBRACE", "{", start_pos=span.start - 1, end_pos=span.start)
     line = [opening, *tokens]
     settle_keywords(line)
