@@ -46,6 +46,7 @@ class DweomerLexer(RegexLexer):
                 bygroups(Keyword, Whitespace, Name.Class),
                 ("#pop", "code"),
             ),
+            (rf"(before|after)([ \t]+)(any){_STARTS_NAME}", bygroups(Keyword, Whitespace, Keyword), ("#pop", "code")),
             (r'renamed(?=[ \t]+")', Keyword, ("#pop", "code")),
             (_any(keywords.DECLARING, _STARTS_NAME), Keyword, ("#pop", "code")),
             (r"(kinds|choose)(?=:[ \t]*(?:#|$))", Keyword, ("#pop", "code")),
@@ -74,6 +75,10 @@ class DweomerLexer(RegexLexer):
             (
                 rf"{_AFTER_OPERAND}([ \t]+)({_INFIX})(?=[ \t]+[\w\"(\[-])(?![ \t]+(?:in|is|if|and|or)\b)",
                 bygroups(Whitespace, Keyword),
+            ),
+            (
+                rf"{_AFTER_OPERAND}([ \t]+)(at)([ \t]+)(least|most){_END}",
+                bygroups(Whitespace, Keyword, Whitespace, Keyword),
             ),
             (r'([ \t]+)(from)(?=[ \t]*")', bygroups(Whitespace, Keyword)),
             (r"(->)([ \t]+)(like)(?=[ \t]+\w)", bygroups(Operator, Whitespace, Keyword)),

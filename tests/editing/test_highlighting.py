@@ -57,6 +57,21 @@ def test_an_awkward_name_is_one_name(name):
     assert [text for sort, text in found if sort in Name] == [name, name]
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("holder.might at least least", ["at", "least"]),
+        ("base(holder.at) at most most", ["at", "most"]),
+        ('holder.might += 2 as "ward"', ["as"]),
+        ("last after any victim.die if any(seen):", ["last", "after", "any", "if"]),
+        ("at least:", ["at"]),
+    ],
+)
+def test_the_words_of_modifiers_and_reactions(line, words):
+    assert [text for sort, text in tokens(line) if sort in Keyword] == words
+    assert [re.match(r"\w+", line[at:])[0] for at in sorted(parsers_keywords(line))] == words
+
+
 def test_figures_and_holes():
     assert tokens('2d6..12.5% "a{b}"') == [
         (Number.Dice, "2d6"),

@@ -48,10 +48,21 @@ event poke(n: Int) -> Int = 0 on Thing
 kind ant is Thing
 kind bee is Thing:
     var sting = 2
-
+{reach}
 {functions}
 {scenario}
 """
+MODIFIERS = [
+    "for each in held(boss, Thing): each.power += self.b as self.kind",
+    "for each in [boss, pet, boss]: each.power *= 2 as self.a",
+    "for each in held(self, Thing): self.power -= each.a as each.b",
+    "for each in [x for x in held(holder, Thing) if x.a < 2] - [self]: each.marks += [self.b]",
+    "holder.holder.power at least self.b + 2",
+    "self.friend.power = self.a",
+    "pet.power = self.b",
+    "base(boss.power) at most self.a",
+    "holder.power at most 2",
+]
 DICE = ["1d2", "1d2", "1d3", "0..1", "0..2", "2d2", "1d2 + 1", "{1: 25%, 3: 75%}"]
 DICE += ["d2", "3d2kh1", "-1d2", "lowest(1d3, 2)"]
 FIELDS = ["a", "a", "b", "t", "u"]
@@ -275,6 +286,18 @@ class Writer:
         scope = Scope(things=("boss", "pet", "self"), is_member=True, depth=self.one_of(0, 0, 1), **changes)
         return "\n".join(indented(self.block(scope, self.one_of(1, 1, 2)), levels))
 
+    def reach(self):
+        """More members for `bee`. Half the programs have none, since they keep entities alive and in order."""
+        if self.random.random() < 0.5:
+            return ""
+        lines = [f"    while {self.one_of('true', 'self.flag', 'g > 0')}:"]
+        lines += indented(self.random.sample(MODIFIERS, self.one_of(1, 2, 3)), 2)
+        if self.random.random() < 0.6:
+            rank = self.one_of("", "", "first ", "last ")
+            lines.append(f"    {rank}{self.one_of('before', 'after')} any other.poke(n):")
+            lines += [self.member(2, ints=("n", "other.a")), "        g = (2 * g + self.b) mod 5"]
+        return "\n".join(lines) + "\n"
+
     def program(self, most_statements=4):
         functions, declarations = (), []
         for name in ("f", "k", "m"):
@@ -303,6 +326,7 @@ class Writer:
             afterwards=self.member(2, ints=("n",)),
             functions="\n".join(declarations),
             scenario="\n".join(scenario),
+            reach=self.reach(),
         )
 
 

@@ -161,6 +161,11 @@ def test_an_unsaved_edit_is_seen_from_the_other_files_of_its_ruleset(editor, swo
     [
         ("        if victim.", {"hp", "max_hp", "dead"}, {"spark", "weight"}),
         ("        let 火球 = self\n        hurt(victim, roll(火球.", {"spark", "damage"}, {"hp"}),
+        ("    after any victim.", {"die", "equip"}, {"hp"}),
+        ("    after any victim.die:\n        victim.", {"hp"}, {"spark"}),
+        ("    while true:\n        for ally in creatures():\n            ally.", {"armour_class"}, {"hp", "spark"}),
+        ("    while true:\n        for ally in creatures():\n            if ally.", {"hp"}, {"spark"}),
+        ("    while true:\n        holder.max_hp at least holder.", {"level"}, {"spark"}),
         ("    on ", {"equip", "unequip"}, {"strike", "spark"}),
         ("        zap(victim=victim, ", {"power=", "victim", "self"}, {"victim="}),
     ],

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from dweomer.api.requests import Request
 from dweomer.api.results import Result
@@ -13,10 +13,9 @@ from dweomer.api.scripts import parse_code
 from dweomer.api.session import Session
 from dweomer.api.snapshots import load_snapshot, snapshot, snapshot_in_memory
 from dweomer.api.values import Entity, Prompt, from_numpy
+from dweomer.api.why import Share, rows_of_shares
 from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
-from dweomer.runtime.machine import Machine
-from dweomer.runtime.stats import contributions
 from dweomer.runtime.values import Value
 from dweomer.saves.files import write_save
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
@@ -26,19 +25,8 @@ if TYPE_CHECKING:
     from dweomer.odds.results import Odds
 
 Objects = Mapping[Any, object] | Sequence[object]
-_SIGNS = {"add": "+", "concatenate": "+", "subtract": "-", "remove": "-", "multiply": "*"}
 _MOST_CANCELS = 1000
 """A script may ask again each time that it is cancelled, so cancelling has to give up at some point."""
-
-
-class Share(NamedTuple):
-    """One part of a stat's value."""
-
-    operator: str
-    """`=` for the base; else `+`, `-` or `*`."""
-    amount: Any
-    source: Any
-    place: str
 
 
 def named_objects(objects: Objects) -> Mapping[str, object]:
@@ -226,20 +214,12 @@ class Game:
         return game_odds(self._session, f"{what}\n{observe}", values, samples)
 
     def why(self, entity: object, stat: str) -> list[Share]:
-        """A stat's base, and each modifier that holds now."""
+        """A stat's base, and each modifier that holds now, those that another has beaten too."""
         owner = self.entity(entity)._entity()
         field = owner.kind.fields.get(stat)
         if field is None or field.sort is not Sort.STAT:
             raise LookupError(f"{owner.kind} has no stat called `{stat}`")
-
-        def shares(machine: Machine) -> Value:
-            found = [("=", machine.read_base(owner, stat), owner, "")]
-            for modifier, amount, source in contributions(machine, owner, stat):
-                if amount != ():
-                    found.append((_SIGNS[modifier.operator], amount, source, str(modifier.function.span)))
-            return found
-
-        return [Share(*share) for share in self._session.read(shares)]
+        return [Share.of(row) for row in self._session.read(lambda machine: rows_of_shares(machine, owner, stat))]
 
     # Entities
 

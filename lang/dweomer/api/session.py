@@ -55,6 +55,7 @@ class CarriedOver(NamedTuple):
     mentioned: Sequence[Entity] = ()
     """The entities in those."""
     with_suspended_timers: Sequence[Entity] = ()
+    with_suspended_reach: Sequence[Entity] = ()
 
 
 class HasScripts(Protocol):

@@ -77,7 +77,7 @@ def _snapshot(
             "handles": sorted(entity.number for entity in held),
             **({"locals": variables} if variables else {}),
             **({"prompt": waiting_as_json(session.waiting, bridge, name_object)} if session.waiting else {}),
-            **writer.finish(),
+            **writer.finish(carried.with_suspended_reach),
             "scripts": carried.manifest or manifest_of(session.machine.program),
         }
 
@@ -113,7 +113,11 @@ def _load_world(session: Session, rules: HasScripts, data: Json, objects: Object
     session.install(rules, bridge)
     session.variables = variables
     session.carried_over = CarriedOver(
-        reader.data["scripts"], unfit, reader.decoder.mentioned_in(unfit), reader.with_suspended_timers()
+        reader.data["scripts"],
+        unfit,
+        reader.decoder.mentioned_in(unfit),
+        reader.with_suspended_timers(),
+        reader.with_suspended_reach(),
     )
     session.waiting = None
     session.warnings = reader.warnings()

@@ -77,7 +77,8 @@ def _place(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
     if isinstance(node, ast.Name) and (local := scope.local(node.text)):
         scope.symbols.note(node.span, local)
         if local.fixed:
-            scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span, hint=_FIXED[node.text])
+            hint = _FIXED.get(node.text, "to redirect the event, send it to the other entity, and `prevent` this one")
+            scope.report("read-only", f"`{node.text}` cannot be assigned here", node.span, hint=hint)
             return None
         scope.changes_a_copy |= local.is_copy
         return Place(core.Local(node.span, local.slot, type=local.type), (), local.type)

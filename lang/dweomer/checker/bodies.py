@@ -6,16 +6,18 @@ from dweomer.checker import effects
 from dweomer.checker.effects import Restriction
 from dweomer.checker.lints import report_lost_writes
 from dweomer.checker.loader import File
+from dweomer.checker.members import subject_of
+from dweomer.checker.modifiers import ModifierChecker
 from dweomer.checker.names import own_field
-from dweomer.checker.operators import arithmetic, condition
-from dweomer.checker.scope import Findings, Inheritance, Typed
+from dweomer.checker.operators import condition
+from dweomer.checker.scope import Findings, Inheritance
 from dweomer.checker.statements import BodyChecker, Purpose
 from dweomer.checker.sweeps import check_sweeps
 from dweomer.checker.symbols import Layer, Member, Shape, Symbols
 from dweomer.ir import core
 from dweomer.ir.callables import Function, Signature
-from dweomer.ir.program import Modifier, TimerRule
-from dweomer.ir.types import INT, NOTHING, RANGE, RATIO, UNKNOWN, EntityType, KindOf, ListOf, Type, fits
+from dweomer.ir.program import Modifier, Subject, TimerRule
+from dweomer.ir.types import INT, NOTHING, RANGE, UNKNOWN, EntityType, KindOf, ListOf, Type
 from dweomer.support.wording import listing
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
@@ -63,6 +65,10 @@ class Bodies:
             for each in getattr(written, "parameters", None) or ()
         )
         places = {name.text: name.span for name in names}
+        fixed = {"self", "holder"}
+        if isinstance(written, ast.Reaction) and written.is_any:
+            places[written.subject.text] = written.subject.span
+            fixed.add(written.subject.text)
         # `let xs = []` gets its type from a later assignment, so the body is checked again until no type changes.
         inferred_locals: dict[Span, Type] = {}
         is_member = bool(arguments) and arguments[0][0] == "self"
@@ -71,12 +77,13 @@ class Bodies:
             scope.inferred_locals = dict(inferred_locals)
             scope.inheritance = inheritance
             for name, type_ in arguments:
-                scope.declare(name, type_, places.get(name, span), fixed=is_member and name in ("self", "holder"))
+                scope.declare(name, type_, places.get(name, span), fixed=is_member and name in fixed)
             body = write(scope)
             if scope.inferred_locals == inferred_locals:
                 break
             inferred_locals = scope.inferred_locals
         self.findings.absorb(scope.findings)
+        self.symbols.warnings += scope.findings.warnings
         self.findings.effects.bodies.setdefault(effects_key, []).extend(scope.uses)
         function = Function(title, span, body, scope.slots)
         function.is_member = is_member
@@ -223,8 +230,13 @@ class Bodies:
             scope.findings.effects.statements.append((guarded, scope.uses))
             return (guarded,)
 
-        arguments = [*_subjects(shape, node.subject, event), *self.event_arguments(node.parameters, event)]
-        title = f"{node.phase} {node.subject.text}.{event.name}"
+        # Unlike `self.holder`, a receiver called `holder` is known to be of the event's family.
+        receiver = "" if node.subject.text == "self" else node.subject.text, EntityType(event.family)
+        arguments = [_self(shape), receiver, *self.event_arguments(node.parameters, event)]
+        if node.is_any and node.subject in node.parameters and node.subject.text != "_":
+            message = f"`{node.subject.text}` names both the receiver and an argument"
+            self.symbols.problems.report("duplicate", message, node.subject.span, hint="rename one of them")
+        title = f"{node.phase} {'any ' if node.is_any else ''}{node.subject.text}.{event.name}"
         is_before = node.phase == "before"
         function = self.build(
             layer.file, title, layer.span, arguments, write, effects_key=event, written=node, reads_back=is_before
@@ -234,33 +246,16 @@ class Bodies:
         return function
 
     def modifier(self, shape: Shape, layer: Layer, node: ast.Modifier, stat: Member) -> Modifier:
-        stat_type = self.scope(layer.file).type_of(stat)
-        operations = ["add"]
-
-        def write(scope: BodyChecker) -> core.Block:
-            with scope.restricted(effects.MODIFIER):
-                test = condition(scope, node.condition)
-                scope.narrowings = test.if_true
-                amount = scope.value(node.amount, stat_type)
-            converted = amount.node
-            if found := arithmetic(scope, node.span, node.operator[0], Typed(amount.node, stat_type), amount):
-                operations.append(found[0])
-                scales = stat_type is INT and node.operator == "*="
-                if stat_type is INT and amount.type is RATIO and not scales:
-                    hint = "to scale it, write `*= 110%`, say; or else `round_down(...)` the amount"
-                    scope.report("wrong-type", f"a change to `{stat.name}` must be Int", node.amount.span, hint=hint)
-                    scales = True
-                converted = scope.coerce(amount, RATIO if scales else stat_type, f"a change to `{stat.name}`")
-                if not (fits(stat_type, RATIO) or isinstance(stat_type, ListOf)):
-                    scope.report("wrong-type", "only numbers and lists take modifiers", node.span)
-            given = core.Branch(node.span, test.node, (core.Return(node.span, converted),))
-            return (core.If(node.span, (given,), ()),)
-
-        function = self.build(
-            layer.file, f"modifier of {stat.name}", node.span, _subjects(shape, node.subject, stat), write
-        )
+        subject = subject_of(node)
+        checker = ModifierChecker(shape, node, subject, stat)
+        owner = "holder" if subject is Subject.HOLDER else "", EntityType(stat.family)
+        function = self.build(layer.file, f"modifier of {stat.name}", node.span, [_self(shape), owner], checker.lower)
+        function.stat = stat.name
         self.functions.append(function)
-        return Modifier(operations[-1], function, rounds_down=stat_type is INT)
+        rounds_down = self.scope(layer.file).type_of(checker.stat) is INT
+        return Modifier(
+            checker.stat.family, checker.stage, checker.operation, function, checker.gives_list, rounds_down
+        )
 
     def timer_condition(self, shape: Shape, layer: Layer, node: ast.Expr) -> Function:
         if isinstance(node, ast.Name) and node.text in self.symbols.member_names(shape.category):
@@ -295,8 +290,3 @@ class Bodies:
 
 def _self(shape: Shape) -> Argument:
     return "self", EntityType(shape.category)
-
-
-def _subjects(shape: Shape, subject: ast.Name, member: Member) -> list[Argument]:
-    """`self`, and the entity whose event or stat this is. As `holder`, that one is known to be of the right family."""
-    return [_self(shape), ("holder" if subject.text == "holder" else "", EntityType(member.family))]

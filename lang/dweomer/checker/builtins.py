@@ -36,6 +36,8 @@ HOLDER = Simple("Entity")
 ENUM = Simple("Enum")
 _BOUNDS: dict[Type, type[Type]] = {T: Type, V: Type, ENTITY: EntityType, HOLDER: EntityType, ENUM: EnumType}
 
+_SORT_KEYS = (RATIO, TEXT, ListOf(RATIO))
+
 Bindings = dict[Type, Type]
 
 
@@ -133,7 +135,10 @@ BUILTINS: dict[str, list[Form]] = {
     "count": [_form("count", INT, items=items) for items in (RANGE, ListOf(T), MapOf(T, V), TEXT)],
     "any": [_form("any", BOOL, tests=ListOf(BOOL))],
     "all": [_form("all", BOOL, tests=ListOf(BOOL))],
-    "sorted": [_form("sorted", ListOf(item), items=ListOf(item)) for item in (INT, RATIO, TEXT)],
+    "sorted": [
+        *(_form("sorted", ListOf(item), items=ListOf(item)) for item in (INT, RATIO, TEXT)),
+        *(_form("sorted_by", ListOf(T), items=ListOf(T), by=ListOf(key)) for key in _SORT_KEYS),
+    ],
     "index_of": [_form("index_of", Optional(INT), items=ListOf(T), item=T)],
     "keys": [_form("keys", ListOf(T), map=MapOf(T, V))],
     "values": [_form("values", ListOf(V), map=MapOf(T, V))],

@@ -9,7 +9,7 @@ from dweomer.checker.signatures import resolve_signature
 from dweomer.checker.statements import Purpose
 from dweomer.checker.symbols import Inferred, Layer, Member, Part, Shape
 from dweomer.ir.callables import Chain, Function, Parameter, Signature
-from dweomer.ir.program import STORED, Field, Kind, Modifier, Reaction, Sort, Timer, TimerRule
+from dweomer.ir.program import STORED, Field, Kind, Modifier, Reaction, Sort, Subject, Timer, TimerRule, reach_key
 from dweomer.ir.types import NOTHING, EntityType
 from dweomer.support.wording import listing
 from dweomer.syntax import ast
@@ -125,7 +125,8 @@ class KindBuilder:
                 case "handler":
                     kind.handlers[member.event] = self._chain(layers)
                 case "modifier":
-                    kind.modifiers[part.subject, member.family, member.key] = [self._modifiers[at] for at in standing]
+                    for modifier in (self._modifiers[at] for at in standing):
+                        kind.modifiers.setdefault((part.subject, modifier.family, member.key), []).append(modifier)
                 case "timer":
                     conditions = tuple(test for layer in standing for test in self._timers[layer][0])
                     rules = [rule for layer in standing for rule in self._timers[layer][1]]
@@ -139,6 +140,9 @@ class KindBuilder:
         for owner in shape.order:
             for member, line in owner.externs.items():
                 self._hand_to_host(kind, member, line)
+        reached = [key for subject, _, key in kind.modifiers if subject is Subject.ANY]
+        reached += [event.name for _, subject, event in kind.reactions if subject is Subject.ANY]
+        kind.reaches = tuple(dict.fromkeys(map(reach_key, reached)))
         kind.stored = tuple([key for key, field in kind.fields.items() if field.sort in STORED])
         missing = [member.name for member in shape.unset("const") if member.key not in kind.externs]
         if missing and kind.name != PLACEHOLDER:

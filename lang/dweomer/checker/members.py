@@ -141,7 +141,7 @@ def _declare(symbols: Symbols, shape: Shape, line: Layer, role: str) -> bool:
     if name == "kind" or (name == "holder" and key in symbols.members):
         symbols.problems.report("duplicate", f"every entity already has `{name}`", line.span, hint="use another name")
         return False
-    related = (m for m in symbols.members.get(key, ()) if m.family in family.ancestors or family in m.family.ancestors)
+    related = (m for m in symbols.members.get(key, ()) if m.family.is_related_to(family))
     member = next(related, None)
     if member is None:
         member = Member(key, family, role)
@@ -160,7 +160,7 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
     if isinstance(node, ast.Reaction | ast.Modifier):
         member = _reached_member(symbols, shape, line, node)
         role = node.phase if isinstance(node, ast.Reaction) else "modifier"
-        return [Part(role, member, Subject(node.subject.text))] if member else []
+        return [Part(role, member, subject_of(node))] if member else []
     key = member_key(node.name.text, line.file)
     if isinstance(node, ast.Extern):
         hint = f"declare it first, as in `var {node.name.text} = 0`"
@@ -219,25 +219,54 @@ def _how_to_declare(shape: Shape, node: ast.Named) -> str:
     return f"to declare it, write `const {name} = ...` or `var {name} = ...`" if isinstance(node, ast.Setting) else ""
 
 
+def subject_of(node: ast.Reaction | ast.Modifier) -> Subject:
+    is_near = isinstance(node.subject, ast.Name) and node.subject.text in (Subject.SELF, Subject.HOLDER)
+    return Subject(node.subject.text) if is_near and isinstance(node.subject, ast.Name) else Subject.ANY
+
+
+def _has_valid_subject(node: ast.Reaction, problems: Problems) -> bool:
+    name = node.subject.text
+    if node.is_any == (subject_of(node) is Subject.ANY):
+        return True
+    if node.is_any:
+        hint = f"leave out `any`, or choose another name, as in `{node.phase} any other.{node.name.text}`"
+        problems.report("duplicate", f"`{name}` already means something here", node.subject.span, hint=hint)
+        return False
+    receiver = "other" if name == "any" else name
+    problems.report(
+        "misplaced",
+        "a reaction is to an event of `self`, of `holder`, or of `any` entity",
+        node.subject.span,
+        label=did_you_mean(name, ["holder"]),
+        hint=f"to react whoever receives it, write `{node.phase} any {receiver}.{node.name.text}`",
+    )
+    return False
+
+
 def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.Reaction | ast.Modifier) -> Member | None:
-    """The event or stat that a reaction or modifier names, on `self` or on whatever may hold it."""
+    """The event or stat that a reaction or modifier names."""
     problems = symbols.problems
     name = node.name
     key = member_key(name.text, line.file)
     noun = "event" if isinstance(node, ast.Reaction) else "stat"
-    if node.subject.text not in list(Subject):
-        message = f"only the {noun}s of `self` and `holder` are in reach here"
-        problems.report("misplaced", message, node.subject.span, label=did_you_mean(node.subject.text, ["holder"]))
+    subject = subject_of(node)
+
+    def is_wanted(member: Member) -> bool:
+        return member.role == "event" if noun == "event" else member.is_stat
+
+    if isinstance(node, ast.Reaction) and not _has_valid_subject(node, problems):
         return None
-    if node.subject.text == Subject.SELF:
+    if subject is Subject.SELF:
         own = find_member(symbols, problems, shape.category, name, key, "event" if noun == "event" else "field")
         if own is None:
             return None
         named = [own]
     else:
         named = symbols.members.get(key, [])
-    found = [member for member in named if noun in _all_words(member)]
-    if len(found) > 1:
+    found = [member for member in named if is_wanted(member)]
+    if found and subject is Subject.ANY and noun == "stat":
+        return found[0]  # the type of the subject settles which, once that is known
+    if len(found) > 1 and subject is Subject.HOLDER:
         found = [member for member in found if member.family is not shape.category.family]
     if len(found) == 1:
         symbols.note(name.span, found[0])
@@ -250,22 +279,18 @@ def _reached_member(symbols: Symbols, shape: Shape, line: Layer, node: ast.React
         see = Remark(named[0].span, "declared here")
         if named[0].declarations[0][1].file.package is not line.file.package:
             kin = (m for members in symbols.members.values() for m in members if m.family is named[0].family)
-            stats = listing(m.name for m in kin if "stat" in _all_words(m))
+            stats = listing(m.name for m in kin if m.is_stat)
             hint = f"the stats of {named[0].family} are {stats}" if stats else "assign it in a handler instead"
         problems.report(
             "not-a-stat", f"`{name.text}` is not a stat, so it has no modifiers", name.span, hint=hint, see=see
         )
     else:
-        known = (m.name for members in symbols.members.values() for m in members if noun in _all_words(m))
+        known = (m.name for members in symbols.members.values() for m in members if is_wanted(m))
         code = "unknown-event" if noun == "event" else "unknown-field"
         problems.report(
             code, f"there is no {noun} called `{name.text}`", name.span, label=did_you_mean(name.text, known)
         )
     return None
-
-
-def _all_words(member: Member) -> set[str]:
-    return {word for shape, _ in member.declarations for word in member.words(shape.category)}
 
 
 def _attach(symbols: Symbols, shape: Shape, part: Part, line: Layer) -> None:

@@ -84,6 +84,7 @@ class Findings:
     problems: Problems = field(factory=Problems)
     effects: Effects = field(factory=Effects)
     chances: Chances = field(factory=Chances)
+    warnings: Problems = field(factory=Problems)
 
     def conclusions(self, problems: Problems) -> Findings:
         """Once all is resolved, a copy of the part that more code can be checked against."""

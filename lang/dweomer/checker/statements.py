@@ -77,6 +77,8 @@ class BodyChecker(ExpressionChecker):
                 return self._let(node)
             case ast.Assign():
                 return check_assign(self, node)
+            case ast.Modify():
+                return self._misplaced_modifier(node)
             case ast.Become():
                 return check_become(self, node)
             case ast.Evaluate():
@@ -133,6 +135,15 @@ class BodyChecker(ExpressionChecker):
         converted = self.coerce(value, type_, f"`{node.name.text}`")
         local = self.declare_new(node.name, type_)
         return core.Assign(node.span, core.Local(node.name.span, local.slot), (), None, converted)
+
+    def _misplaced_modifier(self, node: ast.Modify) -> core.Statement:
+        target = node.target.span.text
+        instead = "leave out the `as`"
+        if function := {"at least": "max", "at most": "min"}.get(node.operator):
+            instead = f"write `{target} = {function}({target}, {node.value.span.text})`"
+        message = "this is a modifier, which belongs in the `while` block of a type or kind"
+        self.report("misplaced", message, node.span, hint=f"to change it once and for good, {instead}")
+        return core.Jump(node.span, "pass")
 
     def _evaluate(self, node: ast.Evaluate) -> core.Statement:
         typed = self.infer(node.value)

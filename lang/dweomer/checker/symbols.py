@@ -164,6 +164,11 @@ class Member:
         """The declaration that sets its type. A library's goes first, so that a clash is blamed on its user."""
         return min(self.declarations, key=lambda each: len(each[1].file.package.reach))
 
+    @property
+    def is_stat(self) -> bool:
+        """On some type or kind."""
+        return any("stat" in self.words(shape.category) for shape, _ in self.declarations)
+
     def words(self, category: Category) -> set[str]:
         """How it is declared, as seen on this type: var, stat, timer, const, def or event. Empty if it is not there."""
         standing = {shape.category: _word(layer.node) for shape, layer in self.declarations}

@@ -13,16 +13,13 @@ from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.statements import FunctionEmitter
 from dweomer.ir import core
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Subject, Timer
+from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Stage, Subject, Timer, reach_key
 from dweomer.ir.types import INT, Category, ListOf
 from dweomer.runtime.values import EXISTS, HELD
 
 if TYPE_CHECKING:
     from dweomer.compiler.modules import ModuleBuilder
 
-_FUSED_SUBJECTS = frozenset({Subject.SELF, Subject.HOLDER})
-_FUSED_INT_OPERATORS = frozenset({"add", "subtract"})
-_FUSED_LIST_OPERATORS = frozenset({"concatenate", "remove"})
 _MAX_GROUPS = 100
 Groups = dict[tuple[Modifier, ...], list[Kind]]
 """The kinds that modify one stat, grouped by their modifiers."""
@@ -69,8 +66,8 @@ class FusedEmitter(FunctionEmitter):
         inlined.hoists = self.hoists
         return [self.assign("r", self.literal(None)), inlined.with_stack_entry(inlined.block(function.body))]
 
-    def stat(self, name: str, key: str, field: Field, self_groups: Groups, holder_groups: Groups) -> Stmt:
-        """`EntityRules.stat`, specialised for one stat."""
+    def stat(self, name: str, key: str, field: Field, by_subject: dict[Subject, Groups]) -> Stmt:
+        """`EntityRules.stat`, specialised for one stat. Only plain sums are applied inline; `finish` does the rest."""
         cells = self.name("cells")
         total = self.name("total")
         is_list = isinstance(field.type, ListOf)
@@ -83,18 +80,25 @@ class FusedEmitter(FunctionEmitter):
             self.assign("total", loaded if is_list else stored),
         ]
         self.charge_for(self.index(cells, HELD), is_sized=True)
+        if Subject.ANY in by_subject:
+            listed = self.call(self.dot(self.machine("cells"), "get"), self.literal(reach_key(key)), self.tuple_of([]))
+            self.out.append(self.assign("reaching", listed))
+            self.charge_for(self.name("reaching"), is_sized=True)
         self.out.append(self.if_(self.not_(self.index(cells, EXISTS)), [ast.Return(total, **self.location)]))
-        if is_list:
-            self.out.append(self.assign("removed", self.tuple_of([])))
-        if self_groups:
+        result: Expr = total
+        if not all(modifier.is_plain_sum for modifier in _modifiers_in(by_subject)):
+            later = self.name("later")
+            self.out.append(self.assign("later", self.tuple_of([])))
+            result = self.if_expr(later, self.call("finish", total, later), total)
+        if groups := by_subject.get(Subject.SELF):
             self.out.append(self.assign("v0", self.name("v1")))
-            self.out += self._apply_modifiers(self_groups, is_in_a_group=False)
-        if holder_groups:
-            modifying_kinds = self.constant(_kinds_in(holder_groups))
+            self.out += self._apply_modifiers(groups, is_in_a_group=False)
+        if groups := by_subject.get(Subject.HOLDER):
+            modifying_kinds = self.constant(_kinds_in(groups))
             held = self.held_of_kinds(self.name("v1"), modifying_kinds, modifying_kinds)
-            self.out.append(self.for_("v0", held, self._apply_modifiers(holder_groups, is_in_a_group=True)))
-        removed = self.name("removed")
-        result = self.if_expr(removed, self.call("without", total, removed), total) if is_list else total
+            self.out.append(self.for_("v0", held, self._apply_modifiers(groups, is_in_a_group=True)))
+        if groups := by_subject.get(Subject.ANY):
+            self.out.append(self.for_("v0", self.name("reaching"), self._apply_modifiers(groups, is_in_a_group=False)))
         return self.define(name, ["v1"], [*self.out, ast.Return(result, **self.location)])
 
     def _apply_modifiers(self, groups: Groups, *, is_in_a_group: bool) -> list[Stmt]:
@@ -107,7 +111,7 @@ class FusedEmitter(FunctionEmitter):
             body = []
             for modifier in modifiers:
                 body += self._call_or_inline(modifier.function, kinds)
-                body.append(self._apply(modifier.operator))
+                body.append(self._apply(modifier))
             if not chain and (is_in_a_group or tests_all_first):
                 chain = body
             else:
@@ -116,18 +120,20 @@ class FusedEmitter(FunctionEmitter):
             return [self.if_(self.compare(kind, "in", self.constant(_kinds_in(groups))), chain)]
         return chain
 
-    def _apply(self, operator: str) -> Stmt:
+    def _apply(self, modifier: Modifier) -> Stmt:
         amount = self.name("r")
         total = self.name("total")
-        if operator == "remove":
-            change = self.assign("removed", self.arithmetic(self.name("removed"), "+", amount))
-        elif operator in INT_OPERATORS:
+        operator = modifier.operator
+        if not modifier.is_plain_sum:
+            found = self.call("unpacked", self.constant(modifier), amount, self.name("v0"))
+            change = self.assign("later", self.arithmetic(self.name("later"), "+", found))
+            applies = amount if modifier.gives_list else self.compare(amount, "is not", self.literal(None))
+            return self.if_(applies, [change])
+        if operator in INT_OPERATORS:
             new_total = self.arithmetic(total, INT_OPERATORS[operator], amount)
-            change = self.assign("total", overflow_checked(self, new_total))
-        else:
-            check = self.capture(lambda: self.check_list_length(self.call("len", total)))[0]
-            return self.if_(amount, [self.assign("total", self.arithmetic(total, "+", amount)), *check])
-        return self.if_(amount, [change])
+            return self.if_(amount, [self.assign("total", overflow_checked(self, new_total))])
+        check = self.capture(lambda: self.check_list_length(self.call("len", total)))[0]
+        return self.if_(amount, [self.assign("total", self.arithmetic(total, "+", amount)), *check])
 
     def tick(self, name: str, timer: Timer, marks: Marks, kinds: Sequence[Kind]) -> Stmt:
         """`EntityRules.tick_if_set`, over a list of entities that were of these kinds when the turn began."""
@@ -158,8 +164,8 @@ class FusedEmitter(FunctionEmitter):
         return self.define(name, ["due"], [self.for_("v0", self.name("due"), self.out)])
 
 
-def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, Groups, Groups]]:
-    """Each stat that can be fused, with the kinds that modify it in themselves and in a holder."""
+def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Field, dict[Subject, Groups]]]:
+    """Each stat that can be fused, with the kinds that modify it."""
     kinds = (*program.kinds, program.placeholder)
     found: dict[tuple[Category, str], dict[Subject, Groups]] = {}
     for kind in kinds:
@@ -170,18 +176,18 @@ def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Fie
         fields = (kind.fields[key] for kind in kinds if family in kind.ancestors and key in kind.fields)
         field = next((each for each in fields if each.sort is Sort.STAT), None)
         if field and _can_fuse(field, by_subject):
-            yield (family, key), field, by_subject.get(Subject.SELF, {}), by_subject.get(Subject.HOLDER, {})
+            yield (family, key), field, by_subject
 
 
 def _can_fuse(field: Field, by_subject: dict[Subject, Groups]) -> bool:
     """Any other stat is left to runtime/stats.py."""
-    groups = [modifiers for groups in by_subject.values() for modifiers in groups]
-    operators = {modifier.operator for modifiers in groups for modifier in modifiers}
-    if isinstance(field.type, ListOf):
-        has_known_operators = operators <= _FUSED_LIST_OPERATORS
-    else:
-        has_known_operators = field.type is INT and operators <= _FUSED_INT_OPERATORS
-    return has_known_operators and by_subject.keys() <= _FUSED_SUBJECTS and len(groups) <= _MAX_GROUPS
+    has_inline_sums = field.type is INT or isinstance(field.type, ListOf)
+    changes_base = any(modifier.stage < Stage.SUM for modifier in _modifiers_in(by_subject))
+    return has_inline_sums and not changes_base and sum(map(len, by_subject.values())) <= _MAX_GROUPS
+
+
+def _modifiers_in(by_subject: dict[Subject, Groups]) -> Iterator[Modifier]:
+    return (modifier for groups in by_subject.values() for modifiers in groups for modifier in modifiers)
 
 
 def marks_of(program: Program, kind: Kind, timer: Timer) -> Marks | None:

@@ -74,9 +74,9 @@ class ModuleBuilder:
     def _lower_fused(self) -> Iterator[ast.stmt]:
         program = self.facts.program
         ticks = dict[object, list[tuple[Kind, Timer, Marks]]]()
-        for (family, key), field, self_groups, holder_groups in modified_stats(program):
+        for (family, key), field, by_subject in modified_stats(program):
             name = self.fused[family, key] = f"stat{len(self.fused)}"
-            yield FusedEmitter(self, ()).stat(name, key, field, self_groups, holder_groups)
+            yield FusedEmitter(self, ()).stat(name, key, field, by_subject)
         for kind in (*program.kinds, program.placeholder):
             for timer in kind.timers:
                 if (marks := marks_of(program, kind, timer)) is not None:

@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 from dweomer.ir import core
 from dweomer.ir.builtins import TRAITS, State
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Program, Sort, Subject
+from dweomer.ir.program import Program, Sort
 from dweomer.ir.types import INT, TEXT
 from dweomer.runtime.world import TURN, StatInputs
 
 _MAX_INPUTS = 500
 """A stat that depends on more than this is not cached, which bounds the time that the search takes."""
-_TRACKED_SUBJECTS = frozenset({Subject.SELF, Subject.HOLDER})
-"""Which entities these stand for changes only with the world's structure, and such a change drops every total."""
 
 
 class _Input(NamedTuple):
@@ -66,10 +64,8 @@ def _declared_dependencies(program: Program) -> dict[_Input, set[_Dependency]]:
                 declared[_Input("cell", key)].update(field.chain)
         for key in kind.externs:
             declared[_Input("cell", key)].add(_UNTRACKABLE)
-        for (subject, _, key), modifiers in kind.modifiers.items():
+        for (_, _, key), modifiers in kind.modifiers.items():
             declared[_Input("cell", key)].update(modifier.function for modifier in modifiers)
-            if subject not in _TRACKED_SUBJECTS:
-                declared[_Input("cell", key)].add(_UNTRACKABLE)
         for key, chain in kind.methods.items():
             declared[_Input("method", key)].update(chain)
     return declared

@@ -7,11 +7,14 @@ from typing import NamedTuple
 from dweomer.checker.builtins import BUILTIN_NAMES, BUILTINS
 from dweomer.checker.check import Checked
 from dweomer.checker.loader import File
+from dweomer.checker.members import subject_of
+from dweomer.checker.modifiers import check_clause
 from dweomer.checker.scope import Findings, Typed
 from dweomer.checker.signatures import PLAIN_TYPES, resolve_signature
 from dweomer.checker.statements import BodyChecker
 from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Shape, Symbol, Symbols, member_key
 from dweomer.editing.summaries import doc_of, heading_of, word_for
+from dweomer.ir.program import Subject
 from dweomer.ir.types import UNKNOWN, Category, EntityType, EnumType, KindOf, RecordType, Type, TypeName, required
 from dweomer.syntax import ast
 from dweomer.syntax.keywords import RESERVED, SOFT
@@ -63,13 +66,18 @@ def _candidates(symbols: Symbols, file: File, before: str, variables: Mapping[st
     shape = next((symbol for symbol in shapes if isinstance(symbol, Shape)), None)
     if shape and re.fullmatch(r"\s+(?:on\s+|(?:(?:first|last)\s+)?(?:before|after)\s+self\.)", line):
         return _members(symbols, file, shape.category, ("event",))
-    if re.fullmatch(r"\s+(?:(?:first|last)\s+)?(?:before|after)\s+holder\.", line):
+    if re.fullmatch(r"\s+(?:(?:first|last)\s+)?(?:before|after)\s+(?:holder|any\s+\w+)\.", line):
         return (_candidate(each) for members in symbols.members.values() for each in members if each.role == "event")
     for ending in (
         closers,
         f"{closers}: pass",
         f"{closers}:\n{line[: -len(line.lstrip())]}    else: pass",
         f" else 0{closers}",
+        # A `while` block of a kind holds only modifiers.
+        f"{closers} += 0",
+        f"{closers}.stat += 0",
+        f"{closers}: self.stat += 0",
+        f"{closers}\n{line[: -len(line.lstrip())]}self.stat += 0",
     ):
         try:
             _probe(symbols, file, parse(Source("", f"{item}{_MARKER}{ending}")).module, shape, variables)
@@ -186,7 +194,9 @@ def _probe(
         scope.body((*earlier, *module.statements))
         return
     member = shape and isinstance(node, ast.Named) and symbols.member(shape.category, member_key(node.name.text, file))
-    for part in ("condition", "initial", "value", "amount"):
+    if isinstance(node, ast.Modifier):
+        _probe_modifier(scope, node)
+    for part in ("condition", "initial", "value", "amount", "tag"):
         if expression := getattr(node, part, None):
             scope.infer(expression, member.inferred.type if member else None)
     for block in (getattr(node, "body", ()), *(rule.body for rule in getattr(node, "rules", ()))):
@@ -194,13 +204,24 @@ def _probe(
         scope.body(block)
 
 
+def _probe_modifier(scope: BodyChecker, node: ast.Modifier) -> None:
+    for clause in node.clauses:
+        check_clause(scope, clause)
+    subject = required(scope.infer(node.subject).type)
+    if node.name.text == _MARKER and isinstance(subject, EntityType):
+        members = (each for members in scope.symbols.members.values() for each in members)
+        stats = (each for each in members if each.is_stat and each.key == member_key(each.name, scope.file))
+        raise _Met(_candidate(each) for each in stats if each.family.is_related_to(subject.category))
+
+
 def _declare_for_member(scope: BodyChecker, shape: Shape, node: ast.Named) -> None:
     key = member_key(node.name.text, scope.file)
     member = scope.symbols.member(shape.category, key)
-    if isinstance(node, ast.Reaction | ast.Modifier) and node.subject.text == "holder":
+    if isinstance(node, ast.Reaction | ast.Modifier) and subject_of(node) is not Subject.SELF:
         member = next(iter(scope.symbols.members.get(key, ())), None)
         if member:
-            scope.declare("holder", EntityType(member.family), node.span)
+            receiver = node.subject.text if isinstance(node, ast.Reaction) else "holder"
+            scope.declare(receiver, EntityType(member.family), node.span)
     if isinstance(node, ast.Handler | ast.Reaction) and member and member.role == "event":
         for name, parameter in zip(node.parameters, member.signature.parameters, strict=False):
             scope.declare(name.text, parameter.type, node.span)

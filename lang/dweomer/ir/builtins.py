@@ -94,6 +94,7 @@ TRAITS: dict[str, Traits] = {
     "remove":             Traits(NONE,      YES,   no,    no,    YES,   no,    YES,   YES),
     "merge":              Traits(NONE,      YES,   no,    no,    YES,   YES,   no,    YES),
     "sorted":             Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
+    "sorted_by":          Traits(NONE,      YES,   no,    no,    YES,   no,    YES,   no),
     "keys":               Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "values":             Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "lookup":             Traits(NONE,      YES,   no,    no,    no,    no,    YES,   no),

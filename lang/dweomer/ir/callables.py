@@ -29,6 +29,8 @@ class Function:
     """The parameters for which a caller may pass a draft, since it never edits them and freezes whatever it keeps."""
     default: Routine | None = None
     """Its result if it ends without `return`."""
+    stat = ""
+    """For a modifier, the name of the stat that it changes."""
     extent: Span | None = None
     """All of its text, where `span` is only its name."""
     sweeps: tuple[Sweep, ...] = ()

@@ -254,6 +254,14 @@ class Measure(Statement):
     tolerance: Expr
 
 
+def children(node: Node) -> Iterator[Node]:
+    """The nodes directly under one, in the order of its fields."""
+    if not isinstance(node, Literal):
+        for name in node.__match_args__:
+            part = getattr(node, name)
+            yield from (each for each in (part if type(part) is tuple else (part,)) if isinstance(each, Node))
+
+
 def walk(*roots: Node) -> Iterator[Node]:
     """Every node in or under these, without following calls."""
     pending: list[object] = [roots]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum, StrEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from dweomer.ir.callables import Chain, Event, Function, Routine, Signature, Variable
@@ -21,6 +21,7 @@ class Sort(Enum):
 
 
 STORED = (Sort.VAR, Sort.STAT, Sort.TIMER)
+REACHING = "#reaching "
 
 
 class Subject(StrEnum):
@@ -28,6 +29,12 @@ class Subject(StrEnum):
 
     SELF = "self"
     HOLDER = "holder"
+    ANY = "any"
+
+
+def reach_key(name: str) -> str:
+    """The world's cell that lists, oldest first, the entities that act on this stat or event with `Subject.ANY`."""
+    return REACHING + name
 
 
 class Field(NamedTuple):
@@ -47,12 +54,38 @@ class Reaction(NamedTuple):
     """Takes `self`, the receiver, and the event's arguments."""
 
 
+class Stage(IntEnum):
+    """The order in which modifiers apply."""
+
+    BASE_FLOOR = auto()
+    BASE_CAP = auto()
+    BASE_SET = auto()
+    SUM = auto()
+    REMOVAL = auto()
+    """`-=` on a list."""
+    PRODUCT = auto()
+    FLOOR = auto()
+    CAP = auto()
+    SET = auto()
+
+
 class Modifier(NamedTuple):
+    family: Category
+    """That of its stat."""
+    stage: Stage
     operator: str
+    """The builtin that applies the amount, or `set`."""
     function: Function
     """Takes `self` and the stat's owner. Gives the amount, or none while its condition fails."""
+    gives_list: bool
+    """Whether the function instead gives a list of pairs: an amount and its tag, for each time that it applies."""
     rounds_down: bool
     """Whether the stat is an Int, so that the total is rounded down."""
+
+    @property
+    def is_plain_sum(self) -> bool:
+        """Whether it can be applied without waiting to see the stat's other modifiers."""
+        return self.stage is Stage.SUM and not self.gives_list
 
 
 class TimerRule(NamedTuple):
@@ -81,6 +114,8 @@ class Kind(Category):
         """By phase, subject and event."""
         self.modifiers: dict[tuple[Subject, Category, str], list[Modifier]] = {}
         """By subject, and the stat's family and key."""
+        self.reaches: tuple[str, ...] = ()
+        """The `reach_key` of each stat and event that it acts on with `Subject.ANY`."""
         self.timers: list[Timer] = []
         self.externs: dict[str, bool] = {}
         """The fields that a host's object may own, and whether scripts can assign each."""

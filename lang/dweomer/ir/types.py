@@ -61,6 +61,10 @@ class Category(Declared):
         self.family: Category = self
         """The ancestor directly below Entity; for Entity, itself."""
 
+    def is_related_to(self, other: Category) -> bool:
+        """Whether either descends from the other."""
+        return self in other.ancestors or other in self.ancestors
+
 
 class EnumType(Declared, Type):
     def __init__(self, name: str, key: str) -> None:

@@ -12,7 +12,7 @@ from fractions import Fraction
 from dweomer.ir import core, types
 from dweomer.ir.builtins import ACCUMULATING
 from dweomer.ir.callables import Function
-from dweomer.ir.program import STORED, Timer
+from dweomer.ir.program import REACHING, STORED, Timer
 from dweomer.odds.explorer import Explorer
 from dweomer.odds.search import Search
 from dweomer.odds.tails import Unfollowed
@@ -67,6 +67,8 @@ class AbstractingExplorer(Explorer):
 
     def _may_blur(self, cells: Cells, key: Hashable) -> bool:
         if type(key) is not str or cells is self.world.reports or is_huge(cells.get(key)):
+            return False
+        if key.startswith(REACHING):
             return False
         return key not in self.tracked.fields or (type(cells.get(key)) is int and self._is_left_behind(cells, key))
 

@@ -7,7 +7,6 @@ from dweomer.ir import core
 from dweomer.ir.builtins import DRAWING, TRAITS, State
 from dweomer.ir.callables import Function
 from dweomer.ir.program import Program
-from dweomer.odds.steps import children
 
 MANY = 2
 """As a count of draws: enough that states should merge between them."""
@@ -39,8 +38,9 @@ class Facts:
         return frozenset(timer.key for kind in self._program.kinds for timer in kind.timers)
 
     @cached_property
-    def families_with_timers(self) -> frozenset[object]:
-        return frozenset(kind.family for kind in self._program.kinds if kind.timers)
+    def families_with_ages(self) -> frozenset[object]:
+        """Those in which it can matter which entity is older: for timers, or for reach to any entity."""
+        return frozenset(kind.family for kind in self._program.kinds if kind.timers or kind.reaches)
 
     @cached_property
     def _rolling_methods(self) -> frozenset[str]:
@@ -57,7 +57,7 @@ class Facts:
 
     def _draws(self, node: core.Node) -> int:
         """At how many places an expression may roll. It only guides where to split one, so it need not be exact."""
-        inside = [self.draws(child) for child in children(node)]
+        inside = [self.draws(child) for child in core.children(node)]
         match node:
             case core.Template():
                 return 0

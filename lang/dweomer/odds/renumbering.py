@@ -1,9 +1,9 @@
 """One standard form for states that differ only in how their entities are numbered.
 
 New entities that nothing can reach are dropped, and the rest are numbered without gaps. A script can tell an entity's
-number only from the order in which timers tick. So entities that can have no timer may also swap numbers, and are
-numbered by kind, in the order that a walk through the state meets them. It then does not matter which of 21 blank
-cards was drawn.
+number only from the order of timers, auras and reactions to `any` entity. So entities that can have none of those may
+also swap numbers, and are numbered by kind, in the order that a walk through the state meets them. It then does not
+matter which of 21 blank cards was drawn.
 """
 
 from collections.abc import Hashable, Iterator
@@ -27,7 +27,7 @@ class Twins:
         by_kind: dict[object, list[Entity]] = {}
         for number in range(1, states.made_at_base + 1):
             entity = machine.entities.get(number)
-            if entity and HOST not in entity.cells and entity.kind.family not in machine.facts.families_with_timers:
+            if entity and HOST not in entity.cells and entity.kind.family not in machine.facts.families_with_ages:
                 by_kind.setdefault(entity.kind, []).append(entity)
         alike: dict[Hashable, list[Entity]] = {}
         for entity in (each for entities in by_kind.values() if len(entities) > 1 for each in entities):
@@ -80,7 +80,7 @@ class Renumbering:
         # A trail names entities, and must do so consistently.
         kinds = {} if machine.follows_trails else {entity: self._kind(state, entity) for entity in born}
         timeless = {
-            each: kind.key for each, kind in kinds.items() if kind.family not in machine.facts.families_with_timers
+            each: kind.key for each, kind in kinds.items() if kind.family not in machine.facts.families_with_ages
         }
         is_all_held = all(states.entities(state, states.by_cell[id(each.cells), HOLDER]) for each in born)
         if is_all_held and len(timeless) < 2 and not groups:  # what is held can be reached

@@ -283,7 +283,7 @@ def _exposed_reads(node: core.Node, assigned: set[int]) -> Iterator[int]:
                 yield from _exposed_in_block(branch.body, assigned)
             yield from _exposed_in_block(node.otherwise or (), assigned)
         case _:
-            for child in children(node):
+            for child in core.children(node):
                 yield from _exposed_reads(child, assigned)
 
 
@@ -292,11 +292,3 @@ def _exposed_in_block(block: core.Block, assigned: set[int]) -> Iterator[int]:
     inside = set(assigned)
     for statement in block:
         yield from _exposed_reads(statement, inside)
-
-
-def children(node: core.Node) -> Iterator[core.Node]:
-    """The nodes directly under one, in the order of its fields."""
-    if not isinstance(node, core.Literal):
-        for name in node.__match_args__:
-            part = getattr(node, name)
-            yield from (each for each in (part if type(part) is tuple else (part,)) if isinstance(each, core.Node))

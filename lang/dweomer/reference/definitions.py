@@ -13,6 +13,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.values import Value
 from dweomer.syntax import ast
+from dweomer.syntax.modifiers import is_implied
 from dweomer.syntax.outline import lines_of
 
 _ADDING_UP = ("before", "after", "modifier", "timer")
@@ -62,10 +63,28 @@ def source_of(layer: Layer) -> str:
     """Its lines as they were written, without their indent."""
     node = layer.node
     if isinstance(node, ast.Modifier):
-        return f"while {node.condition.span.text}:\n    {node.span.text}"
+        return _modifier_source(node)
     if isinstance(node, ast.Setting):
         return f"{node.name.text}: {node.value.span.text}"
     return dedent(lines_of(node))
+
+
+def _modifier_source(node: ast.Modifier) -> str:
+    """The one line, under the lines that govern it."""
+    lines: list[str] = []
+    depth = 0
+    for clause in node.clauses:
+        if isinstance(clause, ast.Let):
+            heading = clause.span.text
+        elif clause.name:
+            heading = f"for {clause.name.text} in {clause.source.span.text}:"
+        elif is_implied(clause.source):
+            heading = f"if not ({clause.source.span.text}):"
+        else:
+            heading = f"{'if' if lines else 'while'} {clause.source.span.text}:"
+        lines.append("    " * depth + heading)
+        depth += isinstance(clause, ast.Clause)
+    return "\n".join([*lines, "    " * depth + node.span.text])
 
 
 class Catalogue:

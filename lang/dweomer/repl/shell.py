@@ -184,7 +184,9 @@ class Shell:
         base, *modifiers = self.game.why(entity, name)
         show(f"{stat} = {as_source(entity[name])}\n    {as_source(base.amount)}  base")
         for share in modifiers:
-            show(f"  {share.operator} {as_source(share.amount)}  from {share.source}  ({share.place})")
+            tag = "" if share.tag is None else f" as {as_source(share.tag)}"
+            loss = f"\n      does not count: {share.lost}" if share.lost else ""
+            show(f"  {share.operator} {as_source(share.amount)}{tag}  from {share.source}  ({share.place}){loss}")
 
     def _do_show(self, name: str) -> None:
         """NAME: its definition, as it stands after overlays"""

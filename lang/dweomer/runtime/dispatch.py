@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dweomer.ir.callables import Event
-from dweomer.ir.program import Kind, Sort, Subject
+from dweomer.ir.program import Kind, Sort, Subject, reach_key
 from dweomer.runtime.compiled import Code, Compiled, Image
 from dweomer.runtime.values import Entity, Value
 
@@ -86,17 +86,18 @@ def sender(image: Image, event: Event) -> Code:
                 held = receiver.held_of_kinds(when_held, when_held)
             return bool(held) or receiver.kind in as_receiver
 
-        return has_reactor if as_receiver or when_held else None
+        return has_reactor if as_receiver or when_held or kinds_reacting(phase, Subject.ANY) else None
 
     before = reactor_test("before")
     after = reactor_test("after")
+    reaching = reach_key(event.name)
     receivers = event.receiver.descendants
     handlers = ByKind(lambda kind: image.entries[kind.handlers[event]] if kind.handlers.get(event) else None)
 
     def send(machine: Compiled, depth_left: int, receiver: Entity, *arguments: Value) -> Value:
         if not machine.in_action or receiver.kind not in receivers:
             return machine.at(depth_left).send(receiver, event, list(arguments))
-        if before and before(receiver):
+        if before and (before(receiver) or reaching in machine.cells):
             changeable = list(arguments)
             if not machine.at(depth_left).react("before", receiver, event, changeable):
                 return machine.default(event.default)
@@ -106,7 +107,7 @@ def sender(image: Image, event: Event) -> Code:
             result = handler(machine, depth_left, receiver, *arguments)
         else:
             result = machine.at(depth_left).default(event.default)
-        if after and after(receiver):
+        if after and (after(receiver) or reaching in machine.cells):
             machine.at(depth_left).react("after", receiver, event, list(arguments))
         return result
 

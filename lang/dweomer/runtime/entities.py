@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any
 
 from dweomer.ir.callables import Chain, Event, Routine
-from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Subject, Timer, TimerRule, plain_name
+from dweomer.ir.program import STORED, Field, Kind, Program, Sort, Subject, Timer, TimerRule, plain_name, reach_key
 from dweomer.ir.types import EnumMember
 from dweomer.runtime.faults import Fault, Halt
 from dweomer.runtime.nesting import is_nested
@@ -149,6 +149,7 @@ class EntityRules(Storage):
         if key not in self.program.modified:
             return base
         self.charge_for(entity.cells[HELD])
+        self.charge_for(self.cells.get(reach_key(key)))
         return combine(base, contributions(self, entity, key))
 
     # Creating, moving and destroying
@@ -161,6 +162,8 @@ class EntityRules(Storage):
     def _allocate(self, kind: Kind, cells: Cells) -> Entity:
         entity = self.new_entity()
         entity.fill({**cells, KIND: kind, SELF: entity, HOLDER: None, HELD: (), EXISTS: True})
+        for key in kind.reaches:
+            self.enlist(key, entity)
         self.environment.meet(entity)
         return entity
 
@@ -202,6 +205,8 @@ class EntityRules(Storage):
             if key not in kind.stored:
                 self.world.remove(entity.cells, key)
         self.world.put(entity.cells, KIND, kind)
+        if entity.cells[EXISTS]:
+            self._change_reach(entity, old.reaches, kind.reaches)
         for key, value in self._defaults(kind, [key for key in kind.stored if key not in old.stored], given).items():
             self.world.put(entity.cells, key, value)
         self._initialise(entity, given)
@@ -229,9 +234,18 @@ class EntityRules(Storage):
             entity, holder = waiting.pop()
             if entity.cells[EXISTS] and entity.cells[HOLDER] is holder:
                 self.world.put(entity.cells, EXISTS, False)
+                self._change_reach(entity, entity.kind.reaches, ())
                 self.note_timers(entity)
                 self._move(entity, None)
                 waiting += [(held, entity) for held in reversed(frozen(entity.cells[HELD]))]
+
+    def _change_reach(self, entity: Entity, old: Sequence[str], new: Sequence[str]) -> None:
+        for key in old:
+            if key not in new:
+                self.delist(key, entity)
+        for key in new:
+            if key not in old:
+                self.enlist_by_age(key, entity)
 
     def _move(self, entity: Entity, holder: Entity | None) -> None:
         previous = entity.cells[HOLDER]
@@ -273,22 +287,25 @@ class EntityRules(Storage):
     def react(self, phase: str, receiver: Entity, event: Event, arguments: list[Value]) -> bool:
         """Run the `before` or `after` reactions to an event. Returns False if one prevents it.
 
-        They run in order of rank. Within a rank the receiver's own come first, and then those of what it holds, in
-        order of arrival.
+        They run in order of rank. Within a rank the receiver's own come first, then those of what it holds, in order
+        of arrival, and then those that react to any entity, oldest first.
         """
+        found = sources(receiver, self.cells.get(reach_key(event.name), ()))
         # The last thing that a destroyed entity reacts to is leaving its holder.
         is_leaving = event is self.program.moved and not receiver.cells[EXISTS]
         waiting = [
-            (reaction, source)
-            for subject, source in ([(Subject.SELF, receiver)] if is_leaving else sources(receiver))
+            (reaction, subject, source)
+            for subject, source in ([(Subject.SELF, receiver), *found] if is_leaving else found)
             for reaction in source.kind.reactions.get((phase, subject, event), ())
         ]
         self.charge_for(waiting)
-        for reaction, source in sorted(waiting, key=lambda entry: entry[0].rank):
+        for reaction, subject, source in sorted(waiting, key=lambda entry: entry[0].rank):
             # An earlier reaction may have destroyed, taken or transformed this one's source.
-            subject = Subject.SELF if source is receiver else Subject.HOLDER
-            is_there = source.cells[EXISTS] and (source is receiver or source.cells[HOLDER] is receiver)
-            if not (is_there or is_leaving) or reaction not in source.kind.reactions.get((phase, subject, event), ()):
+            if subject is Subject.HOLDER:
+                is_there = source.cells[EXISTS] and source.cells[HOLDER] is receiver
+            else:
+                is_there = source.cells[EXISTS] or (is_leaving and subject is Subject.SELF)
+            if not is_there or reaction not in source.kind.reactions.get((phase, subject, event), ()):
                 continue
             slots = [source, receiver, *arguments]
             if self.call((reaction.function,), slots) is PREVENTED:

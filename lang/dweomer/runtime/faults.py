@@ -43,7 +43,12 @@ class Fault(Exception):
         message = self.message
         calls = self.calls
         lines = [f"  in {call.title}{call.subject and f' of {call.subject}'}, at {call.span}" for call in calls]
-        if self.code == "too-deep":
+        hint = self.hint
+        if self.code == "too-deep" and (cycle := self._cycle_of_stats()):
+            message = f"these stats depend on each other: {cycle}"
+            hint = "read `base(...)` in one of the links, or write a floor or a cap with `at least` or `at most`"
+            lines = list(dict.fromkeys(lines))
+        elif self.code == "too-deep":
             repeating = [call for call in dict.fromkeys(calls) if calls.count(call) > 2]
             names = list(dict.fromkeys(call.subject for call in repeating if call.subject))
             names = names or list(dict.fromkeys(f"`{call.title}`" for call in repeating))
@@ -54,7 +59,17 @@ class Fault(Exception):
             lines[_SHOWN_CALLS - 3 : -2] = [f"  ... {len(lines) - _SHOWN_CALLS + 1} more ..."]
         stack = ["= stack, innermost first:", *lines] if len(calls) > 1 else []
         span = calls[0].span if calls else self.span or fallback
-        return Diagnostic(self.code, message, span, self.label, self.hint, notes=(*stack, *notes))
+        return Diagnostic(self.code, message, span, self.label, hint, notes=(*stack, *notes))
+
+    def _cycle_of_stats(self) -> str:
+        """Link by link, if the calls were going round and round through modifiers."""
+        stack = zip(reversed(self.functions), reversed(self.calls), strict=True)
+        links = [f"`{function.stat}` (by {call.subject})" for function, call in stack if function.stat]
+        for end, link in enumerate(links):
+            if link in links[:end] and links.count(link) > 2:
+                first, *others = links[links.index(link) : end + 1]
+                return f"{first} reads {', which reads '.join(others)}"
+        return ""
 
 
 def out_of_stack() -> Fault:

@@ -15,12 +15,12 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, unmet_expectation
 from dweomer.runtime.operations import OPERATIONS, changed, joined
-from dweomer.runtime.stats import without
+from dweomer.runtime.stats import finish, unpacked
 from dweomer.runtime.values import Value, frozen, length
 from dweomer.runtime.world import StatInputs
 from dweomer.syntax.source import Span
 
-_FROM_RUNTIME = (changed, check_length, checked, frozen, joined, length, unmet_expectation, without, Fault)
+_FROM_RUNTIME = (changed, check_length, checked, finish, frozen, joined, length, unmet_expectation, unpacked, Fault)
 _FROM_PYTHON = (len, range, str, sum, tuple, type)
 HELPERS: dict[str, object] = {
     **{each.__name__: each for each in (*_FROM_RUNTIME, *_FROM_PYTHON)},

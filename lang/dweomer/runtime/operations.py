@@ -59,6 +59,13 @@ def joined(pieces: Sequence[str], between: str = "") -> str:
     return between.join(pieces)
 
 
+def _sorted_by(items: Sequence[Value], keys: Sequence[Value]) -> Value:
+    if len(items) != len(keys):
+        message = f"`sorted` needs one key for each item, and was given {len(keys)} for {len(items)}"
+        raise Fault("no-entry", message, "write `sorted(xs, by=[... for x in xs])`")
+    return tuple([items[place] for place in sorted(range(len(items)), key=keys.__getitem__)])
+
+
 def is_a(subject: Entity | Kind | None, pattern: Kind | EntityType) -> bool:
     if subject is None:
         return False
@@ -198,6 +205,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "remove": _remove,
     "merge": _merge,
     "sorted": lambda items: tuple(sorted(items)),
+    "sorted_by": _sorted_by,
     "keys": tuple,
     "values": lambda entries: tuple(entries.values()),
     "lookup": lambda entries, key: entries.get(key),

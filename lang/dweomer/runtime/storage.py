@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import attrgetter
 
 from dweomer.ir.builtins import BULK, is_edit
 from dweomer.ir.program import plain_name
@@ -104,19 +105,42 @@ class Storage(ABC):
         # Copying takes no steps. Whether a copy is needed depends on what the host has read, and steps must not.
         self.check_meter(copied=edit(draft, path, operation, value, record))
 
+    # Lists of entities that the runtime keeps
+
     def toggle_held(self, holder: Entity, entity: Entity) -> None:
         """Take the entity out of what the holder holds, or put it last if it is not there."""
-        cells = holder.cells
-        held = cells[HELD]
-        if type(held) is tuple and self.edits_in_place and len(held) >= ITEMS_TO_A_STEP:
-            self.world.has_drafts = True
-            held = cells[HELD] = HeldDraft(held)
-        if type(held) is HeldDraft:
-            held.toggle(entity, partial(self.world.record_edit, cells, HELD))
-            return
-        self.charge_for(held)
-        if entity.cells[HOLDER] is holder:
-            place = held.index(entity)
-            self.world.put(cells, HELD, held[:place] + held[place + 1 :])
+        self._toggle(holder.cells, HELD, entity, is_there=entity.cells[HOLDER] is holder)
+
+    def enlist(self, key: str, entity: Entity) -> None:
+        """Put the entity last in the list that this cell of the world holds."""
+        if key in self.cells:
+            self._toggle(self.cells, key, entity, is_there=False)
         else:
-            self.world.put(cells, HELD, (*held, entity))
+            self.world.put(self.cells, key, (entity,))
+
+    def enlist_by_age(self, key: str, entity: Entity) -> None:
+        listed = [*self.cells.get(key, ()), entity]
+        self.charge_for(listed)
+        self.world.put(self.cells, key, tuple(sorted(listed, key=attrgetter("number"))))
+
+    def delist(self, key: str, entity: Entity) -> None:
+        """An empty list is removed, so that the solver finds the world just as it was before there was one."""
+        if len(self.cells[key]) == 1:
+            self.world.remove(self.cells, key)
+        else:
+            self._toggle(self.cells, key, entity, is_there=True)
+
+    def _toggle(self, cells: Cells, key: str, entity: Entity, *, is_there: bool) -> None:
+        listed = cells[key]
+        if type(listed) is tuple and self.edits_in_place and len(listed) >= ITEMS_TO_A_STEP:
+            self.world.has_drafts = True
+            listed = cells[key] = HeldDraft(listed)
+        if type(listed) is HeldDraft:
+            listed.toggle(entity, partial(self.world.record_edit, cells, key))
+            return
+        self.charge_for(listed)
+        if is_there:
+            place = listed.index(entity)
+            self.world.put(cells, key, listed[:place] + listed[place + 1 :])
+        else:
+            self.world.put(cells, key, (*listed, entity))

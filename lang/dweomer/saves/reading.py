@@ -70,6 +70,11 @@ class Reader:
             if ASIDE in entity.cells and entity.cells[EXISTS] and entity.cells[ASIDE].may_hold_a_timer()
         ]
 
+    def with_suspended_reach(self) -> list[Entity]:
+        """The entities that had an aura or reacted to `any` entity, and under these rules do not."""
+        numbers = [number for number in part(self.data, "reaching", list, []) if type(number) is int]
+        return [entity for entity in map(self.entities.get, numbers) if entity and not entity.kind.reaches]
+
     def _read_entities(self) -> None:
         inert = set()
         for number, saved in self.saved.items():
@@ -85,8 +90,10 @@ class Reader:
             for number in lacking:
                 self.entities[number].kind = self._machine.program.placeholder
         self._read_holdings()
-        for entity in self.entities.values():
+        for _, entity in sorted(self.entities.items()):
             self._machine.note_timers(entity)
+            for key in entity.kind.reaches if entity.cells[EXISTS] else ():
+                self._machine.enlist(key, entity)
 
     def _fill(self, number: int, is_inert: bool) -> bool:
         """False if the entity lacks a field, and so has to be made inert."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from dweomer.ir.program import REACHING
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value, frozen
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, TURN
@@ -30,7 +31,8 @@ class Writer:
     def value(self, value: Value) -> Json:
         return encode(value, self.meet)
 
-    def finish(self) -> Json:
+    def finish(self, with_suspended_reach: Iterable[Entity] = ()) -> Json:
+        """See `Reader.with_suspended_reach`."""
         machine = self._machine
         cells = machine.cells
         data = {
@@ -42,7 +44,11 @@ class Writer:
             "answers": self.value([answer for answer, _ in cells[ANSWERS]]),
             **self._fields(cells, [variable.key for variable in machine.program.variables]),
         }
-        for entity in machine.world.ticking:
+        reaching = [entity for key, listed in cells.items() if str(key).startswith(REACHING) for entity in listed]
+        reaching += (entity for entity in with_suspended_reach if entity.cells[EXISTS])
+        if reaching:
+            data["reaching"] = sorted({entity.number for entity in reaching})
+        for entity in (*machine.world.ticking, *reaching):
             self.meet(entity)
         entities = [self._entity(entity) for entity in self._waiting]  # the list grows as it is read
         return {**data, "entities": sorted(entities, key=lambda each: each["id"])}

@@ -204,6 +204,16 @@ class Assign(Statement):
 
 
 @frozen
+class Modify(Statement):
+    """`x at least 3`, or `x += 2 as tag`, which only a `while` block can hold"""
+
+    target: Expr
+    operator: str
+    value: Expr
+    tag: Expr | None
+
+
+@frozen
 class Become(Statement):
     subject: Expr
     kind: Expr
@@ -411,6 +421,8 @@ class Reaction(Named):
 
     rank: str | None
     phase: str
+    is_any: bool
+    """Whether `any` comes before the subject, which is then a new name for the receiver."""
     subject: Name
     parameters: tuple[Name, ...]
     condition: Expr | None
@@ -419,12 +431,15 @@ class Reaction(Named):
 
 @frozen
 class Modifier(Named):
-    """One line, such as `holder.might += 2`, with the `while` condition that it stands under"""
+    """One line of a `while` block, such as `holder.might += 2`"""
 
-    subject: Name
+    subject: Expr
+    is_on_base: bool
     operator: str
     amount: Expr
-    condition: Expr
+    tag: Expr | None
+    clauses: tuple[Clause | Let, ...]
+    """The `while`, and then each `if`, `for` and `let` that it stands under."""
 
 
 @frozen

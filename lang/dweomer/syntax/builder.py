@@ -16,6 +16,7 @@ from lark import Token, Tree
 from dweomer.support.dice_notation import NotationError, read_notation
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
+from dweomer.syntax.modifiers import flatten
 from dweomer.syntax.source import Source, Span
 from dweomer.syntax.templates import split_template
 
@@ -161,18 +162,9 @@ def _entity(span: Span, word: str, name: ast.Name, parents: tuple[ast.Name, ...]
     return ast.Entity(span, name, word, parents or (), members, doc=doc)
 
 
-def _modifiers(_: Span, condition: ast.Expr, block: _Body) -> tuple[ast.Modifier, ...]:
-    modifiers = []
-    for line in block.items:
-        match line:
-            case ast.Assign(
-                span, ast.Attribute(_, ast.Name() as subject, stat), "+=" | "-=" | "*=" as operator, amount
-            ):
-                modifiers.append(ast.Modifier(span, stat, subject, operator, amount, condition, doc=block.doc))
-            case _:
-                message = "a `while` in a type or kind holds only modifiers"
-                raise _refuse(line.span, message, "change a stat of `self` or `holder` with `+=`, `-=` or `*=`")
-    return tuple(modifiers)
+def _modify(span: Span, target: ast.Expr, *parts: Any) -> ast.Modify:
+    *words, value, tag = parts
+    return ast.Modify(span, target, " ".join(words), value, tag)
 
 
 def _enum(span: Span, name: ast.Name, *parts: Any) -> ast.Enum:
@@ -189,13 +181,16 @@ def _reaction(
     span: Span,
     rank: str | None,
     phase: str,
+    is_any: bool | None,
     subject: ast.Name,
     event: ast.Name,
     names: tuple[ast.Name, ...] | None,
     condition: ast.Expr | None,
     block: _Body,
 ) -> ast.Reaction:
-    return ast.Reaction(span, event, rank, phase, subject, names or (), condition, block.items, doc=block.doc)
+    return ast.Reaction(
+        span, event, rank, phase, bool(is_any), subject, names or (), condition, block.items, doc=block.doc
+    )
 
 
 def _timer(span: Span, name: ast.Name, initial: ast.Expr | None, condition: ast.Expr | None, *parts: Any) -> ast.Timer:
@@ -221,7 +216,7 @@ def _all(_: Span, *parts: Any) -> tuple[Any, ...]:
 
 
 _KEPT = {"overlay", "value", "entity", "table_types", "reaction", "timer_rule", "assign", "measure", "binary", "unary"}
-_KEPT |= {"comparator", "literal", "percentile"}
+_KEPT |= {"comparator", "literal", "modify", "percentile"}
 _NEVER_KEPT = {":", ",", ".", "", "with"}
 
 _RULES: dict[str, Callable[..., Any]] = {
@@ -229,7 +224,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["enum_line", "only_while", "line", "else", "within", "group", "tag"], _first),
     **dict.fromkeys(["parameters", "parents", "enum_names", "names"], _all),
     **dict.fromkeys(["block", "arms"], lambda _, *parts: _body(*parts)),
-    **dict.fromkeys(["action", "negated"], lambda _: True),
+    **dict.fromkeys(["action", "any", "negated"], lambda _: True),
     "module": _module,
     "broken": lambda _: None,
     "doc": _doc,
@@ -265,7 +260,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "handler": lambda span, name, names, block: ast.Handler(span, name, names or (), block.items, doc=block.doc),
     "reaction": _reaction,
     "rank": lambda span: span.text,
-    "modifiers": _modifiers,
+    "modifiers": lambda _, condition, block: flatten(condition, block.items, block.doc),
     "timer": _timer,
     "timer_rule": _timer_rule,
     # Types
@@ -282,6 +277,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "arm": lambda span, *parts: parts[-1] and ast.Arm(span, parts[:-1], parts[-1].items),
     "let": ast.Let,
     "assign": ast.Assign,
+    "modify": _modify,
     "become": ast.Become,
     "evaluate": ast.Evaluate,
     "return": ast.Return,

@@ -25,9 +25,11 @@ INFIX = _words("as become by mod on with within")
 """Follow an operand."""
 STATISTICS = _words("deviation mean median odds percentile")
 """Follow `with`."""
+BOUNDS = _words("least most")
+"""Follow an operand and `at`."""
 
 DECLARATION_WORDS = PREFIXES | DECLARING | {"def", "test"}
-SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | STATISTICS | _words("choose from like")
+SOFT = PREFIXES | DECLARING | BINDING | COMMANDS | LONE | INFIX | STATISTICS | BOUNDS | _words("any choose from like")
 
 _LITERALS = _words("NAME INTEGER DECIMAL PERCENT DICE TEXT TRUE FALSE NONE")
 
@@ -55,6 +57,12 @@ def _is_keyword(tokens: list[Token], index: int, opens_line: bool, opens_stateme
     name_follows = after is not None and (after.type == "NAME" or after.value in SOFT)
     if before is not None and word in INFIX:
         return ends_operand(before)
+    if word == "at" and before is not None and ends_operand(before):
+        return after is not None and after.value in BOUNDS
+    if word in BOUNDS:
+        return index > 1 and tokens[index - 1].type == "AT" and ends_operand(tokens[index - 2])
+    if word == "any":
+        return before is not None and before.type in ("BEFORE", "AFTER") and name_follows
     if word == "from":
         is_table = any(token.type in ("KINDS", "TABLE") for token in tokens[: min(index, 2)])
         return is_table and after is not None and (after.type == "TEXT" or ends_operand(tokens[index - 1]))
