@@ -42,8 +42,8 @@ def test_a_prompt_lists_the_keys_that_it_allows(game):
     assert game.answer("h").value == "west"
 
 
-def test_odds_take_words_and_keys_and_are_sampled_only_for_a_handle(game):
+def test_odds_take_words_and_keys_and_handles(game):
     odds = game.odds('answer "l", death_potion\naim() == east and wish() == "death_potion" and chance(1/4)')
     assert odds.chances()[True] * 4 == 1 and not odds.samples
     assert game.eval("handle(hero)") == repr(game.eval("hero"))
-    assert game.odds("handle(hero)").samples
+    assert not game.odds("handle(hero)").samples

@@ -83,6 +83,11 @@ def test_a_designers_loop(terminal, write):
     terminal.type("hero.hp + dose\r", until="70\n>>>")
     terminal.type("\x1b[A", until="70\n>>> hero.hp + dose")
 
+    write("rules/all.dw", RULES.format(30))
+    terminal.type("", until="reloaded, after an edit to `all.dw`\n>>> hero.hp + dose")
+    terminal.type(" + adventurer#\t", until="adventurer#2")
+    terminal.type(".hp\r", until="130\n>>>")
+
 
 def test_a_block_is_indented_and_coloured_and_can_be_interrupted(terminal):
     terminal.type(":trace\r", until="tracing is on\n>>>")  # which is slow, and shows when the loop has begun

@@ -93,7 +93,9 @@ def test_a_command_typed_as_in_python_is_pointed_to(repl):
 
 def test_a_ruleset_adds_commands(repl):
     typed = ["equip(give(ring()))", "place(training_dummy(), offset(1, 0))", ":status", ":inventory", ":map 1"]
-    assert repl(*typed).out.endswith("HP 100\na ring (worn)\n...\n.@t\n...\n")
+    status, carried, *drawn, legend = repl(*typed).out.splitlines()[-6:]
+    assert (status, carried, drawn) == ("HP 100", "ring#3  a ring (worn)", ["...", ".@t", "..."])
+    assert legend == ". floor   @ you   t training dummy (training_dummy#4)"
 
 
 def test_an_export_replays_to_the_same_world(repl, cli):

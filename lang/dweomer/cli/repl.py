@@ -22,13 +22,10 @@ def command(options: argparse.Namespace) -> int:
     rulesets = options.rulesets or [*(["rules"] if Path("rules").is_dir() else []), "sandbox"]
     if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         return _follow_pipe(rulesets, options)
-    from dweomer.repl.terminal import converse, read_answer
+    from dweomer.repl.terminal import converse
 
-    shell = Shell(rulesets, search_path(options), options.seed, read_answer, options.mods)
-    show(f"Dweomer, with {', '.join(rulesets)}; seed {shell.game.seed}. Type :help for help.")
-    with suppress(SystemExit):
-        converse(shell)
-    return FINE
+    shell = converse(rulesets, search_path(options), options.seed, options.mods)
+    return FINE if shell.has_game else SCRIPT_AT_FAULT
 
 
 class _Lines:

@@ -30,6 +30,8 @@ class Explorer(Interpreter):
     edits_in_place = False  # states are hashed, so their values must be immutable
     knows_secrets = False
     """Whether they are those of its seed, as in a game that is under way."""
+    may_renumber = False
+    """Whether an entity's number may now differ from the one that it would have in a game."""
     follows_trails = False
     """Whether weights are Trails, and not chances."""
 
@@ -109,7 +111,9 @@ class Explorer(Interpreter):
         return self.tape.take(fork)
 
     def handle(self, entity: Entity) -> str:
-        raise TooMany("exact odds do not keep the numbers of entities, which `handle` shows", "use its `.name`")
+        if self.may_renumber:
+            raise TooMany("after a roll, exact odds do not keep the numbers that `handle` shows", "use its `.name`")
+        return super().handle(entity)
 
     def work_out(self, chain: Chain, kind: Kind | None) -> Value:
         """It costs no budget, or the method could depend on whether an earlier search had needed the constant."""

@@ -59,6 +59,7 @@ class Solver(Recorder):
 
     def begin(self) -> None:
         """States are told from the world as it is now."""
+        self.may_renumber = True
         self.states = States(self)
         self.summaries = Summaries(self)
         self._calls: dict[Activation, Memo[_CallSummary]] = {}

@@ -17,7 +17,7 @@ def as_source(value: Any) -> str:
         case Name() | Dice():
             return str(value)
         case str():
-            return describe(value).replace("{", "\\{")
+            return describe(value).replace("{", "\\{").replace("}", "\\}")
         case Record():
             return f"{value._type}({', '.join(map(as_source, value))})"
         case list() | tuple():

@@ -1,22 +1,31 @@
 """What each input does."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
+from typing import Any
 
 import dweomer
-from dweomer import Game, Prompt, Result, ScriptError
+from dweomer import Game, Result, Rules, ScriptError
 from dweomer.console.printing import complain, show, show_problems
 from dweomer.ir.types import TEXT
 from dweomer.repl.display import as_source, change_lines, in_detail
-from dweomer.repl.export import Entry, as_expression, scenario_of
-from dweomer.repl.reading import answer_from, is_numbered
+from dweomer.repl.export import Entry, Speller, problems_in, scenario_of
+from dweomer.repl.help import fields_of, function_called, help_on, latest_doc, verbs_of, wrapped
+from dweomer.repl.history import History, changed_the_game
+from dweomer.repl.prompting import Prompter
+from dweomer.repl.references import References, Resolved
+from dweomer.repl.setup import Setup
+from dweomer.repl.watching import Watcher
 from dweomer.support.wording import did_you_mean, listing
 
 COMMAND_PREFIX = "command_"
-_MOST_LISTED = 30
 _BARE_COMMANDS = {"help": "help", "exit": "quit", "quit": "quit"}
 """What people type from habit, without the colon, and the command that they mean."""
+_ASKING_FOR_HELP = re.compile(r"\?([\w.# ]*)|([\w.# ]+)\?")
+_WAITING = "waiting for the fix: save the script, and the game will start"
 
 
 class CommandError(Exception):
@@ -34,41 +43,76 @@ class Shell:
         read_answer: Callable[[str], str],
         mods: Sequence[str] = (),
     ) -> None:
-        self._mods = mods
-        self._rulesets = rulesets
-        self._path = path
-        self._read_answer = read_answer
+        self._setup = Setup(rulesets, path, mods)
+        self._seed = seed
+        self._game: Game | None = None
+        self._watcher = Watcher(self._setup)
+        self.prompter = Prompter(read_answer, self._peek, lambda name: fields_of(self.game.rules, name))
         self.has_failed = False
         self._is_tracing = False
         self._has_run = False
         """Whether the current input has been kept, so that Ctrl-C can only cut short its output."""
-        self._start(seed)
+        self._first_start()
+
+    @property
+    def has_game(self) -> bool:
+        """False until the scripts have loaded."""
+        return self._game is not None
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise CommandError(f"the scripts have not loaded; {_WAITING}")
+        return self._game
+
+    def _first_start(self) -> None:
+        try:
+            self._start(self._seed)
+        except ScriptError as error:
+            self.has_failed = True
+            self._watcher.start_afresh(None)
+            show_problems(error.diagnostics)
+            complain(_WAITING)
 
     def _start(self, seed: int | None) -> None:
-        self.game: Game = dweomer.load(*self._rulesets, path=self._path, mods=self._mods).start(seed, undo_depth=1000)
-        show_problems(self.game.rules.warnings)
-        self._entries: list[Entry] = []
+        rulesets, path, mods = self._setup
+        self._game = game = dweomer.load(*rulesets, path=path, mods=mods).start(seed, undo_depth=1000)
+        self.references = References(game)
+        self._history = History(game)
+        self._was_reloaded = False
+        self._watcher.follow(game.rules)
+        show_problems(game.rules.warnings)
 
     def commands(self) -> dict[str, str]:
-        """The name of each command, with its help."""
+        """The name of each command, with its help. The ruleset's come first."""
         own = {name[4:]: getattr(self, name).__doc__ for name in vars(Shell) if name.startswith("_do_")}
-        rules = self.game.rules
-        scripted = [name for name in rules.functions() if name.startswith(COMMAND_PREFIX)]
-        return {**{name.removeprefix(COMMAND_PREFIX): rules.doc(name) for name in scripted}, **own}
+        functions = self.game.rules.functions() if self.has_game else []
+        names = [name.removeprefix(COMMAND_PREFIX) for name in functions if name.startswith(COMMAND_PREFIX)]
+        scripted = {name: latest_doc(self.game.rules, COMMAND_PREFIX + name) for name in names if name not in own}
+        return {**scripted, **dict(sorted(own.items()))}
 
     def handle(self, text: str) -> None:
         """Whatever goes wrong, the world is as it was. Raises SystemExit for `:quit`."""
-        self._has_run = False
-        try:
-            if text.startswith(":"):
-                name, *rest = text[1:].replace("\n", " \n", 1).split(" ", 1)
+        if text.strip() != ":reload":
+            self.reload_if_edited()
+        with self._reporting():
+            if text.lstrip().startswith(":"):
+                name, *rest = text.lstrip()[1:].replace("\n", " \n", 1).split(" ", 1)
                 self._command(name, dedent("".join(rest)).strip())
+            elif topic := _ASKING_FOR_HELP.fullmatch(text.strip()):
+                self._do_help((topic[1] or topic[2] or "").strip())
             elif (meant := _BARE_COMMANDS.get(text.strip().removesuffix("()"))) and not self._is_declared(text):
                 raise CommandError(f"commands start with a colon: write `:{meant}`")
             elif text.strip():
                 self._run(dedent(text).rstrip())
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        self._has_run = False
+        try:
+            yield
         except (KeyboardInterrupt, EOFError):
-            if self.game.prompt:
+            if self.has_game and self.game.prompt:
                 self.game.undo()
             complain("interrupted" if self._has_run else "interrupted; nothing has changed")
         except ScriptError as error:
@@ -78,56 +122,134 @@ class Shell:
             self.has_failed = True
             complain(f"error: {error}")
 
+    # Reloading
+
+    def is_stale(self) -> bool:
+        return bool(self._watcher.edited())
+
+    def reload_if_edited(self) -> None:
+        with self._reporting():
+            if edited := self._watcher.edited():
+                self._reload(f", after an edit to {listing(edited, most=4)}")
+
+    def _reload(self, why: str) -> None:
+        self._watcher.start_afresh(self.game.rules if self.has_game else None)
+        if not self.has_game:
+            self._first_start()
+            if self.has_game:
+                show(f"loaded{why}; seed {self.game.seed}")
+            return
+        rules = self.game.rules
+        try:
+            self.game.reload()
+        except ScriptError as error:
+            show_problems(error.diagnostics)
+            raise CommandError("the old rules still stand") from None
+        self._was_reloaded = self._was_reloaded or bool(self._history.entries)
+        show_problems(self.game.rules.warnings)
+        self._after_new_rules(rules)
+        show(f"reloaded{why}")
+
+    def _after_new_rules(self, earlier: Rules) -> None:
+        self._history.forget_steps()
+        self._watcher.follow(self.game.rules)
+        for warning in self.game.warnings:
+            complain(f"warning: {warning}")
+        before, now = (len(each._scripts.build.program.new_game.chain) for each in (earlier, self.game.rules))
+        if now > before:
+            complain("note: this game began before `new_game` was patched, so it has missed that set-up")
+
+    # Running code
+
     def _is_declared(self, text: str) -> bool:
         name = text.strip().removesuffix("()")
-        return name in self.game.variables or name in self.game.rules.functions()
+        return self.has_game and (name in self.game.variables or name in self.game.rules.functions())
 
     def _command(self, name: str, rest: str) -> None:
-        starting = [each for each in self.commands() if name and each.startswith(name)]
-        if name not in starting and len(starting) > 1:
-            raise CommandError(f"`:{name}` could be {listing((f':{each}' for each in sorted(starting)), 'or')}")
-        if len(starting) == 1:
-            name = starting[0]
+        name = self._command_called(name)
         if hasattr(self, f"_do_{name}"):
             getattr(self, f"_do_{name}")(rest)
-        elif name in self.commands():
-            self._run(self._call_of(COMMAND_PREFIX + name, rest), is_command=True)
         else:
-            raise CommandError(f"there is no command `:{name}`; {did_you_mean(name, self.commands()) or 'see `:help`'}")
+            self._run(self._call_of(COMMAND_PREFIX + name, rest), command=f":{name} {rest}".strip())
+
+    def _command_called(self, name: str) -> str:
+        """It may be cut short."""
+        commands = self.commands()
+        starting = [name] if name in commands else sorted(each for each in commands if name and each.startswith(name))
+        if len(starting) > 1:
+            raise CommandError(f"`:{name}` could be {listing((f':{each}' for each in starting), 'or')}")
+        if starting:
+            return starting[0]
+        if name in verbs_of(self.game.rules):
+            raise CommandError(f"`{name}` is a verb: write `{name}(...)`, with no colon, or see `:help {name}`")
+        raise CommandError(f"there is no command `:{name}`; {did_you_mean(name, commands) or 'see `:help`'}")
 
     def _call_of(self, function: str, rest: str) -> str:
         """A function whose one parameter is Text gets the rest of the line as typed. For any other, that is code."""
-        parameters = self.game.rules._scripts.build.program.names.verbs[function][0].signature.parameters
-        if [each.type for each in parameters] != [TEXT] or rest.startswith('"'):
+        function, symbol = function_called(self.game.rules, function)
+        parameters = symbol.signature.parameters
+        if [each.type for each in parameters] != [TEXT] or re.fullmatch(r'"[^"]*"', rest):
             return f"{function}({rest})"
         return f"{function}({as_source(rest) if rest or not parameters[0].default else ''})"
 
-    def _run(self, code: str, *, is_command: bool = False) -> None:
-        rules = self.game.rules
+    def _resolve(self, code: str) -> Resolved:
+        _ = self.game  # which raises if there is none yet
+        return self.references.resolve(code)
+
+    def _peek(self, code: str) -> Any:
+        code, values = self._resolve(code)
+        return self.game.peek(code, **values)
+
+    def _run(self, typed: str, *, command: str = "") -> None:
+        game = self.game
+        rules = game.rules
+        resolved = self._resolve(typed)
+        speller = Speller(game, self._history.entries)
+        given = {name: speller.expression(value) for name, value in resolved.values.items()}
         answers = []
-        result = self.game.run(code)
+        result = game.run(resolved.code, **resolved.values)
         while result.prompt:
             self._show_messages(result)
-            answer = answer_from(self._ask(result.prompt), result.prompt, self.game)
-            spelling = as_expression(_with_record_type(answer, result.prompt), self.game)
-            result = self.game.answer(answer)
+            answer = self.prompter.ask(result.prompt)
+            spelling = speller.expression(answer)
+            result = game.answer(answer)
             if not result.error:
                 answers.append(spelling)
         if result.error:
-            raise ScriptError([result.error])
+            if result.error.span.source.path != "<input>":
+                self._explain_clash(typed)
+            raise ScriptError([self.references.explained(result.error, resolved)])
         self._has_run = True
-        if is_command and result.is_undoable and not result.changes:
-            self.game.undo()
-        elif result.is_undoable or self.game.rules is not rules:
-            self._entries.append(Entry(code, answers))
+        if game.rules is not rules:
+            self._after_new_rules(rules)
+        if command and result.is_undoable and not changed_the_game(game):
+            game.undo()
+        elif result.is_undoable or game.rules is not rules:
+            entry = Entry(command or typed, resolved.code, given, answers, result.value)
+            self._history.add(entry, is_undoable=result.is_undoable)
+        self._show_result(result)
+
+    def _explain_clash(self, typed: str) -> None:
+        """Two games that are each sound give dozens of errors together, none of which is worth reading."""
+        if not (used := re.fullmatch(r"use\s+(\w+(?:\s*,\s*\w+)*)", typed.strip())):
+            return
+        names = re.findall(r"\w+", used[1])
+        dweomer.load(*names, path=self._setup.path)  # raises with its own errors, if it has any
+        raise CommandError(
+            f"{listing(names)} cannot join {listing(self._setup.rulesets)}, since their rules clash; "
+            f"leave, and start `dweomer repl {' '.join(names)}`"
+        )
+
+    def _show_result(self, result: Result) -> None:
         self._show_messages(result)
+        self.references.keep([change.entity for change in result.changes if change.field == "exists"])
         for line in change_lines(result.changes):
             show(line)
         for name, value in result.observations:
             show(f"{name} = {as_source(value)}")
         if result.has_value:
+            self.references.note_value(result.value)
             show(in_detail(result.value))
-        self._warn(rules)
 
     def _show_messages(self, result: Result) -> None:
         for message in result.messages:
@@ -135,50 +257,35 @@ class Shell:
         if result.error and result.prompt:
             complain(f"{result.error.message}; {result.error.hint}")
 
-    def _ask(self, prompt: Prompt) -> str:
-        show(prompt.question)
-        labels = prompt.labels if is_numbered(prompt) else ()
-        if labels:
-            numbered = [f"{number} {label}" for number, label in enumerate(labels[:_MOST_LISTED], 1)]
-            show(
-                f"  {', '.join(numbered)}{f', and {len(labels) - _MOST_LISTED} more' if labels[_MOST_LISTED:] else ''}"
-            )
-        wanted = f"a number or name{'; Enter cancels' if prompt.may_cancel else ''}" if labels else prompt.wants
-        return self._read_answer(f"({wanted.replace(', or `none` to cancel', '; Enter cancels')}) ? ").strip()
-
-    def _warn(self, earlier_rules: object) -> None:
-        for warning in self.game.warnings if self.game.rules is not earlier_rules else ():
-            complain(f"warning: {warning}")
-
     # Commands. Each docstring is its help.
 
     def _do_odds(self, code: str) -> None:
-        """EXPR, or a block: its odds from the present state, changing nothing"""
-        from dweomer.console.charts import show_odds
+        """an action, an expression or a block: its odds from here, changing nothing"""
+        from dweomer.repl.odds import tell_odds
 
-        odds = self.game.odds(code)
-        if not odds.observations:
-            raise CommandError("write `:odds EXPR`, or a block that ends in an expression or has an `observe` line")
-        if odds.samples and odds.why_sampled:
-            complain(f"note: {odds.why_sampled.message}, at {odds.why_sampled.span}")
-        show_odds([odds], None, None)
+        resolved = self._resolve(code)
+        try:
+            tell_odds(self.game, resolved, self.prompter.ask)
+        except ScriptError as error:
+            raise ScriptError([self.references.explained(each, resolved) for each in error.diagnostics]) from None
 
     def _do_undo(self, _: str) -> None:
         """takes back the last input that changed anything"""
-        if not self.game.undo():
+        entry = self._history.undo() if self.has_game else None
+        if entry is None:
             raise CommandError("there is nothing to undo since the last definition or reload")
-        show(f"undone: {self._entries.pop().code.splitlines()[0]}")
+        show(f"undone: {entry.typed.splitlines()[0]}")
 
     def _do_trace(self, _: str) -> None:
         """turns on or off the showing of each action, event, roll and change"""
+        self.game.trace(None if self._is_tracing else lambda line: show(f"| {line}"))
         self._is_tracing = not self._is_tracing
-        self.game.trace((lambda line: show(f"| {line}")) if self._is_tracing else None)
         show(f"tracing is {'on' if self._is_tracing else 'off'}")
 
     def _do_why(self, stat: str) -> None:
         """ENTITY.STAT: its base, and each modifier with its source"""
         owner, _, name = stat.rpartition(".")
-        entity = self.game.peek(owner) if owner else None
+        entity = self._peek(owner) if owner else None
         if not isinstance(entity, dweomer.Entity):
             raise CommandError("write an entity and one of its stats, with a dot between them")
         base, *modifiers = self.game.why(entity, name)
@@ -202,16 +309,8 @@ class Shell:
         show(f"seed {self.game.seed}")
 
     def _do_reload(self, _: str) -> None:
-        """reads the scripts again, and keeps the world"""
-        rules = self.game.rules
-        try:
-            self.game.reload()
-        except ScriptError as error:
-            show_problems(error.diagnostics)
-            raise CommandError("the old rules still stand") from None
-        show_problems(self.game.rules.warnings)
-        self._warn(rules)
-        show("reloaded")
+        """reads the scripts again, and keeps the world; an edit does this by itself"""
+        self._reload("")
 
     def _do_export(self, file: str) -> None:
         """FILE: writes what was typed as a scenario"""
@@ -219,23 +318,40 @@ class Shell:
             raise CommandError("name a file, as in `:export try.dw`")
         if Path(file).exists():
             raise CommandError(f"{file} exists already; give another name")
+        seed = self.game.seed
+        text = scenario_of(self._history.entries, self._setup, seed, file)
         with open(file, "x", encoding="utf-8") as scenario:
-            scenario.write(scenario_of(self._entries, self._rulesets, self.game.seed, file, self._mods))
+            scenario.write(text)
+        problems = problems_in(Path(file), self._setup, seed)
+        show_problems(problems)
         show(f"wrote {file}")
+        if problems:
+            complain(f"warning: {file} does not run as it is; put right what is shown above")
+        elif self._was_reloaded:
+            complain("warning: the scripts were reloaded during this game, so a replay may go another way")
 
-    def _do_help(self, _: str) -> None:
-        """shows this"""
+    def _do_help(self, topic: str) -> None:
+        """shows this; with a name, or as `NAME?`, tells what that is"""
+        commands = self.commands()
+        if topic.startswith(":") or (topic in commands and topic not in verbs_of(self.game.rules)):
+            name = self._command_called(topic.removeprefix(":"))
+            show(f":{name}  {commands[name]}")
+        elif topic:
+            show(help_on(self.game.rules, topic))
+        else:
+            self._show_overview(commands)
+
+    def _show_overview(self, commands: dict[str, str]) -> None:
         show("Type any statement, expression or declaration. A block ends with an empty line. Tab completes.")
-        for name, summary in sorted(self.commands().items()):
-            show(f"  :{name:<10} {summary.splitlines()[0] if summary else ''}")
+        show("A handle such as `torch#5` names that entity, and `_` is the last value.\n")
+        for name, summary in commands.items():
+            show(f"  :{name:<10} {summary.splitlines()[0] if summary else ''}".rstrip())
+        if self.has_game and (verbs := verbs_of(self.game.rules)):
+            show("\n" + wrapped(f"Verbs: {', '.join(verbs)}"))
+        if self.has_game and f"{COMMAND_PREFIX}help" in self.game.rules.functions():
+            show()
+            self._run(self._call_of(f"{COMMAND_PREFIX}help", ""), command=":help")
 
     def _do_quit(self, _: str) -> None:
         """leaves; so does Ctrl-D"""
         raise SystemExit
-
-
-def _with_record_type(answer: object, prompt: Prompt) -> object:
-    """A record may be typed as bare numbers, but an exported scenario needs the name of its type too."""
-    if isinstance(answer, list) and prompt.options is None and prompt.wants.startswith("any "):
-        return dweomer.Record._of(prompt.wants.split()[1].rstrip(","), (), answer)
-    return answer

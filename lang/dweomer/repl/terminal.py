@@ -1,22 +1,29 @@
 """The REPL at a terminal: highlighting, blocks, history and completion."""
 
-from collections.abc import Iterator
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from platformdirs import user_state_path
 from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, WordCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 
+from dweomer.console.printing import show
 from dweomer.highlighting import DweomerLexer
 from dweomer.repl.reading import is_finished, opens_block
+from dweomer.repl.references import without_handles
 from dweomer.repl.shell import Shell
 
 _INDENT = "    "
+_SECONDS_BETWEEN_LOOKS = 1
 # The terminal's own colours suit both light and dark backgrounds.
 _COLOURS = {
     "keyword": "ansimagenta",
@@ -43,7 +50,12 @@ class _NameCompleter(Completer):
                 yield from (Completion(name, 1 - len(command)) for name in names)
                 return
             before = "".join(rest)
-        typed, candidates = self._shell.game.complete(before)
+        if not self._shell.has_game:
+            return
+        if word := re.search(r"(?<![\w.#])\w+(#\d*)?$", before):
+            handles = (each for each in self._shell.references.handles() if each.startswith(word[0]))
+            yield from (Completion(each, -len(word[0])) for each in handles)
+        typed, candidates = self._shell.game.complete(without_handles(before))
         yield from (Completion(text, -len(typed), display_meta=detail) for text, detail in candidates)
 
 
@@ -86,11 +98,26 @@ def _history() -> History:
     return InMemoryHistory()
 
 
-def read_answer(label: str) -> str:
-    return PromptSession[str]().prompt(label)
+async def _watch_for_edits(shell: Shell) -> None:
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        if shell.is_stale():
+            await run_in_terminal(shell.reload_if_edited)
 
 
-def converse(shell: Shell) -> None:
+def converse(rulesets: Sequence[str], path: Sequence[Path], seed: int | None, mods: Sequence[str]) -> Shell:
+    """Gives the shell, once the player has left it."""
+
+    def read_answer(cue: str) -> str:
+        choices = WordCompleter(list(shell.prompter.choices), ignore_case=True, sentence=True, match_middle=True)
+        return PromptSession[str](completer=choices, complete_while_typing=False).prompt(cue)
+
+    def start_watching() -> None:
+        session.app.create_background_task(_watch_for_edits(shell))
+
+    shell = Shell(rulesets, path, seed, read_answer, mods)
+    if shell.has_game:
+        show(f"Dweomer, with {', '.join(rulesets)}; seed {shell.game.seed}. Type :help for help.")
     session = PromptSession[str](
         ">>> ",
         multiline=True,
@@ -103,7 +130,8 @@ def converse(shell: Shell) -> None:
         key_bindings=_keys(),
         history=_history(),
     )
-    with suppress(EOFError):
+    with suppress(EOFError, SystemExit):
         while True:
             with suppress(KeyboardInterrupt):
-                shell.handle(session.prompt())
+                shell.handle(session.prompt(pre_run=start_watching))
+    return shell

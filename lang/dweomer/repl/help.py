@@ -1,0 +1,94 @@
+"""What `:help` says of a ruleset, and of one name in it."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from dweomer import Rules
+from dweomer.checker.builtins import BUILTINS
+from dweomer.checker.symbols import FunctionSymbol, Member, Shape, Symbol
+from dweomer.editing.summaries import doc_of, heading_of
+from dweomer.ir.program import Kind
+from dweomer.ir.types import RecordType
+from dweomer.support.wording import did_you_mean, listing
+
+_WIDTH = 100
+_EXAMPLE = re.compile(r"\s*```.*?```", re.DOTALL)
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=indent, subsequent_indent=indent or "  ")
+
+
+def verbs_of(rules: Rules) -> list[str]:
+    """The public functions that are declared `action def`."""
+    symbols = rules._scripts.build.checked().bodies.symbols.declared
+    actions = {each.name for each in symbols if isinstance(each, FunctionSymbol) and each.routine.is_action}
+    return sorted(name for name in actions if not name.startswith(("_", "command_")))
+
+
+def fields_of(rules: Rules, record: str) -> list[str]:
+    """Empty if there is no such record."""
+    types = rules._scripts.build.program.names.types
+    return next((list(each.fields) for each in types if isinstance(each, RecordType) and each.name == record), [])
+
+
+def function_called(rules: Rules, name: str) -> tuple[str, FunctionSymbol]:
+    """How to spell it, and what it is. A ruleset's own wins over the sandbox's, even if it does not `use sandbox`."""
+    found = rules._scripts.build.checked().bodies.symbols.by_name[name]
+    *others, chosen = sorted(
+        (each for each in found if isinstance(each, FunctionSymbol)), key=lambda each: not each.package.is_standard
+    )
+    is_ambiguous = any(each.package not in chosen.package.reach for each in others)
+    return f"{chosen.package.name}.{name}" if is_ambiguous else name, chosen
+
+
+def latest_doc(rules: Rules, function: str) -> str:
+    """A patch that has a docstring has the last word."""
+    _, symbol = function_called(rules, function)
+    return next((layer.node.doc for layer in reversed(symbol.layers) if layer.node.doc), "")
+
+
+def help_on(rules: Rules, topic: str) -> str:
+    """Raises LookupError."""
+    symbols = rules._scripts.build.checked().bodies.symbols
+    known = {*symbols.by_name, *symbols.members, *BUILTINS}
+    name = topic.removesuffix("()").partition("#")[0].rpartition(".")[2]
+    name = name if name in known else "_".join(name.lower().split())
+    named: list[Symbol | Member] = [*symbols.by_name.get(name, [])[-1:], *symbols.members.get(name, [])]
+    lines = [line for each in named for line in _described(each)]
+    if not lines and name in BUILTINS:
+        for form in BUILTINS[name]:
+            parameters = ", ".join(f"{parameter}: {type_}" for parameter, type_ in form.parameters.items())
+            lines.append(f"builtin {name}({parameters}) -> {form.result}")
+    elif name in symbols.by_name:
+        lines.append(f"`:show {name}` prints its code.")
+    if not lines:
+        public = sorted(each for each in known if not each.startswith("_"))
+        containing = [each for each in public if f"_{name}_" in f"_{each}_"]
+        close = f"did you mean {listing(containing, 'or', 8)}?" if containing else did_you_mean(name, public)
+        raise LookupError(f"nothing is called `{topic}`; {close or 'see `:help`'}")
+    return "\n".join(lines)
+
+
+def _described(named: Symbol | Member) -> Iterator[str]:
+    yield heading_of(named)
+    yield from _paragraph(doc_of(named))
+    if not isinstance(named, Shape):
+        return
+    parents = [each for each in named.order if each is not named and each.category is not each.category.family]
+    for parent in parents:
+        yield from _paragraph(doc_of(parent) and f"{parent.name}: {doc_of(parent)}")
+    parts = named.inherited_parts().items()
+    own = {layer for shape in (named, *parents) for layers in shape.parts.values() for layer in layers}
+    events = [part.member.name for part, layers in parts if part.role == "handler" and own.intersection(layers)]
+    if events:
+        yield wrapped(f"It responds to {', '.join(events)}.", "    ")
+    if not isinstance(named.category, Kind):
+        kinds = sorted(each.name for each in named.category.descendants if isinstance(each, Kind))
+        yield from _paragraph(listing(kinds, most=40) and f"Its kinds are {listing(kinds, most=40)}.")
+
+
+def _paragraph(doc: str) -> Iterator[str]:
+    if prose := " ".join(_EXAMPLE.sub("", doc).split()):
+        yield wrapped(prose, "    ")
