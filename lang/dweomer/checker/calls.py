@@ -15,6 +15,7 @@ from dweomer.ir import core
 from dweomer.ir.callables import Signature
 from dweomer.ir.program import Kind
 from dweomer.ir.types import (
+    BOOL,
     INT,
     NOTHING,
     RATIO,
@@ -110,6 +111,8 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
         return _call_symbol(scope, node, symbol)
     if name.text == "base":
         return _base(scope, node)
+    if name.text == "_is_patched":
+        return _is_patched(scope, node)
     if name.text in PROMPTS:
         plain, extras = split_extras(node)
         return with_extras(scope, _call_builtin(scope, plain, name.text, expected), extras)
@@ -119,6 +122,13 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
         return _construct(scope, node, scope.infer(name))
     report_unknown(scope, name)
     return _recover(scope, node)
+
+
+def _is_patched(scope: Scope, node: ast.Call) -> Typed:
+    """Lets the standard library take a short cut past one of its functions, unless an overlay has changed that."""
+    names = [each.value for each in node.arguments if isinstance(each.value, ast.Name)]
+    symbols = [scope.symbols.lookup(name, scope.file, scope.findings.problems) for name in names]
+    return Typed(core.Literal(node.span, any(not symbol or len(symbol.layers) > 1 for symbol in symbols)), BOOL)
 
 
 def _suits_builtin(node: ast.Call, name: str) -> bool:

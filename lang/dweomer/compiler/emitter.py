@@ -188,6 +188,8 @@ class Emitter(Nodes, ABC):
         for each in (cells, self.literal(key), old):
             self.out.append(self.expr_stmt(self.call(self.dot(self.hoisted("journal"), "append"), each)))
         self.out.append(self.set_item(cells, key, new))
+        if key in self.facts.indexed:
+            self.out.append(self.expr_stmt(self.call("note_change", cells, self.literal(key))))
         if key in self.facts.stat_inputs.readers:
             self.out.append(self.expr_stmt(self.call(self.dot(self.machine("world"), "invalidate"), self.literal(key))))
 

@@ -6,10 +6,12 @@ from dweomer.compiler.builtins import lower_builtin, overflow_checked
 from dweomer.compiler.emitter import NOT_CONSTANT, Emitter
 from dweomer.compiler.nodes import Expr
 from dweomer.compiler.places import read_field, read_variable
+from dweomer.compiler.searches import Search, indexed_search
 from dweomer.ir import core
 from dweomer.ir.callables import Chain, Routine
 from dweomer.ir.program import Kind
 from dweomer.ir.types import INT, RANGE, TEXT, EntityType, ListOf
+from dweomer.runtime.indexes import FEWEST_INDEXED
 from dweomer.runtime.limits import LETTERS_TO_A_STEP
 
 _MAX_INLINE_DISPATCH = 2
@@ -93,6 +95,8 @@ class ExpressionEmitter(Emitter):
             if clause.slot is not None:
                 source = self.to_temporary(self.without_tuple_copy(source))
                 self.step(self.call("length" if clause.source.type in (RANGE, None) else "len", source))
+            if clause is node.clauses[0] and (search := indexed_search(node, self.facts)):
+                source = self._narrowed(source, search)
             inner = self.capture(lambda: gather(clauses[1:]))[0]
             if clause.slot is None:
                 self.out.append(self.if_(source, inner))
@@ -102,6 +106,12 @@ class ExpressionEmitter(Emitter):
         gather(node.clauses)
         self.check_list_length(self.call("len", items))
         return self.bounded(self.call("tuple", items), node.type)
+
+    def _narrowed(self, entities: Expr, search: Search) -> Expr:
+        wanted = self.value(search.wanted)
+        values = wanted if search.is_map else self.tuple_of([wanted])
+        is_long = self.compare(self.call("len", entities), ">=", self.literal(FEWEST_INDEXED))
+        return self.if_expr(is_long, self.call("narrowed", entities, self.literal(search.field.key), values), entities)
 
     def lower_template(self, node: core.Template) -> Expr:
         pieces = []

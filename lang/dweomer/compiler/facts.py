@@ -22,9 +22,10 @@ class FieldFacts(NamedTuple):
 
 
 class Facts:
-    def __init__(self, program: Program, stat_inputs: StatInputs) -> None:
+    def __init__(self, program: Program, stat_inputs: StatInputs, indexed: frozenset[str]) -> None:
         self.program = program
         self.stat_inputs = stat_inputs
+        self.indexed = indexed
         self._kinds = (*program.kinds, program.placeholder)
         self._family = cache(self._kinds_of_family)
         self.reachable_part = cache(self._reachable_part)

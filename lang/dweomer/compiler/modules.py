@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from dweomer.compiler.facts import Facts
 from dweomer.compiler.fused import FusedEmitter, Marks, marks_of, modified_stats
+from dweomer.compiler.searches import indexed_fields
 from dweomer.compiler.stat_dependencies import stat_inputs
 from dweomer.compiler.statements import FunctionEmitter, TooDeeplyNested
 from dweomer.ir.callables import Chain, Event, Function
@@ -31,7 +32,8 @@ def lower_program(program: Program) -> Module | None:
         _evaluate_values(machine)
         _evaluate_fields(machine)
         chains = (*_top_level_chains(program), *_member_chains(program))
-        return ModuleBuilder(Facts(program, stat_inputs(program))).build(chains, with_fused=True)
+        facts = Facts(program, stat_inputs(program), indexed_fields(program))
+        return ModuleBuilder(facts).build(chains, with_fused=True)
 
 
 def lower_on_top(program: Program, libraries: Program, lowered: Module) -> Module | None:
@@ -39,7 +41,7 @@ def lower_on_top(program: Program, libraries: Program, lowered: Module) -> Modul
     with collector_paused():
         program.constants.update(libraries.constants)
         _evaluate_values(Interpreter(program, limits=_WHILE_LOADING))
-        builder = ModuleBuilder(Facts(program, lowered.stat_inputs), lowered.entries, lowered.fused)
+        builder = ModuleBuilder(Facts(program, lowered.stat_inputs, lowered.indexed), lowered.entries, lowered.fused)
         return builder.build(chain for chain in _top_level_chains(program) if chain not in lowered.entries)
 
 
@@ -69,7 +71,15 @@ class ModuleBuilder:
         except (TooDeeplyNested, SyntaxError):
             return None
         fused = self.fused if with_fused else {}
-        return Module(marshal.dumps(code), self.links, self._entries, fused, self.facts.stat_inputs, self._sites)
+        return Module(
+            marshal.dumps(code),
+            self.links,
+            self._entries,
+            fused,
+            self.facts.stat_inputs,
+            self.facts.indexed,
+            self._sites,
+        )
 
     def _lower_fused(self) -> Iterator[ast.stmt]:
         program = self.facts.program

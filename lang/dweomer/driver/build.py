@@ -77,6 +77,7 @@ class Build:
         if not self.modules:
             return None
         image = Image(self.program, self.modules[0].stat_inputs, self.with_bodies)
+        image.indexed = self.modules[0].indexed
         for module in self.modules:
             image.entries.update(link(image, module))
         return image
@@ -111,7 +112,7 @@ class Build:
     def _facts(self) -> Facts:
         from dweomer.compiler.facts import Facts
 
-        return Facts(self.with_bodies(), self.modules[0].stat_inputs)
+        return Facts(self.with_bodies(), self.modules[0].stat_inputs, self.modules[0].indexed)
 
     # The stages of a packed build
 

@@ -34,6 +34,8 @@ class Image:
         self.stat_inputs = stat_inputs
         self.ready_to_interpret = ready_to_interpret
         self.entries: dict[Chain, Code] = {}
+        self.indexed: frozenset[str] = frozenset()
+        """See `World.indexed`."""
         self.deliveries: dict[Event, Code] = {}
         """The function that sends each event, once it has been needed."""
         self.fused: dict[tuple[Category, str], Code] = {}
@@ -51,6 +53,7 @@ class Compiled(Machine):
         """A call with less depth left than this goes through `check_call`."""
         self._borrowed: ExitStack | None = None
         self.world.stat_readers = image.stat_inputs.readers
+        self.world.indexed = image.indexed
 
     def at(self, depth_left: int) -> Self:
         """Compiled functions pass the depth as an argument, and store it here before they call the machine."""

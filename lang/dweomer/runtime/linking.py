@@ -12,6 +12,7 @@ from dweomer.runtime.arithmetic import checked
 from dweomer.runtime.compiled import Code, Compiled, Image
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Fault
+from dweomer.runtime.indexes import narrowed, note_change
 from dweomer.runtime.limits import check_length
 from dweomer.runtime.machine import GAME_OPERATIONS, unmet_expectation
 from dweomer.runtime.operations import OPERATIONS, changed, joined
@@ -24,6 +25,8 @@ _FROM_RUNTIME = (changed, check_length, checked, finish, frozen, joined, length,
 _FROM_PYTHON = (len, range, str, sum, tuple, type)
 HELPERS: dict[str, object] = {
     **{each.__name__: each for each in (*_FROM_RUNTIME, *_FROM_PYTHON)},
+    "narrowed": narrowed,
+    "note_change": note_change,
     "PREVENTED": PREVENTED,
 }
 """The globals of compiled code, apart from its links. It has none of Python's other builtins."""
@@ -44,6 +47,7 @@ class Module(NamedTuple):
     fused: dict[tuple[Category, str], str]
     """The names of the functions from compiler/fused.py: by family and stat, or by kind and "timer KEY"."""
     stat_inputs: StatInputs
+    indexed: frozenset[str]
     sites: "array[int]"
     """Script offsets. Line n of the code came from the text between `sites[2 * n]` and `sites[2 * n + 1]`."""
 

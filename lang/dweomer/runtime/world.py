@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dweomer.runtime.drafts import PackedEdit, undo, unpack_edit
+from dweomer.runtime.indexes import note_change
 from dweomer.runtime.values import EXISTS, HELD, KIND, SELF, Cells, Entity, Value
 
 ABSENT = object()
@@ -56,12 +57,16 @@ class World:
         self.totals = defaultdict[str, dict[Entity, tuple[Value, int]]](dict)
         """Compiled code's cache, by stat and entity: the total, and the steps that computing it took."""
         self.stat_readers: Mapping[str, Sequence[str]] = {}
+        self.indexed: frozenset[str] = frozenset()
+        """The keys of the fields by which compiled code may keep an index (see indexes.py)."""
 
     def put(self, cells: Cells, key: Value, value: Value) -> None:
         self.journal.extend((cells, key, cells.get(key, ABSENT)))
         cells[key] = value
         if key in _SHAPE:
             cells[SELF].refresh_caches()
+        elif key in self.indexed:
+            note_change(cells, key)
         if self.totals:
             self.invalidate(key)
 
@@ -83,6 +88,8 @@ class World:
         self.journal.extend((cells, key, edit))
         if key in _SHAPE:
             cells[SELF].refresh_caches()
+        elif key in self.indexed:
+            note_change(cells, key)
         if self.totals:
             self.invalidate(key)
 
@@ -116,6 +123,8 @@ class World:
                 cells[key] = old
             if key in _SHAPE:
                 cells[SELF].refresh_caches()
+            elif key in self.indexed:
+                note_change(cells, key)
             del journal[-3:]
         self.messages_forgotten = min(self.messages_forgotten, self.cells[MESSAGE_COUNT])
         del self.messages[self.cells[MESSAGE_COUNT] - self.messages_forgotten :]
