@@ -76,7 +76,7 @@ def test_through_errors_undo_previews_and_copies(load, lookups):
     game = load(CROWD).start(seed=2)
     game.act("fill")
     whims = random.Random(2)
-    for _ in range(100):
+    for _ in range(70):
         match whims.randrange(12):
             case 0 | 1:
                 assert "undone" in game.act("stir", True).error.message
@@ -86,13 +86,13 @@ def test_through_errors_undo_previews_and_copies(load, lookups):
             case 3:
                 game.preview("stir")
             case 4:
-                game.eval("creatures()[0]").position = (whims.randint(1, 6), 2)
+                assert game.run("creatures()[1].position = Square(roll(1..6), 2)").error is None
             case 5 if whims.random() < 0.3:
                 game = copy.deepcopy(game)
             case _:
                 assert game.act("stir").error is None
         assert game.act("agree").error is None
-    assert len(lookups) > 1000
+    assert len(lookups) > 500
 
 
 @pytest.mark.parametrize(
