@@ -1,4 +1,4 @@
-"""Every benchmark: `python benchmarks/run.py [actions] [start] [growth] [large] [editor] [odds]`.
+"""Every benchmark: `python benchmarks/run.py [actions] [auras] [start] [growth] [large] [editor] [odds]`.
 
 Contenders take turns in one run, and each is scored by its least time.
 """
@@ -19,6 +19,7 @@ from itertools import count
 from pathlib import Path
 from statistics import mean
 
+import auras
 from contenders import CONTENDERS, FOLDER, SEED, scripted
 
 import dweomer
@@ -68,6 +69,18 @@ def actions() -> Iterator[Row]:
     yield ["hand-written Python, in µs", *(f"{each['hand-written Python'] * 1e6:.3g}" for each in times)]
     for name in list(contenders)[1:]:
         yield [name, *(f"{each[name] / each['hand-written Python']:.2g}" for each in times)]
+
+
+def reach() -> Iterator[Row]:
+    by_hand, script = auras.by_hand(), auras.scripted()
+    for call in [*by_hand.calls.values(), *script.calls.values()] * 3:
+        call()
+    if by_hand.state() != script.state():
+        sys.exit("the script's auras reach another state")
+    yield ["200 creatures and 10 auras", "hand-written Python, in µs", "Dweomer, times that"]
+    for title in auras.WORKLOADS:
+        times = least({"python": by_hand.calls[title], "script": script.calls[title]}, rounds=100, seconds=0.003)
+        yield [title, f"{times['python'] * 1e6:.0f}", f"{times['script'] / times['python']:.2g}"]
 
 
 def start() -> Iterator[Row]:
@@ -178,7 +191,7 @@ def editor() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {"actions": actions, "start": start, "growth": growth, "large": large, "editor": editor}
+    parts = {"actions": actions, "auras": reach, "start": start, "growth": growth, "large": large, "editor": editor}
     parts |= {"pools": odds.pools, "questions": odds.questions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")

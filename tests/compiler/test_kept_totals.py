@@ -37,19 +37,30 @@ kind band is Charm:
 
 kind wearer:
     stat might = 10
+    var rank = 1
 
+kind facet is Charm:
+    while true: holder.shine += self.power - 1
+{aura}
 var tide = 1
 var tides = {{"high": 1}}
 var hero = wearer()
 var ring: Charm = band(holder=hero)
 var stone: Charm = gem()
 var glass: Charm = lens()
+var inlay: Charm = facet(holder=ring)
 
 def from_afar() -> Int:
     return stone.power
 
 def change():
     {change}
+"""
+
+AURA = """
+kind banner is Charm:
+    while true: hero.might += self.power
+var flag = banner(power=0)
 """
 
 # What the band adds, a change, and what it adds before and after that.
@@ -76,6 +87,13 @@ ROUTES = [
     ("1 if exists(stone) else 5", "destroy(stone)", 1, 5),
     ("count(held(stone, Charm))", "glass.holder = stone", 0, 1),
     ("1 if glass.holder == none else 5", "glass.holder = stone", 1, 5),
+    ("self.shine", "ring.shine = 5", 1, 5),
+    ("self.shine", "inlay.power = 5", 1, 5),
+    ("self.shine + stone.shine", "stone.shine = 4", 2, 5),
+    ("self.power + glass.doubled", "glass.power = 2", 3, 5),
+    ("self.boost() + glass.boost()", "glass.power = 3", 3, 5),
+    ("holder.rank", "hero.rank = 5", 1, 5),
+    ("0", "flag.power = 4", 0, 4),
     ("1", "ring.holder = none", 1, 0),
     ("1", "hero.might = 14", 1, 5),
 ]
@@ -83,7 +101,8 @@ ROUTES = [
 
 @pytest.mark.parametrize(("amount", "change", "before", "after"), ROUTES)
 def test_a_total_follows_all_that_it_reads(write, amount, change, before, after):
-    game = dweomer.load(write("world.dw", WORLD.format(amount=amount, change=change))).start(1)
+    script = WORLD.format(amount=amount, change=change, aura=AURA if "flag" in change else "")
+    game = dweomer.load(write("world.dw", script)).start(1)
 
     def added():
         return game.eval("hero.might") - 10

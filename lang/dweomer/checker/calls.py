@@ -111,8 +111,8 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
         return _call_symbol(scope, node, symbol)
     if name.text == "base":
         return _base(scope, node)
-    if name.text == "_is_patched":
-        return _is_patched(scope, node)
+    if name.text == "_can_bypass":
+        return _can_bypass(scope, node)
     if name.text in PROMPTS:
         plain, extras = split_extras(node)
         return with_extras(scope, _call_builtin(scope, plain, name.text, expected), extras)
@@ -124,11 +124,15 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
     return _recover(scope, node)
 
 
-def _is_patched(scope: Scope, node: ast.Call) -> Typed:
-    """Lets the standard library take a short cut past one of its functions, unless an overlay has changed that."""
+def _can_bypass(scope: Scope, node: ast.Call) -> Typed:
+    """Whether the standard library can take a short cut past these functions, because no overlay has changed them.
+
+    An `if` that starts with this test promises the same result as the code after it. So auras.py may skip it.
+    """
     names = [each.value for each in node.arguments if isinstance(each.value, ast.Name)]
     symbols = [scope.symbols.lookup(name, scope.file, scope.findings.problems) for name in names]
-    return Typed(core.Literal(node.span, any(not symbol or len(symbol.layers) > 1 for symbol in symbols)), BOOL)
+    are_original = core.Literal(node.span, all(symbol and len(symbol.layers) == 1 for symbol in symbols))
+    return Typed(core.Builtin(node.span, "short_cut", (are_original,)), BOOL)
 
 
 def _suits_builtin(node: ast.Call, name: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from dweomer.checker.auras import remove_aura_loops
 from dweomer.checker.bodies import Bodies
 from dweomer.checker.borrowing import Borrowing
 from dweomer.checker.declarations import Collector
@@ -143,8 +142,6 @@ def _build(package: Package, packages: list[Package], note_uses: bool, libraries
     program.moved = symbols.members["moved"][0].event
     program.variables = tuple(s.variable for s in symbols.declared if isinstance(s, ValueSymbol) and s.variable)
     program.modified = frozenset(key for kind in (program.placeholder, *kinds) for _, _, key in kind.modifiers)
-    if not (symbols.problems or libraries):
-        remove_aura_loops(program)
     mark_leaves(program, bodies.functions)
     program.values = tuple(_values(symbols))
     program.names = public_names(symbols, [file for each in packages for file in each.files])

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from dweomer.checker import effects
+from dweomer.checker.auras import without_subject_loop
 from dweomer.checker.clauses import OWNER, SELF, Clause, For, If, Let, nested
 from dweomer.checker.coercion import unguarded
 from dweomer.checker.operators import arithmetic, condition
@@ -41,8 +42,7 @@ class ModifierChecker:
         """With `Subject.ANY` this is a guess until `lower` has found the subject's type."""
         self._subject_value: core.Expr = core.Local(node.span, SELF if subject is Subject.SELF else OWNER)
         self.operation = "add"
-        has_loop = any(isinstance(clause, ast.Clause) and clause.name for clause in node.clauses)
-        self.gives_list = has_loop or node.tag is not None or node.operator == "="
+        self.gives_list = False
 
     @property
     def stage(self) -> Stage:
@@ -56,14 +56,17 @@ class ModifierChecker:
             clauses, amount, tag = self._check(scope, self._holder_needed(scope))
         report_self_read(scope, self.stat, clauses, [amount, tag], self._subject_value)
         span = self._node.span
-        if not self.gives_list:
-            return nested(span, clauses, (core.Return(span, amount),))
+        clauses = without_subject_loop(scope, clauses)
+        has_loop = any(isinstance(clause, For) for clause in clauses)
+        self.gives_list = has_loop or self._node.tag is not None or self._node.operator == "="
+        entry = core.Builtin(span, "make_list", (core.Builtin(span, "make_list", (amount, tag)),))
+        if not has_loop:
+            return nested(span, clauses, (core.Return(span, entry if self.gives_list else amount),))
         slot = scope.new_slot()
 
         def found() -> core.Local:
             return core.Local(span, slot, type=_ENTRIES)
 
-        entry = core.Builtin(span, "make_list", (core.Builtin(span, "make_list", (amount, tag)),))
         return (
             core.Assign(span, found(), (), None, core.Builtin(span, "make_list", ())),
             *nested(span, clauses, (core.Assign(span, found(), (), "concatenate", entry),)),
@@ -218,8 +221,10 @@ def _require_holder(scope: BodyChecker, family: Category, node: ast.Modifier) ->
     slot = scope.declare("holder", type_, span, fixed=True).slot
     self_ = scope.local("self")
     assert self_
-    holder = core.Get(span, core.Local(span, SELF, type=self_.type), "holder")
-    return [Let(slot, holder), If(core.Builtin(span, "is_a", (core.Local(span, slot), core.Literal(span, type_))))]
+    anything = Optional(EntityType(scope.symbols.entity.category))
+    holder = core.Get(span, core.Local(span, SELF, type=self_.type), "holder", type=anything)
+    test = core.Builtin(span, "is_a", (core.Local(span, slot, type=anything), core.Literal(span, type_)))
+    return [Let(slot, holder), If(test)]
 
 
 def check_clause(scope: BodyChecker, node: ast.Clause | ast.Let) -> Clause:

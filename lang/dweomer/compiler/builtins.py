@@ -151,6 +151,14 @@ def _extreme(comparison: str) -> Callable[[Emitter, core.Builtin, list[Expr]], E
     return lower
 
 
+def _abs(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
+    if node.arguments[0].type is not INT:
+        return None
+    first, later = e.reusable(given[0])
+    negated = overflow_checked(e, e.arithmetic(e.literal(0), "-", later))
+    return e.if_expr(e.compare(first, ">=", e.literal(0)), later, negated)
+
+
 def _sum(e: Emitter, node: core.Builtin, given: list[Expr]) -> Expr | None:
     if node.arguments[0].type != ListOf(INT):
         return None
@@ -258,6 +266,7 @@ _INTRINSICS: dict[str, Callable[[Emitter, core.Builtin, list[Expr]], Expr | None
     "modulo": _quotient("%"),
     "min": _extreme("<="),
     "max": _extreme(">="),
+    "abs": _abs,
     "sum": _sum,
     "make_list": lambda e, _, given: e.tuple_of(given),
     "range": lambda e, _, given: e.call("range", given[0], e.arithmetic(given[1], "+", e.literal(1))),

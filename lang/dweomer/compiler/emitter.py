@@ -191,7 +191,8 @@ class Emitter(Nodes, ABC):
         if key in self.facts.indexed:
             self.out.append(self.expr_stmt(self.call("note_change", cells, self.literal(key))))
         if key in self.facts.stat_inputs.readers:
-            self.out.append(self.expr_stmt(self.call(self.dot(self.machine("world"), "invalidate"), self.literal(key))))
+            invalidate = self.dot(self.machine("world"), "invalidate")
+            self.out.append(self.expr_stmt(self.call(invalidate, cells, self.literal(key))))
 
     def take_steps(self, steps: Expr) -> Expr:
         """Subtract from the steps left. Returns the test of whether the limits are due to be checked."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dweomer.ir import core
 from dweomer.ir.builtins import TRAITS, State
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Program, Sort
+from dweomer.ir.program import Program, Sort, Subject
 from dweomer.ir.types import INT, TEXT
 from dweomer.runtime.world import TURN, StatInputs
 
@@ -28,31 +28,57 @@ _UNTRACKABLE = _Input("untrackable")
 """Something that can change without the journal's knowledge, such as a host's object."""
 
 
+class _Use(NamedTuple):
+    what: _Dependency
+    is_inside: bool
+    """Whether the entity that it belongs to is sure to be the stat's owner, or something that the owner holds."""
+
+
 def stat_inputs(program: Program) -> StatInputs:
-    """Cells are told apart by key and not by entity, so this may find too many dependencies, but never too few."""
+    """This may find too many dependencies, but never too few."""
     declared = _declared_dependencies(program)
+    subjects: dict[_Dependency, Subject] = {
+        modifier.function: subject
+        for kind in (*program.kinds, program.placeholder)
+        for (subject, _, _), modifiers in kind.modifiers.items()
+        for modifier in modifiers
+    }
 
     @cache
-    def dependencies_of(reader: _Dependency) -> set[_Dependency]:
-        if isinstance(reader, _Input):
-            return declared[reader]
-        return {each for node in core.walk(*reader.body) for each in READ_BY[type(node)](node)}
+    def uses_of(user: _Use) -> set[_Use]:
+        what, is_inside = user
+        if isinstance(what, _Input):
+            return {_Use(each, is_inside and subjects.get(each) is not Subject.ANY) for each in declared[what]}
+        # A member's first argument is `self`, and a modifier's second is the stat's owner.
+        inside = range(2 if what in subjects else 1) if is_inside else ()
+        nodes = core.walk(*what.body)
+        return {_Use(each, _slot_of_owner(node) in inside) for node in nodes for each in READ_BY[type(node)](node)}
 
     cached = []
-    readers = defaultdict[str, list[str]](list)
+    readers = defaultdict[str, dict[str, bool]](dict)
     for stat in sorted(program.modified):
-        found: set[_Dependency] = {_Input("cell", stat)}
+        found = {_Use(_Input("cell", stat), is_inside=True)}
         pending = list(found)
         while pending and len(found) <= _MAX_INPUTS:
-            new = dependencies_of(pending.pop()) - found
+            new = uses_of(pending.pop()) - found
             pending += new
             found |= new
-        if not pending and _UNTRACKABLE not in found:
+        if not pending and all(what != _UNTRACKABLE for what, _ in found):
             cached.append(stat)
-            for each in found:
-                if isinstance(each, _Input) and each.sort == "cell":
-                    readers[each.key].append(stat)
-    return StatInputs(frozenset(cached), dict(readers))
+            for what, _ in found:
+                if isinstance(what, _Input) and what.sort == "cell":
+                    readers[what.key][stat] = _Use(what, is_inside=False) not in found
+    return StatInputs(frozenset(cached), {key: tuple(stats.items()) for key, stats in readers.items()})
+
+
+def _slot_of_owner(node: core.Node) -> int | None:
+    """The local whose field or method this reads, if it is one."""
+    match node:
+        case core.Get(owner=core.Local(slot=slot)) | core.Invoke(arguments=(core.Local(slot=slot), *_)):
+            return slot
+        case core.Builtin(name="base", arguments=(core.Local(slot=slot), _)):
+            return slot
+    return None
 
 
 def _declared_dependencies(program: Program) -> dict[_Input, set[_Dependency]]:

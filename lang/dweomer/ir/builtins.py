@@ -69,6 +69,7 @@ TRAITS: dict[str, Traits] = {
     "min_item":           Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "max_item":           Traits(NONE,      YES,   no,    no,    YES,   no,    no,    no),
     "not":                Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
+    "short_cut":          Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
     "equal":              Traits(NONE,      YES,   no,    no,    YES,   no,    YES,   no),
     "less":               Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),
     "at_most":            Traits(NONE,      YES,   no,    no,    no,    no,    no,    no),

@@ -78,7 +78,7 @@ class Modifier(NamedTuple):
     function: Function
     """Takes `self` and the stat's owner. Gives the amount, or none while its condition fails."""
     gives_list: bool
-    """Whether the function instead gives a list of pairs: an amount and its tag, for each time that it applies."""
+    """Whether in place of an amount it gives a list of pairs: an amount and a tag, for each time that it applies."""
     rounds_down: bool
     """Whether the stat is an Int, so that the total is rounded down."""
 

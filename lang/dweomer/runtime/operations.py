@@ -206,6 +206,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "merge": _merge,
     "sorted": lambda items: tuple(sorted(items)),
     "sorted_by": _sorted_by,
+    "short_cut": bool,
     "keys": tuple,
     "values": lambda entries: tuple(entries.values()),
     "lookup": lambda entries, key: entries.get(key),

@@ -6,13 +6,13 @@ computes inline.
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from dweomer.ir.callables import Chain
 from dweomer.ir.program import Modifier, Stage, Subject, reach_key
 from dweomer.runtime.arithmetic import Number
-from dweomer.runtime.dice import Dice
 from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.values import EXISTS, HELD, Cells, Entity, Value
 
@@ -86,24 +86,24 @@ def combine(base: Value, contributions: Iterable[Contribution]) -> Value:
 
 def finish(total: Value, contributions: Sequence[Contribution]) -> Value:
     """Apply these stage by stage, so that their order matters only between one `=` and another."""
-    factor = 1
-    rounds_down = False
-    bounds = []
-    beaten = outranked(contributions) if len(contributions) > 1 else {}
-    for each in sorted([each for place, each in enumerate(contributions) if place not in beaten], key=_stage):
-        if each.modifier.stage is Stage.PRODUCT:
-            factor = OPERATIONS["multiply"](factor, each.amount)
-            rounds_down = each.modifier.rounds_down
-        elif each.modifier.stage < Stage.PRODUCT:
-            total = _applied(total, each)
-        else:
-            bounds.append(each)
-    if factor != 1:
-        total = OPERATIONS["multiply"](total, factor)
-        total = math.floor(total) if rounds_down else total
-    for each in bounds:
+    if len(contributions) > 1:
+        beaten = outranked(contributions)
+        contributions = [each for place, each in enumerate(contributions) if place not in beaten]
+        contributions.sort(key=_stage)
+    for place, each in enumerate(contributions):
+        if each.modifier.operator == "multiply":
+            return _multiplied(total, contributions[place:])
         total = _applied(total, each)
     return total
+
+
+def _multiplied(total: Value, contributions: Sequence[Contribution]) -> Value:
+    """These are the products and then the later stages. An Int is rounded once, between the two."""
+    products = [each for each in contributions if each.modifier.operator == "multiply"]
+    total = OPERATIONS["multiply"](total, reduce(_applied, products, 1))
+    if products[0].modifier.rounds_down:
+        total = math.floor(total)
+    return reduce(_applied, contributions[len(products) :], total)
 
 
 def _applied(total: Value, contribution: Contribution) -> Value:
@@ -120,24 +120,23 @@ def outranked(contributions: Sequence[Contribution]) -> dict[int, int]:
 
     Bonuses and penalties are ranked apart, and so are sums and products. The first of equals wins.
     """
-    rivals: dict[Hashable, list[tuple[Number, int]]] = {}
-    for place, each in enumerate(contributions):
-        if each.tag is not None:
-            change = _change(each)
-            # Python takes `true` for 1, which a script does not.
-            group = each.tag, each.tag is True or each.tag is False, each.modifier.stage, change > 0
-            rivals.setdefault(group, []).append((-change if change > 0 else change, place))
-    beaten = {}
-    for ranks in rivals.values():
-        _, best = min(ranks)
-        beaten.update({place: best for _, place in ranks if place != best})
-    return beaten
+    best: dict[Hashable, tuple[int, Number]] = {}
+    groups = {}
+    for place, (modifier, amount, _, tag) in enumerate(contributions):
+        if tag is not None:
+            change = _change(modifier.operator, amount)
+            is_bonus = change > 0
+            size = change if is_bonus else -change
+            # Its type is there since Python takes `true` for 1, which a script does not.
+            group = groups[place] = tag, type(tag) is bool, modifier.operator == "multiply", is_bonus
+            if group not in best or size > best[group][1]:
+                best[group] = place, size
+    return {place: best[group][0] for place, group in groups.items() if best[group][0] != place}
 
 
-def _change(contribution: Contribution) -> Number:
+def _change(operator: str, amount: Value) -> Number:
     """Above 0 for a bonus, and below for a penalty. Dice go by their mean."""
-    amount = contribution.amount
-    size: Number = amount.mean() if isinstance(amount, Dice) else amount
-    if contribution.modifier.stage is Stage.PRODUCT:
+    size: Number = amount.mean() if operator in ("dice_add", "dice_subtract") else amount
+    if operator == "multiply":
         return size - 1
-    return -size if contribution.modifier.operator.endswith("subtract") else size
+    return -size if operator in ("subtract", "dice_subtract") else size

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dweomer.runtime.drafts import PackedEdit, undo, unpack_edit
 from dweomer.runtime.indexes import note_change
-from dweomer.runtime.values import EXISTS, HELD, KIND, SELF, Cells, Entity, Value
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Cells, Entity, Value
 
 ABSENT = object()
 """Stands for a cell or entry that is not there."""
@@ -38,8 +38,9 @@ class TaggedText(str):
 class StatInputs(NamedTuple):
     cached: frozenset[str] = frozenset()
     """The stats whose totals may be cached."""
-    readers: Mapping[str, Sequence[str]] = {}
-    """For a cell's key, the cached stats that can depend on it."""
+    readers: Mapping[str, Sequence[tuple[str, bool]]] = {}
+    """For a cell's key, each cached stat that can depend on it, and whether that is only in the entity that has the
+    cell and in those that hold it."""
 
 
 class World:
@@ -56,7 +57,7 @@ class World:
         self.journal: Journal = []
         self.totals = defaultdict[str, dict[Entity, tuple[Value, int]]](dict)
         """Compiled code's cache, by stat and entity: the total, and the steps that computing it took."""
-        self.stat_readers: Mapping[str, Sequence[str]] = {}
+        self.stat_readers = StatInputs().readers
         self.indexed: frozenset[str] = frozenset()
         """The keys of the fields by which compiled code may keep an index (see indexes.py)."""
 
@@ -68,15 +69,21 @@ class World:
         elif key in self.indexed:
             note_change(cells, key)
         if self.totals:
-            self.invalidate(key)
+            self.invalidate(cells, key)
 
-    def invalidate(self, key: Value) -> None:
-        """Drop the cached totals that can depend on a cell with this key."""
+    def invalidate(self, cells: Cells, key: Value) -> None:
+        """Drop the cached totals that can depend on this cell."""
         if key in _INVALIDATE_ALL:
             self.totals.clear()
         elif key in self.stat_readers:
-            for stat in self.stat_readers[key]:
-                self.totals.pop(stat, None)
+            for stat, is_from_inside in self.stat_readers[key]:
+                if not is_from_inside:
+                    self.totals.pop(stat, None)
+                elif totals := self.totals.get(stat):
+                    entity = cells.get(SELF)
+                    while entity is not None:
+                        totals.pop(entity, None)
+                        entity = entity.cells[HOLDER]
 
     def remove(self, cells: Cells, key: Value) -> None:
         if key in cells:
@@ -91,7 +98,7 @@ class World:
         elif key in self.indexed:
             note_change(cells, key)
         if self.totals:
-            self.invalidate(key)
+            self.invalidate(cells, key)
 
     def say(self, message: str) -> None:
         self.messages.append(message)
