@@ -143,6 +143,9 @@ class ModifierChecker:
         subject = scope.value(written)
         self._subject_value = subject.node
         self._find_stat(scope, required(subject.type))
+        if (path := scope.path(written)) and isinstance(known := required(subject.type), EntityType):
+            is_vaguer = known.category in self.stat.family.ancestors
+            scope.narrowings = {**scope.narrowings, path: EntityType(self.stat.family) if is_vaguer else known}
         owner = core.Local(written.span, OWNER, type=EntityType(scope.symbols.entity.category))
         yield If(core.Builtin(written.span, "equal", (unguarded(subject.node), owner)), is_subject_test=True)
 
@@ -212,7 +215,12 @@ class ModifierChecker:
         if node.operator in _BOUNDS or isinstance(scope.type_of(self.stat), ListOf):
             message = "a tag is only for `+=`, `-=` and `*=` on a number or dice"
             scope.report("misplaced", message, node.tag.span, hint="remove the `as`")
-        return scope.value(node.tag).node
+        tag = scope.value(node.tag)
+        problems = scope.findings.problems
+        if problems and problems[-1].code == "unknown-name" and problems[-1].span == node.tag.span:
+            hint = f'write `"{node.tag.span.text}"`, or make it a member of an enum'
+            problems[-1] = problems[-1]._replace(hint=hint)
+        return tag.node
 
 
 def _require_holder(scope: BodyChecker, family: Category, node: ast.Modifier) -> list[Clause]:

@@ -198,6 +198,6 @@ def _alternatives(wanted: Collection[str]) -> str:
     if "INTEGER" in wanted:
         return "a value"
     after_value = "PLUS" in wanted
-    noise = ("LPAR", "DOT", "IN", "FOR", "EQUAL") if after_value else ()
+    noise = ("LPAR", "DOT", "IN", "FOR", "EQUAL", "AT") if after_value else ()
     phrases = [phrase for name, phrase in _WANTED.items() if name in wanted and name not in noise] or ["an operator"]
     return phrases[0] if len(phrases) == 1 else f"{', '.join(phrases[:-1])} or {phrases[-1]}"

@@ -40,6 +40,10 @@ def _modifiers(block: ast.Block, clauses: _Clauses, doc: str) -> Iterator[ast.Mo
                 yield from _modifiers(line.otherwise or (), earlier, doc)
             case ast.Assign() | ast.Modify():
                 yield _modifier(line, clauses, doc)
+            case ast.Evaluate(value=ast.Compare(operands=(stat, bound), operators=(">=" | "<=" as sign,))):
+                words = "at least" if sign == ">=" else "at most"
+                hint = f"write `{stat.span.text} {words} {bound.span.text}`"
+                raise _error(line.span, f"`{sign}` compares, and changes nothing", hint)
             case _:
                 raise _not_a_modifier(line.span)
 
