@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from compiler import random_edits
 from dweomer.checker import check
+from dweomer.compiler import modules
 from dweomer.driver import cache as build_cache
+from dweomer.syntax import stored
 
 
 @pytest.fixture
@@ -93,3 +96,46 @@ def test_the_version_changes_with_any_source_file_of_the_package(tmp_path, monke
     # An edit may keep the size.
     os.utime(package / "new.py", (0, 0))
     assert version() not in versions
+
+
+def test_no_edit_makes_a_cache_change_a_result(cli, write, monkeypatch):
+    statuses = random_edits.compare(1, 30, cli, monkeypatch)
+    assert statuses[0] > 10 and statuses[1]
+
+
+def test_an_edit_to_the_scenario_checks_only_it_and_one_to_a_library_puts_off_compiling(cli, cache, write, monkeypatch):
+    work = []
+    build, lower = check._build, modules.lower_program
+
+    def checking(package, packages, note_uses, libraries=None):
+        work.append("check the scenario" if libraries else "check all")
+        return build(package, packages, note_uses, libraries)
+
+    def work_for(value):
+        work.clear()
+        assert observed(cli) == value
+        return work
+
+    monkeypatch.setattr(check, "_build", checking)
+    monkeypatch.setattr(modules, "lower_program", lambda program: work.append("compile") or lower(program))
+    assert work_for(1) == ["check all", "check the scenario", "compile"]
+    write("main.dw", "use rules\nobserve x = n + 1\n")
+    assert work_for(2) == ["check the scenario"]
+    write("rules/a.dw", "const n = 5\n")
+    assert work_for(6) == ["check all", "check the scenario"]
+    assert work_for(6) == ["check all", "check the scenario", "compile"]
+    assert work_for(6) == []
+    write("rules/a.dw", "const n = sum([1 for _ in 1..20_000])\n")
+    assert work_for(20_001) == ["check all", "check the scenario", "compile"]
+
+
+def test_a_stored_tree_is_not_used_by_another_parser(tmp_path, monkeypatch):
+    for folder in ("syntax", "support"):
+        shutil.copytree(stored.PACKAGE / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(stored, "PACKAGE", tmp_path)
+    versions = {stored._version.__wrapped__()}
+    for name in ("syntax/grammar.lark", "syntax/builder.py", "support/dice_notation.py"):
+        with open(tmp_path / name, "a") as source:
+            source.write("\n")
+        versions.add(stored._version.__wrapped__())
+    assert len(versions) == 4

@@ -65,10 +65,10 @@ def package_of(text):
     return Loader().load_text(Source("main.dw", text))
 
 
-def play(package, *, seed=1, limits=FEW_STEPS):
+def play(package, *, seed=1, limits=FEW_STEPS, built=lambda package: Build.of(examine(package))):
     """On both back ends, which must agree."""
     try:
-        build = Build.of(examine(package))
+        build = built(package)
     except CheckError as error:
         return Outcome([], errors=error.diagnostics)
     output = []
@@ -87,11 +87,11 @@ def play_text(text, **options):
     return play(package_of(text), **options)
 
 
-def play_case(case, folder):
+def play_case(case, folder, **options):
     for name, text in case.files().items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    return play(Loader().load(folder / "main.dw"))
+    return play(Loader().load(folder / "main.dw"), **options)
 
 
 def complaints(case, folder):

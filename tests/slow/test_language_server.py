@@ -286,3 +286,11 @@ def test_the_exit_status_is_the_one_that_the_protocol_asks_for(ending, status):
     sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode()
     done = subprocess.run([sys.executable, "-m", "dweomer", "lsp"], input=sent, capture_output=True, timeout=60)
     assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_in_a_large_ruleset_a_first_look_is_followed_by_the_whole_check(editor, write):
+    assert editor.type("big.dw", "use nethack\n") == []
+    (first,) = editor.type("big.dw", "use nethack\nconst a = typo\nconst b = roll(1d6)\n")
+    assert first.code == "unknown-name"
+    assert [each.code for each in editor.save("big.dw")] == ["unknown-name", "effect"]
+    assert [each.code for each in editor.type("big.dw", "use nethack\nconst b = roll(1d6)\n")] == ["effect"]

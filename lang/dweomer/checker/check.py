@@ -28,6 +28,8 @@ from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
 from dweomer.syntax.source import Span
 
 _MOST_ERRORS_IN_A_SHEET = 20
+FOUND_LATE = frozenset({"chance", "effect", "missing-value", "no-expectation"})
+"""The codes of the usual errors that `first_look` can miss."""
 
 
 class Checked(NamedTuple):
@@ -38,7 +40,7 @@ class Checked(NamedTuple):
 
     @property
     def warnings(self) -> list[Diagnostic]:
-        return in_reading_order(each._replace(severity="warning") for each in self.bodies.symbols.warnings)
+        return _warnings(self.bodies.symbols)
 
 
 def check(package: Package) -> Program:
@@ -73,6 +75,44 @@ def examine_on_top(package: Package, libraries: Checked) -> Checked | None:
     with collector_paused():
         checked = _build(moved, [*libraries.package.in_order()[:-1], moved], False, libraries)
     return None if checked.bodies.symbols.problems else checked
+
+
+@retried_with_more_stack
+def first_look(package: Package, file: File) -> list[Diagnostic] | None:
+    """The errors and warnings in one of its files, for an editor to show while the whole check waits.
+
+    Only that file's code is checked, so this misses what depends on other code, such as a forbidden effect. It finds
+    nothing that the whole check would not. None if the package could not be read.
+    """
+    packages = package.in_order()
+    if any(each.problems for each in packages):
+        return None
+    source = file.parsed.module.span.source
+    with collector_paused():
+        symbols = Symbols(mods=package.mods)
+        collector = Collector(symbols)
+        declared = collector.collect(packages)
+        collect_members(symbols, collector.events)
+        members = [member for members in symbols.members.values() for member in members]
+        bodies = Bodies(symbols)
+        resolve_signatures(bodies, declared, members)
+        check_definitions(
+            bodies,
+            [symbol for symbol in declared if any(layer.file is file for layer in symbol.layers)],
+            [member for member in members if any(layer.file is file for _, layer in member.declarations)],
+        )
+        KindBuilder(bodies).check_only(file)
+        if file is package.files[0]:
+            _scenario(bodies, file)
+        _tests(bodies, [file])
+    warn_of_holes_in_docstrings(source, symbols.warnings)
+    files = [each for used in packages for each in used.files]
+    errors = in_reading_order([*file.parsed.problems, *_without_cascading_errors(symbols.problems, files)])
+    return [each for each in (*_blaming_links(errors, packages), *_warnings(symbols)) if each.span.source is source]
+
+
+def _warnings(symbols: Symbols) -> list[Diagnostic]:
+    return in_reading_order(each._replace(severity="warning") for each in symbols.warnings)
 
 
 def _a_few_for_each_sheet(problems: list[Diagnostic], files: list[File]) -> list[Diagnostic]:
@@ -126,7 +166,7 @@ def _build(package: Package, packages: list[Package], note_uses: bool, libraries
     reporters = (each for each in statements if isinstance(each, core.Observe | core.Measure))
     program.reporters = (*(libraries.program.reporters if libraries else ()), *reporters)
     program.scenario = _scenario(bodies, package.files[0])
-    program.tests = _tests(bodies, package)
+    program.tests = _tests(bodies, package.files)
     program.option_label = symbols.hook("option_label")
     label = Use(program.option_label, symbols.by_name["option_label"][0].layers[-1].node.name.span)
     bodies.findings.effects.restricted.append((LABEL, [label]))
@@ -164,9 +204,9 @@ def _scenario(bodies: Bodies, file: File) -> Scenario:
     return Scenario(file.name, function, is_empty=not module.statements)
 
 
-def _tests(bodies: Bodies, package: Package) -> tuple[Scenario, ...]:
+def _tests(bodies: Bodies, files: list[File]) -> tuple[Scenario, ...]:
     tests = []
-    for file in package.files:
+    for file in files:
         for node in file.parsed.module.declarations:
             if isinstance(node, ast.Test):
                 heading = Span(node.span.source, node.span.start, node.span.start + len(node.span.text.split("\n")[0]))

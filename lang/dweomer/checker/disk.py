@@ -25,6 +25,10 @@ class Disk:
         self.answers: Answers = {}
         self._unsaved = unsaved or {}
         self._memory: dict[tuple[str, str], Any] = {}
+        self._leading_to_unsaved: dict[Path, set[str]] = {}
+        for script in (each for each in self._unsaved if _is_script(each.name)):
+            for path in (each for each in (script, *script.parents) if each.name and not _is_hidden(each.name)):
+                self._leading_to_unsaved.setdefault(path.parent, set()).add(path.name)
 
     def copy(self) -> "Disk":
         """A disk that gives the answers that this one gave, even for files that have been edited since."""
@@ -62,12 +66,7 @@ class Disk:
 
     def _unsaved_in(self, folder: Path) -> set[str]:
         """The names in this folder that are unsaved scripts, or that lead to one."""
-        if not self._unsaved:
-            return set()
-        folder = self.resolve(folder)
-        scripts = (script for script in self._unsaved if _is_script(script.name) and folder in script.parents)
-        names = (script.parts[len(folder.parts)] for script in scripts)
-        return {name for name in names if not _is_hidden(name)}
+        return self._leading_to_unsaved.get(self.resolve(folder), set()) if self._unsaved else set()
 
     def is_unsaved(self, script: Path) -> bool:
         return bool(self._unsaved) and self.resolve(script) in self._unsaved

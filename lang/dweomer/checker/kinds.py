@@ -3,6 +3,7 @@
 from dweomer.checker import effects
 from dweomer.checker.bodies import Bodies
 from dweomer.checker.lints import report_state_in_constant
+from dweomer.checker.loader import File
 from dweomer.checker.overlays import replaces
 from dweomer.checker.scope import Inheritance
 from dweomer.checker.signatures import resolve_signature
@@ -37,6 +38,13 @@ class KindBuilder:
                 # Reactions, modifiers and timer rules add up instead of overriding, so a patch must take them away.
                 self._replaced |= {lower for lower in layers if any(replaces(upper, lower) for upper in layers)}
         return tuple(self._gather(shape, shape.category) for shape in shapes if isinstance(shape.category, Kind))
+
+    def check_only(self, file: File) -> None:
+        """Check the members that one file writes, and gather nothing."""
+        for shape in self._bodies.symbols.shapes.values():
+            for part, layers in shape.parts.items():
+                for layer in (each for each in layers if each.file is file):
+                    self._check(shape, part, layer)
 
     def _check(self, shape: Shape, part: Part, layer: Layer) -> None:
         bodies = self._bodies

@@ -27,6 +27,8 @@ from dweomer.syntax.source import Source, Span
 
 _PAUSE = 0.02
 """Seconds to wait after an edit, so that a burst of keys is checked once."""
+_LONG_PAUSE = 0.3
+"""More seconds before a large ruleset is checked whole, since no key is answered meanwhile."""
 _CHECKED_SCHEMES = ("file:", "untitled:")
 """Any other document, such as an old version in a diff view, has no ruleset around it to be checked with."""
 _Item = types.CompletionItemKind
@@ -129,19 +131,32 @@ class Handlers:
     async def _check(self, first: Path | None) -> None:
         """The edited script's ruleset goes first, and then those of the other open scripts, which may use it."""
         await asyncio.sleep(_PAUSE)
+        early = self._look_first(first) if first else None
+        if early is not None:
+            await asyncio.sleep(_LONG_PAUSE)
         told: set[Path] = set()
         for script in sorted(self._workspace.texts, key=lambda script: script != first):
             with suppress(OSError):
                 unit = self._workspace.unit(script)
                 paths = dict.fromkeys([script, *(path_of(problem.span.source) for problem in unit.diagnostics)])
                 for path in (each for each in (*paths, *filter(unit.owns, self._published)) if each not in told):
-                    self._publish(path, [each for each in unit.diagnostics if path_of(each.span.source) == path])
+                    found = [each for each in unit.diagnostics if path_of(each.span.source) == path]
+                    if path != first or found != early:
+                        self._publish(path, found)
                     told.add(path)
             await asyncio.sleep(0)
         for path in self._published - told:
             self._publish(path, [])
         await asyncio.sleep(1)
         gc.collect()
+
+    def _look_first(self, script: Path) -> list[Diagnostic] | None:
+        """In a large ruleset, publishes what a quick look at the edited script finds, and gives that."""
+        with suppress(OSError):
+            if (found := self._workspace.first_look(script)) is not None:
+                self._publish(script, found)
+            return found
+        return None
 
     def _publish(self, path: Path, problems: list[Diagnostic]) -> None:
         self._published = self._published | {path} if problems else self._published - {path}
