@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from dweomer.api.changes import Change as Change
     from dweomer.api.game import Game as Game
+    from dweomer.api.hosts import Bind as Bind
     from dweomer.api.hosts import HostError as HostError
     from dweomer.api.odds import scenario_odds as scenario_odds
     from dweomer.api.results import Result as Result
@@ -29,7 +30,7 @@ _HOMES = {
     "api.changes": ["Change"],
     "api.odds": ["scenario_odds"],
     "api.game": ["Game"],
-    "api.hosts": ["HostError"],
+    "api.hosts": ["Bind", "HostError"],
     "api.results": ["Result"],
     "api.rules": ["Rules", "load"],
     "api.values": ["Dice", "Effect", "Entity", "Message", "Name", "Prompt", "Record"],

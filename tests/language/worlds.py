@@ -59,7 +59,7 @@ def state_of(game):
     pending = [("world", world.cells), ("reports", world.reports), *((each, each.cells) for each in world.ticking)]
     for owner, cells in pending:
         if owner not in state:
-            state[owner] = {key: describe(value) for key, value in cells.items()}
+            state[owner] = {key if type(key) is str else str(key): describe(value) for key, value in cells.items()}
             pending += ((entity, entity.cells) for entity in _entities_in(list(cells.values())))
     return state
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from dweomer.api import values as public
 from dweomer.api.host_objects import HostObjects
+from dweomer.api.host_writes import HostWrites, revert
 from dweomer.api.hosts import Bindings, HostError, Mismatch
 from dweomer.api.values import BORN, Effect, SessionView, from_numpy
 from dweomer.ir import types
@@ -28,18 +30,25 @@ from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.values import HOST, Cells, Draft, Entity, Map, Record, Value, frozen, reachable
 from dweomer.runtime.world import ENTITIES_MADE
 
+_FINEST_FRACTION = 1_000_000
+"""A float is read as the nearest fraction whose denominator is at most this, so 0.1 is 1/10."""
 _SAME_IN_PYTHON = frozenset({int, bool, str, type(None), Fraction, range})
 
 
 class Bridge(Environment):
     """The environment of a machine that a host drives. `is_eager` is for the solver: see `HostObjects`."""
 
-    def __init__(self, session: SessionView, machine: Machine, bindings: Bindings, *, is_eager: bool = False) -> None:
+    takes_effects = True
+
+    def __init__(
+        self, session: SessionView, machine: Machine, bindings: Bindings, *, write_through: bool, is_eager: bool = False
+    ) -> None:
         self.session = session
         self.machine = machine
         self.bindings = bindings
         self._is_eager = is_eager
-        self.objects = HostObjects(machine, bindings, self.to_script, self.to_python, is_eager=is_eager)
+        self.objects = HostObjects(machine, bindings, self.to_script, is_eager=is_eager)
+        self.writes = HostWrites(self.objects, self.to_python, write_through=write_through)
         self.handles = WeakValueDictionary[int, public.Entity]()
         """By id, each handle that the host still holds."""
         self.pinned: dict[int, Entity] = {}
@@ -47,16 +56,25 @@ class Bridge(Environment):
         self._by_id: dict[int, Entity] = {}
         self.indexed_up_to = 0
         """An entity with an id up to this is either in `_by_id` or out of reach. Only a roll-back can change that."""
-        self.effects: list[Effect] = []
-        """Those that the current action has emitted."""
+        self.effects: list[tuple[int, Effect]] = []
+        """Those that the current action has emitted, each with the length that the journal had then."""
         self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
         """Those that the host has called, with the types of their parameters."""
         machine.environment = self
 
     def attach_copy(self, solver: Machine) -> None:
         """Lets a solver, which holds a copy of this game, ask the host's functions and read its objects."""
-        copy = Bridge(self.session, solver, self.bindings, is_eager=True)
-        copy.objects.known.update(self.objects.known)
+        copy = Bridge(self.session, solver, self.bindings, write_through=self.writes.write_through, is_eager=True)
+        copy.writes.log = self.writes.log
+
+    def forget_action(self) -> None:
+        """Call this once the world has been rolled back."""
+        self.effects.clear()
+        self.objects.holders = None
+        try:
+            revert(self.writes.log)
+        finally:
+            self.objects.drop_fetched()
 
     # From the script to Python
 
@@ -67,7 +85,7 @@ class Bridge(Environment):
             case Draft():
                 return self.to_python(frozen(value))
             case Entity():
-                return self.objects.known.get(value.cells[HOST]) if HOST in value.cells else self.handle(value)
+                return value.cells[HOST].host if HOST in value.cells else self.handle(value)
             case Kind():
                 return public.Name._of_kind(value)
             case EnumMember():
@@ -156,7 +174,7 @@ class Bridge(Environment):
             given is None and (type_ is types.NONE or isinstance(type_, types.Optional))
         ):
             return value
-        is_unbound = type(type_) is types.EntityType and not self.bindings.of(given)
+        is_unbound = type(type_) is types.EntityType and not self.objects.find(given)
         advice = ", and `bind` gives its class no kind" if is_unbound and _is_host_class(given) else ""
         raise Mismatch(f"{given!r} is not {type_}{advice}")
 
@@ -215,7 +233,9 @@ class Bridge(Environment):
         if type(given) is public.Entity:
             return types.EntityType(self.entity_of(given).kind.family)
         if binding := self.bindings.of(given):
-            return types.EntityType(binding.kind.family)
+            known = self.objects.find(given)
+            if kind := known.kind if known else binding.kind_of(given):
+                return types.EntityType(kind.family)
         if type(given) in _PLAIN_TYPES:
             return _PLAIN_TYPES[type(given)]
         if isinstance(given, list | tuple):
@@ -253,6 +273,11 @@ class Bridge(Environment):
     def question(self, name: str, arguments: Sequence[Value]) -> Value:
         if name not in self.bindings.questions:
             return super().question(name, arguments)
+        if self.writes.write_through:
+            return self.writes.ask(lambda: self._ask(name, arguments))
+        return self._ask(name, arguments)
+
+    def _ask(self, name: str, arguments: Sequence[Value]) -> Value:
         answer = self.bindings.questions[name](*map(self.to_python, arguments))
         try:
             return self.to_script(answer, self.machine.program.names.externs[name].result)
@@ -261,12 +286,13 @@ class Bridge(Environment):
 
     def emit(self, name: str, arguments: Sequence[Value]) -> None:
         self.machine.step(len(arguments))
-        self.effects.append(Effect(name, tuple(map(self.to_python, arguments))))
+        self.effects.append((len(self.machine.journal), Effect(name, tuple(map(self.to_python, arguments)))))
 
 
 _PLAIN_TYPES: dict[type, Type] = {
     int: types.INT,
     Fraction: types.RATIO,
+    float: types.RATIO,
     bool: types.BOOL,
     str: types.TEXT,
     range: types.RANGE,
@@ -283,6 +309,10 @@ def _plain(given: Any, type_: Type) -> Value:
         return given if type(given) is range and given.step == 1 else None
     if type_ not in (types.INT, types.RATIO) or isinstance(given, bool):
         return None
+    if isinstance(given, float):
+        if not math.isfinite(given) or not MIN_INT <= given <= MAX_INT:
+            return None
+        given = int(given) if given.is_integer() else Fraction(given).limit_denominator(_FINEST_FRACTION)
     if isinstance(given, Fraction) and type_ is types.RATIO:
         return OPERATIONS["add"](given, 0)
     return operator.index(given) if hasattr(given, "__index__") and MIN_INT <= given <= MAX_INT else None

@@ -16,8 +16,8 @@ from dweomer.api.values import Entity, Prompt, from_numpy
 from dweomer.api.why import Share, rows_of_shares
 from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
-from dweomer.runtime.values import Value
-from dweomer.saves.files import write_save
+from dweomer.runtime.values import HOST, Value
+from dweomer.saves.files import save_as_text, write_save
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Game:
 
     @property
     def warnings(self) -> Sequence[str]:
-        """What did not fit the rules at the last restore or reload."""
+        """Likely mistakes in `bind`, and what did not fit the rules at the last restore or reload."""
         return tuple(self._session.warnings)
 
     @property
@@ -99,6 +99,16 @@ class Game:
         if session.waiting:
             return self._after_cancelling(Request(verb, arguments, named))
         return session.attempt((verb, arguments, named, False))
+
+    def call(self, verb: str, /, *arguments: Any, **named: Any) -> Any:
+        """As `act`, but gives the value. Raises ScriptError if the script is at fault or meets a prompt."""
+        result = self.act(verb, *arguments, **named)
+        if result.error:
+            raise ScriptError([result.error])
+        if result.prompt:
+            self._session.waiting = None
+            raise ScriptError([_unanswered(verb, result)])
+        return result.value
 
     def answer(self, answer: Any) -> Result:
         """Goes on with the action that is waiting. None cancels its prompt."""
@@ -179,9 +189,11 @@ class Game:
             result.error = result.error._replace(message=message, hint="answer it first")
         if earlier:
             results = [*earlier, result]
+            result._settle()
             result.messages = [message for each in results for message in each.messages]
             result.effects = [effect for each in results for effect in each.effects]
-            result._set_changes([change for each in results for change in each.changes])
+            result.changes = [change for each in results for change in each.changes]
+            result.events = [event for each in results for event in each.events]
         return result
 
     def undo(self) -> bool:
@@ -211,7 +223,8 @@ class Game:
             what, values = call_as_code(self._session, what, arguments, values)
         elif arguments:
             raise LookupError(f"the scripts have no function called `{what}`")
-        return game_odds(self._session, f"{what}\n{observe}", values, samples)
+        with self._session.estimating():
+            return game_odds(self._session, f"{what}\n{observe}", values, samples)
 
     def why(self, entity: object, stat: str) -> list[Share]:
         """A stat's base, and each modifier that holds now, those that another has beaten too."""
@@ -229,13 +242,20 @@ class Game:
         if isinstance(which, Entity):
             return session.bridge.handle(session.bridge.entity_of(which))
         which = from_numpy(which)
-        if isinstance(which, int):
+        if isinstance(which, int) and not session.bridge.bindings.of(which):
             return session.bridge.handle(session.bridge.find(which))
         found: list[Value] = []
         session.read(lambda _: found.append(session.bridge.objects.meet(which)))
         if found[0] is None:
             raise KeyError(f"the class of {which!r} is not bound to a kind")
         return session.bridge.handle(found[0])
+
+    @property
+    def objects(self) -> list[Any]:
+        """The host's objects that the game has met and still holds, oldest first. A save needs them all."""
+        self._session.catch_up()
+        entities = sorted(self._session.bridge.objects.entities(), key=lambda entity: entity.number)
+        return [entity.cells[HOST].host for entity in entities]
 
     def release(self, host: object) -> None:
         """Forgets one of the host's objects: its entity is destroyed, with all that it holds. This cannot be undone."""
@@ -247,9 +267,13 @@ class Game:
         """Writes the whole game, or nothing. `objects` lists or names the host's, as `restore` will be given them."""
         write_save(file, snapshot(self._session, named_objects(objects)))
 
+    def dumps(self, *, objects: Objects = ()) -> str:
+        """The text that `save` would write, for `Rules.loads`."""
+        return save_as_text(snapshot(self._session, named_objects(objects)))
+
     def reload(self) -> None:
         """Reads the scripts again, and keeps the world. On CheckError the old rules stay. Undo starts afresh."""
-        self._switch(self.rules._of(self._session.scripts.read_again()))
+        self._switch(self.rules._with(self._session.scripts.read_again()))
 
     def _switch(self, rules: Rules) -> None:
         """Carries the world over to other rules, by saving and restoring it in memory."""
@@ -274,5 +298,5 @@ class Game:
             return lambda: None
         # Cancelling a prompt is kept even if the code then fails. A checkpoint would bring back the world before that.
         take_back = partial(self._switch, self.rules) if may_cancel and session.waiting else session.checkpoint()
-        self._switch(self.rules._of(scripts))
+        self._switch(self.rules._with(scripts))
         return take_back

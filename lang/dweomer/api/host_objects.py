@@ -1,171 +1,234 @@
-"""The host's own objects, and the entities that stand for them. Nothing else reads or writes those objects.
+"""The host's own objects, and the entities that stand for them.
 
-An object gets an entity when the game first meets it. Its extern fields are fetched into the entity's cells when an
-action first needs them, and scripts work on those copies. If the action commits, each copy that changed is written to
-the object. Either way the copies are then dropped, since the host may change its objects between actions.
+An object gets an entity when the game first meets it. An extern field is fetched into the entity's cells when an action
+first needs it, and scripts work on that copy. `host_writes.py` writes the copies back. They are then dropped, since the
+host may change its objects between actions. For the same reason, the host's lists are looked at before each action.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
 
-from dweomer.api.hosts import Binding, Bindings, HostError, Mismatch
+from dweomer.api.hosts import Attribute, Binding, Bindings, HostError, Mismatch, attribute_name
+from dweomer.ir.program import Kind
 from dweomer.ir.types import Type
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import HOST, KIND, Cells, Entity, Value, frozen
-from dweomer.runtime.world import Journal, changes_in
+from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, Cells, Entity, Value, frozen
 
 
-class Write(NamedTuple):
-    """A change to one extern field, in the script's values."""
+class Link:
+    """The value of an entity's HOST cell. The world's cell `(HOST, identity)` leads back to the entity."""
 
-    binding: Binding
-    host: object
-    key: str
-    old: Value
-    new: Value
+    __slots__ = ("attributes", "holds", "host", "identity", "last_seen", "was_made")
 
-    def inverse(self) -> "Write":
-        return self._replace(old=self.new, new=self.old)
+    def __init__(self, host: object, binding: Binding, kind: Kind, *, was_made: bool = False) -> None:
+        self.host = host
+        self.identity = binding.identity(host)
+        self.attributes = binding.attributes(kind)
+        self.holds = binding.holds
+        self.was_made = was_made
+        """Whether a script made the entity before the host made the object."""
+        self.last_seen: tuple[list[int], Value, Sequence[object]] = [], None, ()
+        """When its list and its HELD cell last agreed: the list's `id`s, the cell, and the objects, to keep the ids."""
 
+    # The solver meets an object afresh on each of its paths, and must see that the states are the same.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Link and other.identity == self.identity
 
-WriteLog = list[tuple[Write, object]]
-"""Each write that has been started, with the very object that the attribute held before it."""
+    def __hash__(self) -> int:
+        return hash(self.identity)
 
 
 class HostObjects:
-    """With `is_eager`, fetched fields are never dropped. The solver needs that, since it copies states."""
+    """With `is_eager`, all fields are fetched at once and never dropped. The solver needs that, to copy states."""
 
     def __init__(
-        self,
-        machine: Machine,
-        bindings: Bindings,
-        to_script: Callable[[Any, Type], Value],
-        to_python: Callable[[Value], Any],
-        *,
-        is_eager: bool = False,
+        self, machine: Machine, bindings: Bindings, to_script: Callable[[Any, Type], Value], *, is_eager: bool = False
     ) -> None:
-        self._machine = machine
-        self._bindings = bindings
+        self.machine = machine
+        self.bindings = bindings
+        self.is_eager = is_eager
         self._to_script = to_script
-        self._to_python = to_python
-        self._is_eager = is_eager
-        self.known: dict[int, object] = {}
-        """Each object that the game has met, by its `id`. That is also the value of its entity's HOST cell."""
         self.fetched: list[tuple[Cells, str, Value]] = []
-        """The fields that the current action has fetched, each with the value that it had."""
+        """The fields that the current action has fetched, each with the value that the host has."""
+        self.holders: list[Entity] | None = None
+        """A cache of the entities whose objects have a list. Set it to None when that may have changed."""
 
     # Meeting and releasing
 
     def find(self, host: object) -> Entity | None:
         """The entity of an object that the game has already met."""
-        return self._machine.cells.get((HOST, id(host)))
+        return self.machine.cells.get((HOST, self.bindings.identity(host)))
 
     def entities(self) -> list[Entity]:
-        return [entity for key, entity in self._machine.cells.items() if type(key) is tuple]
+        return [entity for key, entity in self.machine.cells.items() if type(key) is tuple and key[0] == HOST]
 
     def meet(self, host: object) -> Entity | None:
-        """The object's entity, which is made if it has none. None if its class is not bound."""
-        if entity := self.find(host):
-            return entity
-        binding = self._bindings.of(host)
+        """The object's entity, which is made if it has none. None if it has no kind."""
+        binding = self.bindings.of(host)
         if binding is None:
             return None
-        machine = self._machine
-        entity = machine.create(binding.kind, {}, unset=binding.kind.externs)
-        self._link(entity, host)
-        machine.world.put(machine.cells, (HOST, id(host)), entity)
-        for key in binding.kind.externs:  # so that a value of the wrong type is reported at once
-            self.fetch(entity.cells, key)
+        machine = self.machine
+        entity: Entity | None = machine.cells.get((HOST, binding.identity(host)))
+        if entity or not (kind := binding.kind_of(host)):
+            return entity
+        link = Link(host, binding, kind)
+        entity = machine.create(kind, {}, unset=kind.externs)
+        entity.cells[HOST] = link
+        machine.world.put(machine.cells, (HOST, link.identity), entity)
+        if self.is_eager:
+            self.fetch_all(entity)
+        if link.holds:
+            self.holders = None
+            self._follow_list(entity)
         return entity
 
     def rebind(self, entity: Entity, host: object, name: str) -> None:
         """Makes a restored entity stand for an object. `name` is what the save calls the object."""
-        binding = self._bindings.of(host)
-        if binding is None or binding.kind.externs != entity.kind.externs:
+        binding = self.bindings.of(host)
+        kind = binding and binding.category
+        if binding is None or not (
+            binding.bind.kind or (isinstance(kind, Kind) and kind.externs == entity.kind.externs)
+        ):
             message = f"the host's object {name!r} was saved as {entity.kind}, but its class is not bound to that"
             raise HostError(message)
         for key in entity.kind.externs:
             entity.cells.pop(key, None)
-        self._link(entity, host)
-        self._machine.cells[HOST, id(host)] = entity
+        link = entity.cells[HOST] = Link(host, binding, entity.kind)
+        self.machine.cells[HOST, link.identity] = entity
 
-    def _link(self, entity: Entity, host: object) -> None:
-        self.known[id(host)] = host
-        entity.cells[HOST] = id(host)
+    def release(self, entities: Iterable[Entity]) -> None:
+        """Parts each from its object. It keeps the last values of the extern fields."""
+        self.holders = None
+        for entity in entities:
+            self.fetch_all(entity)
+            last_values = {key: entity.cells[key] for key in entity.kind.externs if key in entity.cells}
+            self.drop_fetched()
+            entity.cells.update(last_values)
+            del self.machine.cells[HOST, entity.cells.pop(HOST).identity]
 
-    def release(self, host: object) -> None:
-        """Parts an object from its entity, which keeps the last values of the extern fields."""
-        entity = self.find(host)
-        if entity is None:
-            return
-        last_values = {key: self._machine.load(entity.cells, key) for key in entity.kind.externs}
-        self.drop_fetched()
-        entity.cells.update(last_values)
-        del entity.cells[HOST], self._machine.cells[HOST, id(host)], self.known[id(host)]
+    def with_listed(self, entity: Entity) -> list[Entity]:
+        """The entity, and those that are in its object's list, at any depth."""
+        listed = [each for each in entity.cells[HELD] if HOST in each.cells] if entity.cells[HOST].holds else []
+        return [entity, *(inner for each in listed for inner in self.with_listed(each))]
 
-    # Reading
+    # Fields
 
     def fetch(self, cells: Cells, key: str) -> None:
-        kind = cells[KIND]
-        if key not in kind.externs:
-            return
-        binding, host = self._owner(cells)
+        if key in cells[HOST].attributes:
+            value = self.read(cells, key)
+            if not self.is_eager:
+                self.fetched.append((cells, key, value))
+            cells[key] = value
+
+    def read(self, cells: Cells, key: str) -> Value:
+        """The value that the host has now."""
+        link = cells[HOST]
+        attribute = link.attributes[key]
+        given = attribute.get(link.host)
         try:
-            value = self._to_script(binding.get(host, key), kind.fields[key].type)
+            return self._to_script(given, cells[KIND].fields[key].type)
         except Mismatch as error:
-            attribute = f"{type(host).__name__}.{binding.paths[key]}"
-            raise HostError(f"{attribute} does not suit {kind}.{key}: {error}") from None
-        if not self._is_eager:
-            self.fetched.append((cells, key, value))
-        cells[key] = value
+            raise HostError(f"{attribute.title} does not suit {cells[KIND]}.{attribute_name(key)}: {error}") from None
+
+    def fetch_all(self, entity: Entity) -> None:
+        """A field that the object lacks is left out. The error comes if a script reads it."""
+        for key in entity.kind.externs:
+            if key not in entity.cells:
+                with suppress(Exception):
+                    self.fetch(entity.cells, key)
 
     def drop_fetched(self) -> None:
         for cells, key, _ in self.fetched:
             cells.pop(key, None)
         self.fetched.clear()
 
-    def _owner(self, cells: Cells) -> tuple[Binding, object]:
-        host = self.known[cells[HOST]]
-        binding = self._bindings.of(host)
-        assert binding
-        return binding, host
+    # Lists
 
-    # Writing
+    def follow_lists(self) -> None:
+        """Makes each entity hold what its object's list has now. The host did the moving, so no event is sent."""
+        if self.holders is None:
+            self.holders = [entity for entity in self.entities() if entity.cells[HOST].holds]
+        for holder in self.holders:
+            cells = holder.cells
+            link = cells[HOST]
+            ids, held, _ = link.last_seen
+            if cells[EXISTS] and (held is not cells[HELD] or ids != [*map(id, link.holds.get(link.host) or ())]):
+                self._follow_list(holder)
 
-    def pending_writes(self) -> list[Write]:
-        """One for each field that the action has changed. A setter may have effects of its own, so it runs once."""
-        latest = {(id(cells), key): (cells, key, old) for cells, key, old in self.fetched}
-        return [
-            Write(*self._owner(cells), key, old, frozen(cells[key]))
-            for cells, key, old in latest.values()
-            if frozen(cells[key]) != old
-        ]
+    def _follow_list(self, holder: Entity) -> None:
+        cells = holder.cells
+        link = cells[HOST]
+        world = self.machine.world
+        objects = listed_by(link.holds, link.host)
+        listed = [entity for each in objects if (entity := self._listed_entity(each, holder))]
+        if len(set(listed)) < len(listed):
+            raise HostError(f"{link.holds.title} has one object twice; each thing needs an object of its own")
+        before = tuple(frozen(cells[HELD]))
+        if listed != [each for each in before if HOST in each.cells]:
+            staying = set(listed)
+            for each in before:
+                if HOST in each.cells and each not in staying:
+                    world.put(each.cells, HOLDER, None)
+            world.put(cells, HELD, (*(each for each in before if HOST not in each.cells), *listed))
+        elif type(cells[HELD]) is not tuple:  # a draft is changed in place, which `last_seen` would miss
+            world.put(cells, HELD, before)
+        link.last_seen = [*map(id, objects)], cells[HELD], objects
 
-    def without_fetched(self, journal: Journal) -> Journal:
-        """The changes to the game's own state. Those to fetched fields are undone by writing to the host."""
-        fetched = {(id(cells), key) for cells, key, _ in self.fetched}
-        return [item for change in changes_in(journal) if (id(change[0]), change[1]) not in fetched for item in change]
+    def _listed_entity(self, host: object, holder: Entity) -> Entity | None:
+        """The entity of an object in the holder's list. It is taken from wherever it was."""
+        world = self.machine.world
+        entity = self.find(host)
+        if entity and not entity.cells[EXISTS]:  # the host has put it back, so it is a new thing
+            world.remove(world.cells, (HOST, entity.cells[HOST].identity))
+            entity = None
+        if entity is None:
+            if entity := self.meet(host):
+                self._require_free(entity, holder)
+                entity.cells[HOLDER] = holder  # it is new, so this is no change for `result.changes` to list
+        elif (previous := entity.cells[HOLDER]) is not holder:
+            self._require_free(entity, holder)
+            if previous:
+                self.machine.toggle_held(previous, entity)
+            world.put(entity.cells, HOLDER, holder)
+        return entity
 
-    def write(self, writes: Iterable[Write], log: WriteLog) -> None:
-        """If this raises, give the log to `revert`."""
-        for write in writes:
-            log.append((write, write.binding.get(write.host, write.key)))
-            write.binding.set(write.host, write.key, self._to_python(write.new))
+    def _require_free(self, entity: Entity, holder: Entity) -> None:
+        link = entity.cells[HOST]
+        previous = entity.cells[HOLDER]
+        other = previous and previous.cells.get(HOST)
+        if other and other.holds and place_in(listed_by(other.holds, other.host), link.identity, self.bindings) >= 0:
+            raise HostError(f"{link.host!r} is held by both {other.host!r} and {holder.cells[HOST].host!r}")
+        above = holder
+        while outer := above.cells[HOLDER]:
+            if outer is entity:
+                self._let_go(above)
+                return
+            above = outer
+        if holder is entity:
+            raise HostError(f"{link.host!r} holds itself")
 
-    def revert(self, log: WriteLog) -> None:
-        """Sets each attribute back, the last first. If a setter raises, the others still run."""
-        errors = []
-        for write, old in reversed(log):
-            try:
-                # The last write may not have happened, and a setter should not be run for nothing.
-                if not _is_same(write.binding.get(write.host, write.key), old):
-                    write.binding.set(write.host, write.key, old)
-            except Exception as error:
-                errors.append(error)
-        if errors:
-            raise errors[0]
+    def _let_go(self, inner: Entity) -> None:
+        """Its holder is about to go inside it. That is right only if the holder's list no longer has it."""
+        outer = inner.cells[HOLDER]
+        link = outer.cells[HOST]
+        is_listed = HOST in inner.cells and link.holds
+        if is_listed and place_in(listed_by(link.holds, link.host), inner.cells[HOST].identity, self.bindings) >= 0:
+            raise HostError(f"{link.host!r} is inside itself")
+        self.machine.toggle_held(outer, inner)
+        self.machine.world.put(inner.cells, HOLDER, None)
 
 
-def _is_same(first: object, second: object) -> bool:
-    """`==` on a host's values may give something other than a bool, as it does for NumPy's arrays."""
-    return first is second or (first == second) is True
+def listed_by(holds: Attribute, host: object) -> list[object]:
+    """A copy of an object's list. None stands for an empty one."""
+    given = holds.get(host)
+    if isinstance(given, set | frozenset):
+        raise HostError(f"{holds.title} is a set, which has no order that a replay could rely on; give a list")
+    if given is not None and not isinstance(given, Iterable):
+        raise HostError(f"{holds.title} must be a list of what is held, and not {given!r}")
+    return [] if given is None else list(given)
+
+
+def place_in(objects: Sequence[object], identity: Hashable, bindings: Bindings) -> int:
+    """-1 if it is not there. `==` would not do, since two of its objects may be equal."""
+    return next((place for place, each in enumerate(objects) if bindings.identity(each) == identity), -1)

@@ -84,7 +84,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
                     raise
                 tally.dropped[fault.calls[0].span.start] += 1
             machine.world.roll_back(mark)
-            session.bridge.effects.clear()
+            session.bridge.forget_action()
         return tally
 
     session.freeze_last_result()
@@ -134,8 +134,8 @@ def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list
     while fresh := [entity for entity in reachable(roots) if entity not in moves]:
         for entity in fresh:
             moves[entity] = solver.entity(entity.number)
-            for key in entity.kind.externs if HOST in entity.cells else ():
-                machine.load(entity.cells, key)  # which may meet more of the host's objects
+            if HOST in entity.cells:
+                bridge.objects.fetch_all(entity)  # which may meet more of the host's objects
 
     def copied(cells: Cells) -> Cells:
         return {key: renumbered(frozen(value), moves) for key, value in cells.items() if key != ASIDE}

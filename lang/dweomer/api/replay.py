@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from dweomer.api import values as public
@@ -102,6 +103,7 @@ class ReplayBridge(Bridge):
             may_cancel=prompt.may_cancel,
             keys=self.to_python(prompt.usable_keys),
             takes_text=prompt.allowed is TEXT,
+            hints=self.to_python(prompt.hints),
         )
 
     def _converted_answer(self, answer: Any, prompt: prompts.Prompt) -> Value:
@@ -124,11 +126,13 @@ class ReplayBridge(Bridge):
     def _stands_for(self, answer: Any, option: Value) -> bool:
         if type(option) is not Entity:
             seen = self.to_python(option)
+            if type(answer) is float and type(option) is Fraction:
+                return float(option) == answer
             given = tuple(answer) if isinstance(seen, tuple) and type(answer) is list else answer
             return isinstance(seen, bool) == isinstance(given, bool) and bool(seen == given)
         if isinstance(answer, public.Entity | EntityId):  # by id, since each replay makes its entities afresh
             return answer.id == option.number and getattr(answer, "_session", self.session) is self.session
-        return option.cells.get(HOST) == id(answer)
+        return HOST in option.cells and option.cells[HOST].identity == self.bindings.identity(answer)
 
 
 class EntityId(NamedTuple):

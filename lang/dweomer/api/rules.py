@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from dweomer.api.game import Game, Objects, named_objects
+from dweomer.api.moving import Places, Whereabouts, followed, whereabouts
 from dweomer.api.scripts import Declarations, Scripts
 from dweomer.api.session import Options, Session
 from dweomer.api.snapshots import load_snapshot
@@ -15,12 +19,13 @@ from dweomer.ir.program import Sort
 from dweomer.ir.types import Category
 from dweomer.runtime.limits import DEFAULT_LIMITS, Limits
 from dweomer.runtime.stream import new_seed
-from dweomer.saves.files import SaveError, read_save
+from dweomer.saves.files import SaveError, parse_save
 from dweomer.support.system import local, portable
 from dweomer.support.wording import did_you_mean
 from dweomer.syntax.diagnostics import Diagnostic
 
 PathName = str | os.PathLike[str]
+Listener = Callable[[Any], object]
 
 
 def load(*rulesets: PathName, path: Sequence[PathName] = (), mods: Sequence[PathName] = ()) -> Rules:
@@ -30,14 +35,22 @@ def load(*rulesets: PathName, path: Sequence[PathName] = (), mods: Sequence[Path
     """
     if isinstance(mods, str | os.PathLike | set | frozenset):
         raise TypeError(f"`mods` is a list, in load order, and not {mods!r}")
-    return Rules(_texts(rulesets), _texts(path), os.getcwd(), mods=_texts(mods))
+    caller = sys._getframe(1).f_globals.get("__name__", "__main__")
+    return Rules(_texts(rulesets), _texts(path), os.getcwd(), mods=_texts(mods), caller=caller)
 
 
 def _texts(paths: Sequence[PathName]) -> tuple[str, ...]:
     return tuple(os.fspath(each) for each in paths)
 
 
-def _options(bind: Mapping[str, object] | None, limits: object, undo_depth: int, interpret: bool) -> Options:
+def _options(
+    bind: Mapping[str, object] | None,
+    limits: object,
+    undo_depth: int,
+    interpret: bool,
+    write_through: bool,
+    on_event: Listener | None,
+) -> Options:
     limits = DEFAULT_LIMITS if limits is None else limits
     if not isinstance(limits, Limits):
         raise TypeError(f"`limits` must be a dweomer.Limits, such as Limits(steps=10_000), and not {limits!r}")
@@ -46,7 +59,15 @@ def _options(bind: Mapping[str, object] | None, limits: object, undo_depth: int,
             raise ValueError(f"the limit on `{name}` must be a whole number from 0 up, and not {limit!r}")
     if undo_depth is not None and not undo_depth >= 0:
         raise ValueError(f"`undo_depth` must be a whole number from 0 up, and not {undo_depth!r}")
-    return Options(dict(bind or {}), limits, undo_depth, interpret)
+    if on_event is not None and not callable(on_event):
+        raise TypeError(f"`on_event` must be a function, and not {on_event!r}")
+    return Options(dict(bind or {}), limits, undo_depth, interpret, write_through, on_event)
+
+
+def _game(session: Session) -> Game:
+    for warning in session.bridge.bindings.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return Game(session)
 
 
 def _plain_seed(seed: object) -> int | str:
@@ -65,27 +86,26 @@ class Rules:
         home: str,
         declarations: Declarations = (),
         mods: tuple[str, ...] = (),
+        caller: str = "__main__",
+        was_at: Whereabouts | None = None,
     ) -> None:
-        self._scripts = Scripts(
-            tuple(map(local, rulesets)), tuple(map(local, path)), local(home), declarations, tuple(map(local, mods))
-        )
+        """`caller` is the name of the module that loaded them. `was_at` comes from a pickle."""
+        places = Places(rulesets, path, mods, home).each(local)
+        if was_at:
+            places = followed(places, was_at)
+        self._scripts = Scripts(places.rulesets, places.path, places.home, declarations, places.mods)
+        self._caller = caller
 
-    @staticmethod
-    def _of(scripts: Scripts) -> Rules:
+    def _with(self, scripts: Scripts) -> Rules:
         rules = object.__new__(Rules)
         rules._scripts = scripts
+        rules._caller = self._caller
         return rules
 
     def __reduce__(self) -> tuple[Any, ...]:
         scripts = self._scripts
-        rulesets = tuple(map(portable, scripts.rulesets))
-        return Rules, (
-            rulesets,
-            tuple(map(portable, scripts.path)),
-            portable(scripts.home),
-            scripts.declarations,
-            tuple(map(portable, scripts.mods)),
-        )
+        rulesets, path, mods, home = Places(scripts.rulesets, scripts.path, scripts.mods, scripts.home).each(portable)
+        return Rules, (rulesets, path, home, scripts.declarations, mods, self._caller, whereabouts(self._caller))
 
     def __deepcopy__(self, _: object) -> Rules:
         return self
@@ -107,15 +127,19 @@ class Rules:
         limits: Limits | None = None,
         undo_depth: int = 100,
         interpret: bool = False,
+        write_through: bool = False,
+        on_event: Listener | None = None,
     ) -> Game:
         """A new game. `bind` maps kinds to the host's classes, and extern questions to its functions.
 
+        With `write_through`, a question finds the host's objects as the script has left them so far.
+        `on_event` is given each of an action's `events` as the action is kept, between the host's own setters.
         Raises HostError if those do not match the scripts, and ScriptError if setting up the game fails.
         """
-        options = _options(bind, limits, undo_depth, interpret)
+        options = _options(bind, limits, undo_depth, interpret, write_through, on_event)
         session = Session(self, options, new_seed() if seed is None else _plain_seed(seed))
-        session.read(lambda machine: machine.start())
-        return Game(session)
+        session.start()
+        return _game(session)
 
     def restore(
         self,
@@ -126,14 +150,33 @@ class Rules:
         limits: Limits | None = None,
         undo_depth: int = 100,
         interpret: bool = False,
+        write_through: bool = False,
+        on_event: Listener | None = None,
     ) -> Game:
         """A saved game. Its `warnings` say what no longer fits. Raises SaveError, or OSError."""
-        session = Session(self, _options(bind, limits, undo_depth, interpret), 0)
+        session = Session(self, _options(bind, limits, undo_depth, interpret, write_through, on_event), 0)
         try:
-            load_snapshot(session, self, read_save(file), named_objects(objects))
+            load_snapshot(session, self, parse_save(Path(file).read_bytes()), named_objects(objects))
         except SaveError as error:
             raise SaveError(f"{file}: {error}") from None
-        return Game(session)
+        return _game(session)
+
+    def loads(
+        self,
+        text: str | bytes,
+        *,
+        objects: Objects = (),
+        bind: Mapping[str, object] | None = None,
+        limits: Limits | None = None,
+        undo_depth: int = 100,
+        interpret: bool = False,
+        write_through: bool = False,
+        on_event: Listener | None = None,
+    ) -> Game:
+        """As `restore`, from the text that `Game.dumps` gave. Raises SaveError."""
+        session = Session(self, _options(bind, limits, undo_depth, interpret, write_through, on_event), 0)
+        load_snapshot(session, self, parse_save(text), named_objects(objects))
+        return _game(session)
 
     def kinds(self, type: str = "Entity") -> list[Name]:
         """Those of one type, in the order that they are declared. One that another hides is `library.name`."""

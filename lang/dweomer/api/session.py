@@ -5,14 +5,15 @@ handler can put things right from any point in it. tests/slow/test_interrupts.py
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet, ref
 
 from dweomer.api import values as public
-from dweomer.api.host_objects import WriteLog
+from dweomer.api.handover import hand_over
+from dweomer.api.host_writes import WriteLog, revert
 from dweomer.api.hosts import Bindings
 from dweomer.api.replay import NOT_STARTED, Asked, Progress, ReplayBridge, Suspend, Waiting
 from dweomer.api.requests import Request, RequestFields, call_verb
@@ -44,6 +45,8 @@ class Options(NamedTuple):
     limits: Limits
     undo_depth: int | None
     interpret: bool
+    write_through: bool = False
+    on_event: Callable[[Any], object] | None = None
 
 
 class CarriedOver(NamedTuple):
@@ -74,10 +77,11 @@ class Session:
         self.options = options
         self.waiting: Waiting | None = None
         """The action whose prompt is open."""
-        self.warnings: list[str] = []
         self.listener: Callable[[str], None] | None = None
         self.is_busy = False
         """Whether a script is running. A host's function that it calls must not start another action."""
+        self._is_handing_over = False
+        """Whether the host's objects are being brought up to date, so that its lists may still be behind."""
         self._suspended: Waiting | None = None
         """Where the last action to meet a prompt stopped, even in a dry run."""
         self._last_result: ref[Result] | None = None
@@ -88,7 +92,8 @@ class Session:
     def new_bridge(self, scripts: Scripts, seed: int | str) -> ReplayBridge:
         """A bridge to a new machine, which has not been started."""
         machine = scripts.build.machine(seed, self.options.limits, interpret=self.options.interpret)
-        return ReplayBridge(self, machine, Bindings(machine.program, self.options.bind))
+        bindings = Bindings(machine.program, self.options.bind)
+        return ReplayBridge(self, machine, bindings, write_through=self.options.write_through)
 
     def install(self, rules: HasScripts, bridge: ReplayBridge) -> None:
         """Switches to another world. The old one is left as it is."""
@@ -96,6 +101,7 @@ class Session:
         self.scripts = rules._scripts
         self.machine = bridge.machine
         self.bridge = bridge
+        self.warnings = list(bridge.bindings.warnings)
         self.variables: Cells = {}
         """Each name that a `let` has given, with its type and value."""
         depth = self.options.undo_depth
@@ -126,14 +132,30 @@ class Session:
         with suppress(KeyError):  # it was already stale when it was copied
             handle._entity()
 
+    def start(self) -> None:
+        """Sets up a new game. Raises ScriptError."""
+        journal: Journal = []
+        self.history.append((journal, 0, []))  # so that `read` leaves its changes there
+        self.read(lambda machine: machine.start())
+        self.history.clear()
+        self.bridge.effects[:] = [(0, effect) for _, effect in self.bridge.effects]  # the first action reports them
+        if self.bridge.bindings.makers:
+            hand_over(self.bridge, Result(), journal, [], [], None)
+
     # Reading
 
-    def read(self, read: Callable[[Machine], Value]) -> Any:
+    def catch_up(self) -> None:
+        """Follows the host's lists, which `read` does too."""
+        if self.bridge.bindings.has_lists:
+            self.read(lambda _: None)
+
+    def read(self, read: Callable[[Machine], Value], *, follow_lists: bool = True) -> Any:
         """The result of `read`, as a Python value. Raises ScriptError.
 
         A host may also read in mid-action, while it answers a question.
         """
         machine = self.machine
+        bridge = self.bridge
         if self.is_busy:
             return self._read(read)
         self.freeze_last_result()
@@ -143,8 +165,12 @@ class Session:
         earlier_changes = self.history[-1][0] if self.history else []
         length = len(earlier_changes)
         try:
+            if bridge.bindings.has_lists and follow_lists and not self._is_handing_over:
+                bridge.objects.follow_lists()
             value = self._read(read)
-            self.bridge.objects.drop_fetched()
+            if bridge.writes.log:
+                revert(bridge.writes.log)
+            bridge.objects.drop_fetched()
             earlier_changes += machine.journal
             machine.journal.clear()
         except BaseException:
@@ -164,7 +190,7 @@ class Session:
         """Call this before the world changes. If the host has kept the last result, that copies its new values."""
         if self._last_result and (result := self._last_result()):
             result._freeze()
-            if result._pending and self.bridge.objects.known:
+            if result._pending and self.bridge.bindings.classes:
                 self._unread_results.add(result)
         self._last_result = None
 
@@ -201,7 +227,10 @@ class Session:
         """Runs an action from its start, with the answers so far. Without `keep`, it is rolled back in any case."""
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
-        self.freeze_last_result()
+        if self._last_result:
+            self.freeze_last_result()
+        if self.bridge.bindings.has_lists:
+            self.catch_up()
         machine = self.machine
         cursor = machine.dice.tell()
         was_waiting = self.waiting
@@ -216,13 +245,17 @@ class Session:
                 result._pending = self.bridge, changes
                 self._last_result = ref(result)
             if is_done and keep:
-                step = changes, cursor, []
+                is_long = machine.limits.steps - machine.steps_left > _LONG_ACTION
+                step = without_repeats(changes) if is_long else changes, cursor, []
                 self._commit(step, result)
                 is_committed = True
                 if len(machine.world.messages) > RECENT_MESSAGES:  # this cannot be taken back, so it comes last
                     machine.world.forget_messages(but_for=RECENT_MESSAGES)
             else:
                 self.roll_back(cursor)
+                if keep and self.options.on_event:  # the player needs what was said before a prompt
+                    for message in result.messages:
+                        self.options.on_event(message)
         except BaseException:
             if is_committed:
                 machine.world.forget_messages(but_for=RECENT_MESSAGES)
@@ -230,6 +263,17 @@ class Session:
                 self._abort(step, cursor, was_waiting)
             raise
         return result
+
+    @contextmanager
+    def estimating(self) -> Iterator[None]:
+        """For working out odds, during which a write to the host lasts only for one question."""
+        self.catch_up()
+        writes = self.bridge.writes
+        try:
+            writes.is_estimating = not self.is_busy or writes.is_estimating
+            yield
+        finally:
+            writes.is_estimating = self.is_busy and writes.is_estimating
 
     def dry_run(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
         return self.attempt(request, Progress(tuple(answers), tuple(asked), 0), keep=False)
@@ -296,7 +340,8 @@ class Session:
         """Moves the action's effects and observations to its result."""
         bridge = self.bridge
         world = self.machine.world
-        result.effects = bridge.effects
+        result._effects_at = bridge.effects
+        result.effects = [effect for _, effect in bridge.effects]
         bridge.effects = []
         result.observations = [(name, bridge.to_python(value)) for name, value in observations(self.machine).items()]
         for key in list(world.reports):
@@ -304,22 +349,30 @@ class Session:
 
     def _commit(self, step: UndoStep, result: Result) -> None:
         machine = self.machine
-        objects = self.bridge.objects
-        changes, cursor, write_log = step
-        if machine.limits.steps - machine.steps_left > _LONG_ACTION:
-            changes[:] = without_repeats(changes)
+        bridge = self.bridge
+        changes, cursor, _ = step
         if changes or cursor != machine.dice.tell():
             result.is_undoable = True
             self.history.append(step)
         self.waiting = None
         machine.journal.clear()
         # The host's setters run last, so that one which reads the game, or acts in it, finds this action finished.
-        if objects.fetched:
-            self.freeze_last_result()
-            writes = objects.pending_writes()
-            changes[:] = objects.without_fetched(changes)
-            objects.drop_fetched()
-            objects.write(writes, write_log)
+        if bridge.bindings.classes or self.options.on_event:
+            self._hand_over(step, result)
+
+    def _hand_over(self, step: UndoStep, result: Result) -> None:
+        changes, _, write_log = step
+        bridge = self.bridge
+        if not (bridge.objects.fetched or bridge.bindings.has_lists or bridge.bindings.makers or self.options.on_event):
+            return
+        self.freeze_last_result()
+        # One statement, so that Ctrl-C cannot come between the two changes.
+        write_log[:], bridge.writes.log[:] = bridge.writes.log, []
+        was_handing_over = self._is_handing_over
+        self._is_handing_over = True
+        journal = result._pending[1] if result._pending else []
+        hand_over(bridge, result, journal, changes, write_log, self.options.on_event)
+        self._is_handing_over = was_handing_over
 
     def _abort(self, step: UndoStep | None, cursor: int, was_waiting: Waiting | None) -> None:
         """Takes back an action that raised an exception. It has a `step` if it had begun to commit."""
@@ -328,9 +381,10 @@ class Session:
         try:
             if step:
                 _, _, write_log = step
-                self.bridge.objects.revert(write_log)
+                revert(write_log)
         finally:
             if step:
+                self._is_handing_over = False
                 self._move_to_journal(step)
             self.waiting = was_waiting
             self.roll_back(cursor)
@@ -340,12 +394,11 @@ class Session:
         self.freeze_last_result()
         self.machine.forget_calls()
         self.machine.dice.seek(cursor)
-        self.bridge.effects.clear()
         self.bridge.indexed_up_to = 0
         try:
             self.machine.world.roll_back(0)
         finally:
-            self.bridge.objects.drop_fetched()
+            self.bridge.forget_action()
 
     # Undoing
 
@@ -363,14 +416,18 @@ class Session:
         _, cursor, written = step
         write_log: WriteLog = []
         try:
-            self.bridge.objects.write([write.inverse() for write, _ in written], write_log)
+            self._is_handing_over = True
+            for edit in reversed(written):
+                edit.apply(write_log)
+            self._is_handing_over = False
             self._move_to_journal(step)
             self.roll_back(cursor)
         except BaseException:
             # A roll-back cannot be reversed. So once the step has left the history, the undo has to be finished.
             if any(each is step for each in self.history):
+                self._is_handing_over = False
                 self.machine.journal.clear()
-                self.bridge.objects.revert(write_log)
+                revert(write_log)
             else:
                 self.roll_back(cursor)
             raise
@@ -387,14 +444,20 @@ class Session:
 
     def release(self, host: object) -> None:
         """Destroys the entity of one of the host's objects, and forgets the object. Undo starts afresh."""
+        if self.is_busy:
+            raise RuntimeError("a game cannot release an object while it is in the middle of an action")
         objects = self.bridge.objects
         entity = objects.find(host)
         if entity is None:
             return
         self.freeze_last_result()
         for result in list(self._unread_results):  # their changes can name the object only while it is known
-            result._set_changes(result.changes)
+            result._settle()
         self._unread_results.clear()
-        self.read(lambda machine: machine.destroy(entity))
+        # The host may have deleted the object already, so that its list cannot be read.
+        with suppress(Exception):
+            self.catch_up()
+        leaving = objects.with_listed(entity)
+        self.read(lambda machine: machine.destroy(entity), follow_lists=False)
         self.history.clear()
-        self.read(lambda _: objects.release(host))
+        self.read(lambda _: objects.release(leaving), follow_lists=False)

@@ -26,14 +26,15 @@ Objects = Mapping[str, object]
 
 def snapshot(session: Session, objects: Objects) -> Json:
     """`objects` names each of the host's objects that the game has met. Raises SaveError if one is left out."""
-    names = {id(host): name for name, host in objects.items()}
+    identity = session.bridge.bindings.identity
+    names = {identity(host): name for name, host in objects.items()}
 
     def name_object(host: object) -> str:
-        if id(host) not in names:
+        if identity(host) not in names:
             raise SaveError(f"the game has met {host!r}: give it in `objects`, or `release` it first")
-        return names[id(host)]
+        return names[identity(host)]
 
-    return _snapshot(session, name_object, lambda host: id(host) in names, keep_pinned=False)
+    return _snapshot(session, name_object, lambda host: identity(host) in names, keep_pinned=False)
 
 
 def snapshot_in_memory(session: Session, *, keep_pinned: bool) -> tuple[Json, Objects]:
@@ -58,7 +59,7 @@ def _snapshot(
     carried = session.carried_over
 
     def name_host(entity: Entity) -> str | None:
-        host = bridge.objects.known[entity.cells[HOST]]
+        host = entity.cells[HOST].host
         return name_object(host) if entity.cells[EXISTS] or is_given(host) else None
 
     writer = Writer(session.machine, name_host)
@@ -120,7 +121,7 @@ def _load_world(session: Session, rules: HasScripts, data: Json, objects: Object
         reader.with_suspended_reach(),
     )
     session.waiting = None
-    session.warnings = reader.warnings()
+    session.warnings += reader.warnings()
 
 
 def _read_variables(reader: Reader, scripts: Scripts) -> tuple[Cells, dict[str, Json]]:

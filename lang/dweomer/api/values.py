@@ -47,8 +47,11 @@ def from_numpy(value: Any) -> Any:
 
 class Prompt(NamedTuple):
     question: str
-    options: Sequence[Any] | None
-    """A list or range of the answers. None when any value of the type in `wants` will do."""
+    options: Sequence[Any] | Any
+    """A list or range of the answers. None when any value of the type in `wants` will do.
+
+    It is not typed as optional, since a host knows which of its prompts have options.
+    """
     labels: Sequence[str]
     """What to show the player for each option of a list."""
     wants: str
@@ -61,6 +64,8 @@ class Prompt(NamedTuple):
     """Short texts that are answers too, each with the answer that it stands for."""
     takes_text: bool = False
     """Whether any text is an answer. Its `options`, if it has any, are then only suggestions."""
+    hints: Mapping[str, Any] = {}
+    """The script's other named arguments, such as the `radius` of a targeting cursor."""
 
 
 class Effect(NamedTuple):

@@ -186,6 +186,7 @@ class Bodies:
     def scenario(self, file: File, title: str, span: Span, statements: ast.Block, *, is_test: bool) -> Function:
         def write(scope: BodyChecker) -> core.Block:
             scope.purpose = Purpose(is_scenario=True)
+            scope.in_test |= is_test
             body = scope.body(statements)
             if is_test:
                 scope.findings.effects.tests.append((span, scope.uses))

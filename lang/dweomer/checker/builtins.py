@@ -170,4 +170,4 @@ BUILTINS: dict[str, list[Form]] = {
     "insist": _prompts("insist", T),
 }
 
-BUILTIN_NAMES = frozenset({*BUILTINS, "base"})
+BUILTIN_NAMES = frozenset({*BUILTINS, "base", "emitted"})

@@ -76,9 +76,11 @@ def infer_inherited(scope: Scope, span: Span, call: ast.Call | None) -> Typed:
     return Typed(core.Inherited(span, tuple(arguments)), inheritance.signature.result)
 
 
-def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Name) -> bool:
-    """Also reports an error if it is not."""
+def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Name, *, is_new: bool = False) -> bool:
+    """Also reports an error if it is not. A test stands in for the host, and so may set what only a host could."""
     words = member.words(category)
+    if "const" in words and (is_new or scope.in_test) and _is_extern(scope, member, category):
+        return True
     if member.has_setter or words & {"var", "stat", "timer"}:
         scope.record_use(member, name.span)
         if member.key == "holder":
@@ -91,6 +93,12 @@ def is_assignable(scope: Scope, member: Member, category: Category, name: ast.Na
     message = f"`{name.text}` is {what}, so it cannot be assigned"
     scope.report("read-only", message, name.span, hint=hint, see=declared_here(member))
     return False
+
+
+def _is_extern(scope: Scope, member: Member, category: Category) -> bool:
+    """Whether it is, in some kind of this category."""
+    owners = (shape.category for shape in scope.symbols.shapes.values() if member in shape.externs)
+    return any(not owner.descendants.isdisjoint(category.descendants) for owner in owners)
 
 
 def _moves(scope: Scope, span: Span) -> None:
@@ -113,6 +121,8 @@ def _call_name(scope: Scope, node: ast.Call, name: ast.Name, expected: Type | No
         return _base(scope, node)
     if name.text == "_can_bypass":
         return _can_bypass(scope, node)
+    if name.text == "emitted":
+        return _emitted(scope, node)
     if name.text in PROMPTS:
         plain, extras = split_extras(node)
         return with_extras(scope, _call_builtin(scope, plain, name.text, expected), extras)
@@ -274,12 +284,11 @@ def _construct(scope: Scope, node: ast.Call, callee: Typed) -> Typed:
         key = member_key(argument.name.text, scope.file)
         if key in given:
             scope.report("arguments", f"`{argument.name.text}` is given twice", argument.span)
-        elif member and is_assignable(scope, member, category, argument.name):
+        elif member and is_assignable(scope, member, category, argument.name, is_new=True):
             given[key] = scope.check(argument.value, scope.type_of(member), f"`{argument.name.text}`")
     if isinstance(category, Kind) and len(given) == len(node.arguments) and node is not scope.becoming:
-        missing = [
-            member.name for member in scope.symbols.shapes[category].unset("var", "stat") if member.key not in given
-        ]
+        unset = scope.symbols.shapes[category].unset("var", "stat")
+        missing = [each.name for each in unset if each.key not in given and not _is_extern(scope, each, category)]
         if missing:
             hint = f"write `{category}({missing[0]}=...)`"
             scope.report("arguments", f"a new {category} must be given {listing(missing)}", node.span, hint=hint)
@@ -295,6 +304,22 @@ def _base(scope: Scope, node: ast.Call) -> Typed:
     if stat is None or stat.type is not UNKNOWN:
         scope.report("arguments", "`base` takes one stat", node.span, hint="write `base(entity.some_stat)`")
     return unknown(node.span)
+
+
+def _emitted(scope: Scope, node: ast.Call) -> Typed:
+    """`emitted(play)` or `emitted(play("zap"))`. The inner call is not made."""
+    written = node.arguments[0].value if len(node.arguments) == 1 else None
+    name = written.callee if isinstance(written, ast.Call) else written
+    symbol = scope.symbols.lookup(name, scope.file, scope.findings.problems) if isinstance(name, ast.Name) else None
+    if not (isinstance(symbol, FunctionSymbol) and symbol.is_extern and symbol.signature.result is NOTHING):
+        hint = 'write `emitted(play)` or `emitted(play("zap"))`, where `play` is an `extern def` with no result'
+        scope.report("arguments", "`emitted` takes one effect", node.span, hint=hint)
+        return unknown(node.span)
+    values: list[core.Expr] = [core.Literal(node.span, symbol.name)]
+    if isinstance(written, ast.Call):
+        values += _arguments(scope, written, symbol.signature, symbol.span)[0]
+    scope.record_use(Effect.READS, node.span)
+    return Typed(core.Builtin(node.span, "emitted", tuple(values)), BOOL)
 
 
 def _call_builtin(scope: Scope, node: ast.Call, name: str, expected: Type | None) -> Typed:

@@ -6,14 +6,15 @@ from dweomer.checker.lints import report_state_in_constant
 from dweomer.checker.loader import File
 from dweomer.checker.overlays import replaces
 from dweomer.checker.scope import Inheritance
-from dweomer.checker.signatures import resolve_signature
+from dweomer.checker.signatures import resolve_signature, resolve_type
 from dweomer.checker.statements import Purpose
-from dweomer.checker.symbols import Inferred, Layer, Member, Part, Shape
+from dweomer.checker.symbols import Inferred, Layer, Member, Part, Shape, member_key
 from dweomer.ir.callables import Chain, Function, Parameter, Signature
 from dweomer.ir.program import STORED, Field, Kind, Modifier, Reaction, Sort, Subject, Timer, TimerRule, reach_key
-from dweomer.ir.types import NOTHING, EntityType
+from dweomer.ir.types import NOTHING, UNKNOWN, EntityType
 from dweomer.support.wording import listing
 from dweomer.syntax import ast
+from dweomer.syntax.diagnostics import Remark
 
 PLACEHOLDER = "_placeholder"
 _RANKS = {"first": -1, None: 0, "last": 1}
@@ -168,16 +169,26 @@ class KindBuilder:
         return self._fields[key]
 
     def _hand_to_host(self, kind: Kind, member: Member, line: Layer) -> None:
-        field = kind.fields.get(member.key)
-        if field is None or field.sort in (Sort.COMPUTED, Sort.TIMER) or member.key == "holder":
+        symbols = self._bodies.symbols
+        key = member.key
+        if key in kind.fields and kind.fields[key].sort is Sort.COMPUTED:  # the host owns the private field behind it
+            key = member_key(f"_{member.name}", member.original[1].file)
+        field = kind.fields.get(key)
+        if field is None or field.sort in (Sort.COMPUTED, Sort.TIMER) or key == "holder":
             hint = "only a `var`, `stat` or `const` of this kind can be the host's"
-            self._bodies.symbols.problems.report(
-                "wrong-member", f"`{member.name}` cannot be extern", line.span, hint=hint
-            )
-        elif member.key not in kind.externs:
-            kind.externs[member.key] = field.sort is not Sort.CONST
+            hint = "give the holder's class a `Bind` with `holds`" if key == "holder" else hint
+            symbols.problems.report("wrong-member", f"`{member.name}` cannot be extern", line.span, hint=hint)
+            return
+        assert isinstance(line.node, ast.Extern)
+        if (written := line.node.declares) and written.annotation:
+            type_ = resolve_type(symbols, line.file, written.annotation)
+            if type_ != field.type and UNKNOWN not in (type_, field.type):
+                message = f"`{member.name}` is {type_} here, but was first declared as {field.type}"
+                symbols.problems.report("signature", message, line.span, see=Remark(member.span, "first declared here"))
+        if key not in kind.externs:
+            kind.externs[key] = field.sort is not Sort.CONST
             if field.sort is Sort.CONST:  # each of the host's objects has its own
-                kind.fields[member.key] = field._replace(sort=Sort.VAR)
+                kind.fields[key] = field._replace(sort=Sort.VAR)
 
     def _chain(self, layers: list[Layer]) -> Chain:
         key = tuple(layers)

@@ -31,7 +31,9 @@ def collect_members(symbols: Symbols, events: list[Layer]) -> None:
         if receiver := symbols.shape(layer.node.receiver, layer.file):
             _declare(symbols, receiver, layer, "event")
     shapes = sorted(symbols.shapes.values(), key=lambda shape: len(shape.order))
-    declared = {shape: [line for line in _lines(shape) if _introduce(symbols, shape, line)] for shape in shapes}
+    declared = {
+        shape: [line for line in _lines(symbols, shape) if _introduce(symbols, shape, line)] for shape in shapes
+    }
     for shape, lines in declared.items():
         for line in lines:
             for part in _parts(symbols, shape, line):
@@ -92,12 +94,21 @@ def _fields_that_take(symbols: Symbols, category: Category, name: str) -> list[s
     return fields
 
 
-def _lines(shape: Shape) -> Iterator[Layer]:
-    """The members as written, originals before patches."""
+def _lines(symbols: Symbols, shape: Shape) -> Iterator[Layer]:
+    """The members as written, originals before patches. Each must be introduced before the next is asked for."""
+    externs = []
     for layer in sorted(shape.layers, key=lambda layer: layer.is_patch):
         assert isinstance(layer.node, ast.Entity)
         for node in layer.node.members:
             yield Layer(layer.file, node, layer.is_patch)
+            if isinstance(node, ast.Extern) and node.declares:
+                externs.append((layer, node.declares))
+    for layer, value in externs:  # last, since another line may declare the field
+        known = symbols.member(shape.category, member_key(value.name.text, layer.file))
+        if not (known and any(owner in shape.order for owner, _ in known.declarations)):
+            yield Layer(layer.file, value)
+        elif value.initial:
+            yield Layer(layer.file, ast.Setting(value.span, value.name, value.initial), layer.is_patch)
 
 
 def _introduce(symbols: Symbols, shape: Shape, line: Layer) -> bool:
@@ -163,7 +174,7 @@ def _parts(symbols: Symbols, shape: Shape, line: Layer) -> list[Part]:
         return [Part(role, member, subject_of(node))] if member else []
     key = member_key(node.name.text, line.file)
     if isinstance(node, ast.Extern):
-        hint = f"declare it first, as in `var {node.name.text} = 0`"
+        hint = f"declare it first, or give its type here: `extern {node.name.text}: Int`"
         if field := find_member(symbols, symbols.problems, shape.category, node.name, key, "field", hint):
             shape.externs[field] = line
         return []

@@ -1,6 +1,7 @@
-"""The arguments that `ask` and `insist` take only by name: `keys` and `suggest`."""
+"""The arguments that `ask` and `insist` take only by name: `keys`, `suggest`, and any other, which is a hint."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from dweomer.checker.scope import Scope, Typed
 from dweomer.ir import core
@@ -8,11 +9,12 @@ from dweomer.ir.types import NEVER, TEXT, UNKNOWN, EnumType, KindOf, ListOf, Map
 from dweomer.syntax import ast
 
 PROMPTS = ("ask", "insist")
+_BY_POSITION = ("question", "options", "style")
 
 
 def split_extras(call: ast.Call) -> tuple[ast.Call, list[ast.Argument]]:
     """The call without those arguments, and the arguments."""
-    extras = [each for each in call.arguments if each.name and each.name.text in ("keys", "suggest")]
+    extras = [each for each in call.arguments if each.name and each.name.text not in _BY_POSITION]
     others = tuple(each for each in call.arguments if not any(each is extra for extra in extras))
     return ast.Call(call.span, call.callee, others), extras
 
@@ -30,8 +32,13 @@ def with_extras(scope: Scope, prompt: Typed, extras: Sequence[ast.Argument]) -> 
         seen.add(name)
         if name == "keys":
             value = scope.check(extra.value, MapOf(TEXT, required(prompt.type)), "`keys`")
-        else:
+        elif name == "suggest":
             value = _suggestions(scope, prompt.node, extra)
+        else:
+            value = scope.value(extra.value).node
+            if meant := get_close_matches(name, [*_BY_POSITION, "keys", "suggest"], 1, cutoff=0.8):
+                message = f"`{name}` goes to the host as a hint"
+                scope.symbols.warnings.report("hint", message, extra.name.span, label=f"did you mean `{meant[0]}`?")
         prompt.node.arguments += (core.Literal(extra.span, name), value)
     return prompt
 

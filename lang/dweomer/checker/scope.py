@@ -112,6 +112,7 @@ class Scope(ABC):
         self.narrowings: Narrowings = {}
         self.uses: list[Use] = []
         self.givens: list[Span] = []
+        self.in_test = file.name.rpartition("/")[2].startswith("test_")
         self.changes_a_copy = False
         self.inheritance: Inheritance | None = None
         self.becoming: ast.Expr | None = None

@@ -80,6 +80,10 @@ class FunctionSymbol(Symbol):
     routine: Routine
     signature: Signature = field(init=False)
 
+    @property
+    def is_extern(self) -> bool:
+        return isinstance(self.layers[0].node, ast.Function) and self.layers[0].node.is_extern
+
 
 @define(eq=False, slots=False, repr=False)
 class EnumSymbol(Symbol):

@@ -161,6 +161,7 @@ TRAITS: dict[str, Traits] = {
     "insist":             Traits(ANY,       no,    YES,   no,    no,    no,    no,    no),
     "extern":             Traits(ANY,       no,    YES,   no,    no,    no,    no,    no),
     "emit":               Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
+    "emitted":            Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
     "is_bound":           Traits(ANY,       no,    no,    no,    no,    no,    no,    no),
     "fail":               Traits(NONE,      no,    no,    no,    no,    no,    no,    no),
     # Scenarios

@@ -16,6 +16,7 @@ from dweomer.runtime.interpreter import Frame, Interpreter
 from dweomer.runtime.limits import MAX_OUTCOMES
 from dweomer.runtime.operations import item
 from dweomer.runtime.values import Cells, Entity, Value, describe
+from dweomer.runtime.world import EMITTED
 
 TICKING = -1
 REPORTS = -2
@@ -191,6 +192,17 @@ class Explorer(Interpreter):
             self.tracked.phrases.add(text)
             raise NeedsTracking
         return text in self.world.cells.get(HEARD, ())
+
+    def note_effect(self, name: str, arguments: tuple[Value, ...]) -> None:
+        """Only the effects that `emitted` asks about are kept. They go in a value, where entities can be renumbered."""
+        key = EMITTED, name
+        if key in self.tracked.fields and arguments not in self.cells.get(key, ()):
+            self.world.put(self.cells, key, (*self.cells.get(key, ()), arguments))
+
+    def has_effect(self, name: str, arguments: tuple[Value, ...]) -> bool:
+        if (EMITTED, name) not in self.tracked.fields:
+            raise self.tracked.overlooked((EMITTED, name))
+        return arguments in self.cells.get((EMITTED, name), ())
 
     # Secrets
 

@@ -215,7 +215,7 @@ class EntityRules(Storage):
 
     def _defaults(self, kind: Kind, keys: Sequence[str], given: dict[str, Value]) -> Cells:
         for key in keys:
-            if not kind.fields[key].chain and key not in given:
+            if not kind.fields[key].chain and key not in given and key not in kind.externs:
                 raise Fault("no-field", f"a new {kind} must be given `{plain_name(key)}`")
         return {key: self.data(kind, key) for key in keys if kind.fields[key].chain}
 

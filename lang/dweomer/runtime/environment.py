@@ -8,6 +8,8 @@ from dweomer.runtime.values import Cells, Entity, Value, describe
 
 
 class Environment:
+    takes_effects = False
+
     def answer(self, prompt: Prompt) -> Value:
         """Asked when no answer is queued."""
         hint = f"queue one first with `answer`; it allows {prompt.describe_allowed()}"

@@ -28,8 +28,8 @@ from dweomer.runtime.nesting import total_size
 from dweomer.runtime.operations import OPERATIONS, is_a, item, joined
 from dweomer.runtime.prompts import Prompt
 from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import Entity, Value, describe, length
-from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN, TaggedText, changes_in
+from dweomer.runtime.values import Entity, Value, describe, frozen, length
+from dweomer.runtime.world import ANSWERS, EMITTED, ENTITIES_MADE, MESSAGE_COUNT, TURN, TaggedText, changes_in
 from dweomer.support.wording import closest_match
 
 FEW_DRAWS = 6
@@ -234,6 +234,27 @@ class Machine(EntityRules):
         self.check_meter()
         return any(text in message for message in self.world.messages)
 
+    def emit(self, name: str, arguments: tuple[Value, ...]) -> None:
+        """With no host to take an effect, it is noted, for `emitted`."""
+        if self.environment.takes_effects:
+            self.environment.emit(name, arguments)
+        else:
+            self.note_effect(name, ())
+            self.note_effect(name, tuple(map(frozen, arguments)))
+
+    def note_effect(self, name: str, arguments: tuple[Value, ...]) -> None:
+        if (EMITTED, name, arguments) not in self.cells:
+            self.world.put(self.cells, (EMITTED, name, arguments), True)
+
+    def emitted(self, name: str, arguments: tuple[Value, ...]) -> bool:
+        """With no arguments, whether it was emitted with any."""
+        if self.environment.takes_effects:
+            raise Fault("misplaced", "`emitted` is for tests and scenarios", "a host finds them in `result.effects`")
+        return self.has_effect(name, tuple(map(frozen, arguments)))
+
+    def has_effect(self, name: str, arguments: tuple[Value, ...]) -> bool:
+        return (EMITTED, name, arguments) in self.cells
+
     def queue_answers(self, *answers: Value) -> None:
         # Each is kept with its type so that queues holding `1` and `true` are not equal.
         queue = (*self.world.cells[ANSWERS], *((answer, type(answer)) for answer in answers))
@@ -291,7 +312,9 @@ def _prompter(*, may_cancel: bool) -> Callable[..., Value]:
     def ask(machine: Machine, question: str, allowed: Sequence[Value] | Type, style: str, *extras: Value) -> Value:
         """`extras` has a name and then a value for each further argument."""
         named = dict(zip(extras[::2], extras[1::2], strict=True))
-        return machine.ask(Prompt(question, allowed, style, may_cancel, **named))
+        keys = named.pop("keys", {})
+        suggest = named.pop("suggest", ())
+        return machine.ask(Prompt(question, allowed, style, may_cancel, keys, suggest, hints=named))
 
     return ask
 
@@ -312,7 +335,8 @@ GAME_OPERATIONS: dict[str, Callable[..., Value]] = {
     "kinds": lambda machine, type_: tuple([kind for kind in machine.program.kinds if is_a(kind, type_)]),
     "base": Machine.read_base,
     "extern": lambda machine, name, *arguments: machine.environment.question(name, arguments),
-    "emit": lambda machine, name, *arguments: machine.environment.emit(name, arguments),
+    "emit": lambda machine, name, *arguments: machine.emit(name, arguments),
+    "emitted": lambda machine, name, *arguments: machine.emitted(name, arguments),
     "is_bound": lambda machine, name: machine.environment.is_bound(name),
     **{measure: _dice_summary(measure) for measure in ("mean", "min_roll", "max_roll")},
     "handle": lambda machine, entity: machine.handle(entity),

@@ -20,6 +20,8 @@ class Prompt(NamedTuple):
     """Short texts that stand for answers, as "l" may for east."""
     suggest: Sequence[Value] = ()
     """For a prompt that takes any Text: kinds, enum members or texts to offer as well."""
+    hints: Mapping[str, Value] = {}
+    """The other named arguments, for a user interface."""
 
     @property
     def options(self) -> Sequence[Value] | None:

@@ -16,6 +16,7 @@ TURN = "#turn"
 ENTITIES_MADE = "#entities"
 MESSAGE_COUNT = "#messages"
 ANSWERS = "#answers"
+EMITTED = "#emitted"
 _SHAPE = frozenset({KIND, HELD})
 """The cells that an `Entity` has caches of."""
 _INVALIDATE_ALL = _SHAPE | {EXISTS, ENTITIES_MADE}

@@ -28,17 +28,24 @@ class Damaged(SaveError):
         super().__init__(f"this save is damaged: {what}")
 
 
-def write_save(file: str | os.PathLike[str], data: Json) -> None:
+def save_as_text(data: Json) -> str:
     text = json.dumps({"format": FORMAT, "version": VERSION, **data}, separators=(",", ":"))
     if _nesting(text) > MAX_NESTING:
-        raise SaveError(f"{file}: some value is nested more than {MAX_NESTING} deep, so it could not be read again")
+        raise SaveError(f"some value is nested more than {MAX_NESTING} deep, so it could not be read again")
+    return text
+
+
+def write_save(file: str | os.PathLike[str], data: Json) -> None:
+    try:
+        text = save_as_text(data)
+    except SaveError as error:
+        raise SaveError(f"{file}: {error}") from None
     write_whole(Path(file), text.encode())
 
 
-def read_save(file: str | os.PathLike[str]) -> Json:
-    raw = Path(file).read_bytes()
+def parse_save(raw: str | bytes) -> Json:
     try:
-        text = raw.decode(json.detect_encoding(raw))
+        text = raw.removeprefix("\ufeff") if isinstance(raw, str) else raw.decode(json.detect_encoding(raw))
         if _nesting(text) > MAX_NESTING:
             raise Damaged(f"it is nested more than {MAX_NESTING} deep")
         data = json.loads(text)

@@ -111,7 +111,7 @@ class Reader:
         elif aside:
             entity.cells[ASIDE] = aside
             self.decoder.missing.update(dict.fromkeys(map(field_name, aside.unknown)))
-        return is_inert or slots.keys() <= entity.cells.keys()
+        return is_inert or slots.keys() - entity.kind.externs.keys() <= entity.cells.keys()
 
     def _slots_of(self, kind: Kind, has_host: bool) -> dict[str, Slot]:
         if (kind, has_host) not in self._slots:

@@ -398,7 +398,10 @@ class Setting(Named):
 
 @frozen
 class Extern(Named):
-    """One name of `extern hp, mana`"""
+    """One field of `extern hp, mana: Int`"""
+
+    declares: Value | None = None
+    """What it declares, if it has a type or a default and the field is new."""
 
 
 @frozen

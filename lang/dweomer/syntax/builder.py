@@ -138,6 +138,16 @@ def _function(
     return ast.Function(span, name, bool(action), parameters, result, default, block.items, doc=block.doc)
 
 
+def _externs(_: Span, word: str | None, *parts: Any) -> tuple[ast.Extern, ...]:
+    *fields, doc = parts
+    externs = []
+    for each in fields:
+        value = ast.Value(each.span, each.name, word or "var", each.annotation, each.default, doc=doc)
+        is_declaration = word or each.annotation or each.default
+        externs.append(ast.Extern(each.span, each.name, value if is_declaration else None))
+    return tuple(externs)
+
+
 def _extern(
     span: Span, name: ast.Name, parameters: tuple[ast.Parameter, ...] | None, result: ast.TypeExpr | None, rest: Any
 ) -> ast.Function:
@@ -255,7 +265,8 @@ _RULES: dict[str, Callable[..., Any]] = {
     "row": lambda span, *cells: ast.Row(span, cells),
     # Members
     "setting": lambda span, name, value, doc: ast.Setting(span, name, value, doc=doc),
-    "externs": lambda _, *names: tuple(ast.Extern(name.span, name) for name in names),
+    "externs": _externs,
+    "extern_sort": lambda span: span.text,
     "setter": lambda span, name, parameter, block: ast.Setter(span, name, parameter, block.items, doc=block.doc),
     "handler": lambda span, name, names, block: ast.Handler(span, name, names or (), block.items, doc=block.doc),
     "reaction": _reaction,

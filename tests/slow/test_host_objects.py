@@ -1,0 +1,188 @@
+"""What a host's own objects can rely on, over many actions and from one run of a program to the next."""
+
+import gc
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dweomer
+from api.dungeon import RULES, Dungeon, Item
+from slow.test_interrupts import interrupted
+
+
+@pytest.fixture(scope="module")
+def rules(tmp_path_factory):
+    file = tmp_path_factory.mktemp("dungeon") / "rules.dw"
+    file.write_text(RULES)
+    return dweomer.load(file)
+
+
+def failed(game, pair, _):
+    assert game.act("riot", *pair, 1).error
+
+
+def cancelled(game, pair, _):
+    assert game.act("riot", *pair, 2).prompt and game.answer(None).error
+
+
+def left_at_a_prompt(game, pair, _):
+    assert game.act("riot", *pair, 2).prompt and game.undo()
+
+
+def previewed(game, pair, _):
+    assert game.preview("riot", *pair, 2, answers=[True]).done
+
+
+def undone(game, pair, number):
+    assert (game.act("riot", *pair, 0) if number % 2 else game.act("summon", pair[0])).is_undoable and game.undo()
+
+
+def cut_short(game, pair, number):
+    """Ctrl-C may come too late to stop the action, which is then whole, and can be undone."""
+    before = game.eval("it.speed", it=pair[0])
+    interrupted(lambda: game.act("riot", *pair, 0), number)
+    if game.eval("it.speed", it=pair[0]) != before:
+        game.undo()
+
+
+def estimated(game, pair, number):
+    code = "for item in one.inventory:\n    if chance(1/9): item.holder = other\nchain(9..10)\ncarried_by(one)"
+    if number % 2:
+        game.odds(code, one=pair[0], other=pair[1])
+    else:
+        game.odds("riot", *pair, 0, observe="one.hp", samples=3)
+
+
+def kept(game, pair, _):
+    assert game.act("riot", *pair, 0).done
+
+
+def moved_by_the_host(game, pair, _):
+    one, other = pair
+    other.items.append(one.items.pop(0) if one.items else Item("ring", equipped=True))
+
+
+def revived(game, pair, _):
+    pair[1].hp = 10
+
+
+LEAVE_NO_TRACE = [failed, cancelled, left_at_a_prompt, previewed, undone, cut_short, estimated]
+STEPS = st.tuples(
+    st.sampled_from([*LEAVE_NO_TRACE, kept, moved_by_the_host, revived]),
+    st.permutations(range(3)),
+    st.integers(0, 9000),
+)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(steps=st.lists(STEPS, min_size=4, max_size=8), write_through=st.sampled_from([True, True, False]))
+def test_what_is_not_kept_leaves_the_hosts_objects_as_they_were(rules, steps, write_through):
+    world = Dungeon(rules, write_through=write_through)
+    game = world.game
+    game.entity(world)
+    for step, (one, other, _), number in steps:
+        before = world.state()
+        step(game, (world.actors[one], world.actors[other]), number)
+        assert world.state() == before or step not in LEAVE_NO_TRACE
+        for actor in world.actors:
+            seen = game.entity(actor)
+            assert [*map(id, seen.inventory)] == [id(item) for item in actor.items if item.script]
+            assert seen.armour_class == 2 * sum(item.equipped and item.script == "ring" for item in actor.items)
+
+
+def test_ctrl_c_anywhere_in_an_action_that_writes_through(rules):
+    def played(line):
+        world = Dungeon(rules, write_through=True, on_event=lambda _: None)
+        world.game.entity(world)
+        code = "destroy(it.inventory[0])\nhurt(it, carried_by(it))\nwolf(holder=it.holder)"
+        was_cut = interrupted(lambda: world.game.run(code, it=world.hero), line)
+        return was_cut, (world.hero.hp, len(world.hero.items), len(world.actors), len(world.game.objects))
+
+    assert played(-1)[1] == (27, 3, 5, 8)
+    line = 0
+    while (outcome := played(line))[0]:
+        assert outcome[1] in [(30, 4, 4, 8), (27, 3, 5, 8)], f"torn at line {line}"
+        line += 3
+    assert line > 300
+
+
+class Ref:
+    def __init__(self, number):
+        self.id = number
+
+
+def growth(act, times):
+    """In blocks of memory, after enough actions to fill the undo history."""
+
+    def blocks_after(numbers):
+        for number in numbers:
+            act(number)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after(range(1000))
+    return blocks_after(range(1000, 1000 + times)) - before
+
+
+def test_fresh_handles_hold_flat_memory(load):
+    hp = dict.fromkeys(range(10), 0)
+    rules = load("""
+        kind actor:
+            extern hp: Int
+        extern def next_to(one: actor) -> actor
+        action def touch(one: actor):
+            next_to(one).hp += 1
+        """)
+    bind = {
+        "actor": dweomer.Bind(Ref, key=lambda ref: ref.id),
+        "actor.hp": (lambda ref: hp[ref.id], lambda ref, value: hp.update({ref.id: value})),
+        "next_to": lambda ref: Ref((ref.id + 1) % 10),
+    }
+    game = rules.start(bind=bind)
+    assert growth(lambda number: game.act("touch", Ref(number % 10)), 100_000) < 1000
+    assert sum(hp.values()) == 101_000 and len(game.objects) == 10
+
+
+def test_items_that_are_used_up_or_only_previewed_hold_flat_memory(rules):
+    world = Dungeon(rules)
+
+    def drink(_):
+        world.game.preview("hand_over", Item("ring"), world.hero)
+        world.hero.items.append(Item("potion"))
+        world.game.run("destroy(it)", owner=world.hero, it=world.hero.items[-1])
+
+    assert growth(drink, 3000) < 1000
+
+
+PROGRAM = """
+import pickle, sys
+from pathlib import Path
+import dweomer
+
+save = Path(sys.argv[1])
+if not save.exists():
+    save.write_bytes(pickle.dumps(dweomer.load({scripts}).start()))
+print(pickle.loads(save.read_bytes()).eval("edition"))
+"""
+
+
+@pytest.mark.parametrize("scripts", ['Path(__file__).parent / "rules"', '"rules"'], ids=["absolute", "relative"])
+def test_a_pickled_game_follows_its_program(write, tmp_path, scripts):
+    def run(folder, program):
+        command = [sys.executable, tmp_path / program, tmp_path / "save"]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout.strip()
+
+    write("old/play.py", PROGRAM.format(scripts=scripts))
+    write("old/rules/rules.dw", "const edition = 1")
+    assert run("old", "old/play.py") == "1"
+    shutil.copytree("old", "new")
+    write("new/rules/rules.dw", "const edition = 2")
+    assert run("new", "new/play.py") == run(".", "new/play.py") == "2"
+    Path("tools").mkdir()
+    shutil.copy("old/play.py", "tools/inspect_save.py")
+    assert run("tools", "tools/inspect_save.py") == "1"
