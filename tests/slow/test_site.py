@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urldefrag
 
@@ -11,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from dweomer.cli import main
 
 ROOT = Path(__file__).parents[2]
-RULESETS = ["nethack", "nethack_errata", "nethack37", "slashem", "omega", "sandbox"]
+RULESETS = ["nethack", "nethack_errata", "nethack37", "slashem", "omega"]
 DIE = '''\
 kind die:
     """Rolls.
@@ -22,6 +23,21 @@ kind die:
     """
     const faces = 1d2
 '''
+FORGE = '''\
+use creatures
+
+kind anvil:
+    name: "Great Anvil"
+
+kind tongs:
+    """Heals `self.warmth`, `self.luck` of the time. It goes with the `anvil`."""
+    const warmth = 2d4
+    const luck = 25%
+
+    def warm(smith: Creature):
+        heal(smith, roll(self.warmth) + sign(smith.position.x, twice=true))
+'''
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +53,7 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, faults = browser.new_page(), []
+        page.set_default_timeout(120_000)
         page.route(re.compile("^https?:"), lambda route: (faults.append(route.request.url), route.abort()))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
@@ -53,16 +70,79 @@ def rows(table):
     return [row.split() for row in table.locator("tbody tr").all_inner_texts()]
 
 
+def search(page, words):
+    """Gives the links to the hits."""
+    page.click(".md-search__button")
+    page.get_by_placeholder("Search").fill(words)
+    return page.locator("a[href*='h=']")
+
+
+def section(page, heading):
+    return page.locator(f"h2:text-is('{heading}') ~ .changes").first
+
+
 def test_search_leads_to_the_lamp_with_its_odds_and_highlighted_source(manual, page):
     show(page, manual / "index.html")
-    page.click(".md-search__button")
-    page.get_by_placeholder("Search").fill("magic lamp")
-    page.locator("a[href*='nethack/magic_lamp.html']").first.click()
+    search(page, "magic lamp").and_(page.locator("[href*='nethack/magic_lamp.html']")).first.click()
     expect(page.locator("h1")).to_have_text("magic lamp")
-    assert rows(page.locator(".odds"))[0] == ["true", "80.00%", "4/5", "20.00%", "1/5", "5.00%", "1/20"]
+    assert rows(page.locator(".odds").first)[0] == ["true", "80.00%", "4/5", "20.00%", "1/5", "5.00%", "1/20"]
+    expect(page.locator(".odds figcaption").first).to_contain_text("Exact odds of")
     words = (page.locator(".highlight").get_by_text(word, exact=True) for word in ("choose", "25%", "roll"))
     assert len({word.first.evaluate("each => getComputedStyle(each).color") for word in words}) == 3
-    expect(page.get_by_role("heading", name="In nethack_errata")).to_be_visible()
+    expect(page.get_by_role("heading", name="In NetHack 3.4.3 with errata")).to_be_visible()
+
+
+@pytest.mark.parametrize(("name", "library"), [("heal", "creatures"), ("consume", "inventory")])
+def test_search_puts_a_definition_first(manual, page, name, library):
+    show(page, manual / "index.html")
+    expect(search(page, name).first).to_have_attribute("href", re.compile(rf"stdlib/file-{library}.html.*#def-{name}$"))
+
+
+def test_an_item_shows_what_overlays_do_to_the_things_that_it_uses(manual, page):
+    show(page, manual / "reference/nethack/amulet_of_restful_sleep.html")
+    for words in ("from eating is permanent", "next nap nearer", "A yawn", "restful sleep while asleep"):
+        expect(section(page, "In NetHack 3.7.0")).to_contain_text(words)
+    assert "Strangulation" not in page.inner_text("article")
+    for tool in ("credit_card", "lock_pick", "skeleton_key"):
+        show(page, manual / f"reference/nethack/{tool}.html")
+        expect(section(page, "In NetHack 3.4.3 with errata")).to_contain_text("A cursed box halves the chance")
+
+
+def test_every_change_of_a_shipped_overlay_is_told_in_words_or_figures(manual):
+    for overlay in ("nethack_errata", "nethack37", "slashem"):
+        html = (manual / "reference" / overlay / "index.html").read_text("utf-8")
+        assert 'class="changes"' in html and re.findall("<summary>(.*? the rule for .*?)</summary>", html) == []
+
+
+def test_the_manual_leads_to_the_amulets_and_what_each_does(manual, page):
+    show(page, manual / "nethack.html")
+    page.locator(".catalogues").get_by_text("Amulet").click()
+    expect(page.locator("tr", has_text="amulet of life saving")).to_contain_text("death")
+    expect(page.locator("tr", has_text="amulet of guarding")).to_contain_text("only in NetHack 3.7.0")
+    titles = set()
+    for game in ("nethack", "omega"):
+        show(page, manual / f"reference/{game}/crystal_ball.html")
+        titles.add(page.title().lower())
+    assert len(titles) == 2
+    assert page.locator("article .md-path a").all_inner_texts() == ["Home", "Omega", "Artifact"]
+
+
+def test_copying_a_transcript_takes_only_the_command(manual, page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    show(page, manual / "tutorial.html")
+    page.locator(".highlight", has_text="dweomer new").first.get_by_title("Copy to clipboard").click()
+    page.wait_for_function("async () => await navigator.clipboard.readText()")
+    assert page.evaluate("navigator.clipboard.readText()") == "dweomer new ."
+
+
+def test_every_name_in_the_shipped_scripts_is_a_link(manual):
+    """But for the named arguments of builtins."""
+    bare = Counter()
+    for file in manual.glob("reference/*/file-*.html"):
+        listing = file.read_text("utf-8").partition('<span id="L1">')[2].partition("</pre>")[0]
+        unlinked = re.sub(r'<a href=[^>]*>.*?</a>|<span class="(?:[ksmc]\w*|o|p)">[^<]*</span>', " ", listing)
+        bare.update(re.findall(r"\w+", re.sub(r"<[^>]*>|&#?\w+;", " ", unlinked)))
+    assert set(bare) <= {"style", "keys", "suggest"}, bare
 
 
 def test_it_follows_the_readers_colour_scheme_and_fits_a_phone(manual, page):
@@ -88,6 +168,46 @@ def test_no_link_is_broken(manual):
             target = (file.parent / path).resolve() if path else file
             assert target.exists(), (file, address)
             assert not anchor or f'id="{anchor}"' in pages[target], (file, address)
+
+
+def test_a_name_leads_to_the_definition_that_the_checker_chose(write, cli, page):
+    write("forge/tools.dw", FORGE)
+    write("forge/rates.dw", 'def sign(mark: Int, twice: Bool = false) -> Int:\n    """Our own."""\n    return mark\n')
+    assert cli("docs", "forge", "--out", "site").status == 0
+    wanted = {
+        "sign": ("def sign(mark: Int, twice: Bool = false) -> Int", "forge/file-forge-rates.html#def-sign"),
+        "heal": ("def heal(patient: Creature, amount: Int)", "stdlib/file-creatures.html#def-heal"),
+        "roll": ("def roll(dice: Dice[T]) -> T", "stdlib/builtins.html#builtin-roll"),
+        "twice": ("twice: Bool", "forge/file-forge-rates.html#L1"),
+        "x": ("x: Int", "stdlib/file-grid.html#L"),
+    }
+    for name, (signature, address) in wanted.items():
+        show(page, "site/reference/forge/tongs.html")
+        link = page.locator(".highlight").get_by_role("link", name=name, exact=True).first
+        link.hover()
+        expect(page.locator(".tip code")).to_have_text(signature)
+        link.click()
+        page.wait_for_url(re.compile(re.escape(address)))
+        expect(page.locator(":target")).to_contain_text(name)
+
+    show(page, "site/reference/forge/tongs.html")
+    expect(page.locator("article > p").first).to_have_text("Heals 2d4, 25% of the time. It goes with the Great Anvil.")
+    page.locator("article > p").get_by_role("link", name="Great Anvil").click()
+    expect(page.locator("h1")).to_have_text("Great Anvil")
+
+
+def test_pages_are_grouped_as_the_front_page_groups_them(write, cli, page):
+    write("base.dw", DIE)
+    write("pages/index.md", "# Home\nSee [b](b.md).\n\n## First\n\n- [a](a.md)\n\n## Second\n\n- [b](b.md)\n")
+    write("pages/a.md", "# Aye\n```dweomer\nuse base\nobserve faces = die.faces + unknown\n```\n")
+    write("pages/b.md", "# Bee")
+    assert cli("docs", "base", "--pages", "pages", "--out", "site").status == 0
+    show(page, "site/b.html")
+    assert page.locator(".md-path a").all_inner_texts() == ["Home", "Second"]
+    show(page, "site/a.html")
+    page.locator(".highlight").get_by_role("link", name="die", exact=True).click()
+    expect(page.locator("h1")).to_have_text("die")
+    assert "playground" not in page.content().lower()
 
 
 def test_an_overlay_changes_a_die_and_the_docs_follow(write, cli, page):

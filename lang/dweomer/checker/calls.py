@@ -232,6 +232,8 @@ def _arguments(
     if given is None:
         _recover(scope, node)
         return (), [UNKNOWN] * len(parameters)
+    for argument in node.arguments:
+        scope.symbols.note_parameter(argument.name, signature)
     values = []
     types = []
     for parameter in parameters:

@@ -225,7 +225,8 @@ def read_attribute(scope: Scope, node: ast.Attribute, owner: Typed) -> Typed:
                 return unknown(span)
             key = member_key(name.text, scope.file)
             return _narrowed(scope, node, Typed(core.Get(span, owner.node, key), scope.type_of(member)))
-        case RecordType(fields=fields) if name.text in fields:
+        case RecordType(fields=fields) as record if name.text in fields:
+            scope.symbols.note_field(name, record)
             position = core.Literal(name.span, list(fields).index(name.text))
             return _narrowed(scope, node, Typed(core.Builtin(span, "part", (owner.node, position)), fields[name.text]))
         case TypeName(EnumType() as enum) if name.text in enum.members:

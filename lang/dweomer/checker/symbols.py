@@ -228,6 +228,15 @@ class Symbols:
         if self.uses is not None and named:
             self.uses[name] = named
 
+    def note_field(self, name: ast.Name, record: RecordType) -> None:
+        for symbol in self.by_name.get(record.name, ()) if self.uses is not None else ():
+            if isinstance(symbol, RecordSymbol) and symbol.type is record:
+                self.note_parameter(name, symbol.signature)
+
+    def note_parameter(self, name: ast.Name | None, signature: Signature) -> None:
+        if name and self.uses is not None:
+            self.note(name.span, next((each for each in signature.parameters if each.name == name.text), None))
+
     def add(self, symbol: Symbol) -> None:
         self.declared.append(symbol)
         self.by_name.setdefault(symbol.name, []).append(symbol)

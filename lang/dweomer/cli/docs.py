@@ -3,7 +3,7 @@
 import argparse
 
 from dweomer.cli.loading import loader_for, require_ruleset, ruleset_package
-from dweomer.cli.usage import FINE, UsageError, require_extra
+from dweomer.cli.usage import FINE, UsageError, require_extra, search_path
 from dweomer.console.printing import counted, show
 from dweomer.site.build import SiteError, build_site
 
@@ -19,7 +19,7 @@ def command(options: argparse.Namespace) -> int:
         ruleset_package(loader, ruleset)
     rulesets = [require_ruleset(loader, each).resolve() for each in options.rulesets]
     try:
-        pages = build_site(loader, rulesets, options.out, options.pages)
+        pages = build_site(search_path(options), rulesets, options.out, options.pages, playground=False)
     except SiteError as error:
         raise UsageError(str(error)) from None
     show(f"built {counted(pages, 'page')}; open {options.out / 'index.html'}")

@@ -16,6 +16,7 @@ from dweomer.checker.symbols import FunctionSymbol, Member, RecordSymbol, Shape,
 from dweomer.editing.summaries import doc_of, heading_of, word_for
 from dweomer.ir.program import Subject
 from dweomer.ir.types import UNKNOWN, Category, EntityType, EnumType, KindOf, RecordType, Type, TypeName, required
+from dweomer.reference.builtins import BUILTIN_DOCS
 from dweomer.syntax import ast
 from dweomer.syntax.keywords import RESERVED, SOFT
 from dweomer.syntax.parser import parse
@@ -242,6 +243,6 @@ def _members(symbols: Symbols, file: File, category: Category, roles: tuple[str,
 
 def _globals(symbols: Symbols, file: File) -> Iterator[Candidate]:
     yield from (_candidate(symbols.visible(name, file)[-1]) for name in symbols.names(file, Symbol))
-    yield from (Candidate(name, "def", "builtin") for name in sorted(BUILTIN_NAMES))
+    yield from (Candidate(name, "def", "builtin", BUILTIN_DOCS.get(name, "")) for name in sorted(BUILTIN_NAMES))
     yield from (Candidate(name, "type") for name in (*PLAIN_TYPES, "List", "Map", "Dice", "Kind"))
     yield from (Candidate(word, "keyword") for word in sorted(RESERVED | SOFT | {"turn", "inherited"}))

@@ -1,6 +1,8 @@
 """A declared name in a line or two."""
 
 from dweomer.checker.symbols import EnumMemberSymbol, FunctionSymbol, Member, RecordSymbol, Shape, Symbol, ValueSymbol
+from dweomer.ir.callables import Signature
+from dweomer.ir.types import NOTHING
 from dweomer.syntax import ast
 
 
@@ -25,9 +27,9 @@ def heading_of(named: Symbol | Member) -> str:
             spelling = node.word if isinstance(node, ast.Value) else "timer" if isinstance(node, ast.Timer) else "def"
             return f"{spelling} {named.family}.{named.name}: {named.inferred.type}"
         case Member():
-            return f"{word} {named.family}.{named.name}{named.signature}"
+            return f"{word} {named.family}.{named.name}{_with_defaults(named.signature, node)}"
         case FunctionSymbol() | RecordSymbol():
-            return f"{word} {named.name}{named.signature}"
+            return f"{word} {named.name}{_with_defaults(named.signature, node)}"
         case ValueSymbol():
             return f"{word} {named.name}: {named.inferred.type}"
         case EnumMemberSymbol():
@@ -35,6 +37,16 @@ def heading_of(named: Symbol | Member) -> str:
         case Shape() if isinstance(node, ast.Entity) and node.parents:
             return f"{word} {named.name} is {', '.join(parent.text for parent in node.parents)}"
     return f"{word} {named.name}"
+
+
+def _with_defaults(signature: Signature, node: ast.Named) -> str:
+    written = (each for each in ast.walk(node) if isinstance(each, ast.Parameter))
+    defaults = {each.name.text: " ".join(each.default.span.text.split()) for each in written if each.default}
+    parameters = (
+        f"{each.name}: {each.type}" + (f" = {defaults[each.name]}" if each.name in defaults else "")
+        for each in signature.parameters
+    )
+    return f"({', '.join(parameters)})" + ("" if signature.result is NOTHING else f" -> {signature.result}")
 
 
 def doc_of(named: Symbol | Member) -> str:

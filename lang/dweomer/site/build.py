@@ -11,18 +11,19 @@ from pathlib import Path
 
 from dweomer.checker.loader import Loader
 from dweomer.site import markup
-from dweomer.site.pages import Pages
-from dweomer.site.scenarios import FENCE, Scenarios
-from dweomer.site.sections import Section, sections_of
-from dweomer.syntax.encoding import decode
-from dweomer.syntax.source import Span
+from dweomer.site.examples import PLAYGROUND, Examples
+from dweomer.site.links import Links
+from dweomer.site.manual import own_pages, title_of_page
+from dweomer.site.navigation import Nav, markdown_name, own_nav, reference_nav
+from dweomer.site.pages import pages_of
+from dweomer.site.prose import Prose
+from dweomer.site.scenarios import Scenarios
+from dweomer.site.search import SEARCH_FROM_FILES, embed_worker, rank_definitions_first
+from dweomer.site.sections import sections_of
+from dweomer.site.writer import Writer
 
 _ASSETS = Path(__file__).with_name("assets")
 _MARKER = Path("assets", "dweomer.css")
-_SEARCH_FROM_FILES = Path("assets", "no-iframe-worker.js")
-"""Unless some script has `iframe-worker` in its name, Zensical makes each page fetch that library from the network."""
-_REFERENCE = "reference"
-_FENCES = re.compile(rf"^````.*?^````$|{FENCE.pattern}", FENCE.flags)
 _NOISE = re.compile(r"\x1b\[[\d;]*m|Traceback \(most recent call last\):\n(?: .*\n)*")
 _PALETTES = [
     ("(prefers-color-scheme)", "default", "sun-moon", "Switch to light mode"),
@@ -30,35 +31,42 @@ _PALETTES = [
     ("(prefers-color-scheme: dark)", "slate", "moon", "Follow the system"),
 ]
 
-Nav = list[dict[str, object]]
-
 
 class SiteError(Exception):
     pass
 
 
-def build_site(loader: Loader, rulesets: Sequence[Path], out: Path, own_pages: Path | None) -> int:
+def build_site(
+    search_path: Sequence[Path], rulesets: Sequence[Path], out: Path, pages_folder: Path | None, *, playground: bool
+) -> int:
     """Gives the number of pages. If it raises SiteError or ScriptError, an earlier site is still whole."""
     if out.exists() and not (out / _MARKER).is_file() and (out.is_file() or any(out.iterdir())):
         raise SiteError(f"{out} holds something other than a site built by Dweomer; choose a new or empty folder")
+    loader = Loader(search_path)
     sections = sections_of(loader, rulesets)
     scenarios = Scenarios(loader)
-    pages = _own_pages(own_pages, scenarios) if own_pages else {}
-    pages.setdefault("index.md", _home(sections))
-    nav: Nav = [{_title_of(pages[name]) or name: name} for name in _in_reading_order(pages)]
-    nav.append({"Reference": [{markup.text(each.name): f"{_REFERENCE}/{each.folder}/index.md"} for each in sections]})
-    for section in sections:
-        pages |= {f"{_REFERENCE}/{name}": page for name, page in Pages(section, scenarios).all().items()}
+    examples = Examples(has_playground=playground)
+    writers = [Writer(section, sections, scenarios, examples) for section in sections]
+    with_rulesets = [*search_path, *dict.fromkeys(each.parent for each in rulesets)]
+    pages = own_pages(pages_folder, with_rulesets, writers, examples) if pages_folder else {}
+    pages.setdefault("index.md", _home(writers))
+    title = title_of_page(pages["index.md"]) or sections[0].title
+    nav = own_nav(pages) + reference_nav(writers)
+    if playground:
+        nav.insert(1, {"Playground": PLAYGROUND})
+    for writer in writers:
+        pages |= {markdown_name(address): page for address, page in pages_of(writer).items()}
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch)
-        if own_pages:
-            shutil.copytree(own_pages, project / "docs", ignore=lambda folder, names: _unwanted(folder, names, out))
+        if pages_folder:
+            shutil.copytree(pages_folder, project / "docs", ignore=lambda folder, names: _unwanted(folder, names, out))
         shutil.copytree(_ASSETS, project / "docs" / "assets", dirs_exist_ok=True)
         for name, page in pages.items():
             (project / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
             (project / "docs" / name).write_text(page, encoding="utf-8")
-        _generate(project, _settings(_title_of(pages["index.md"]) or sections[0].name, nav))
-        _embed_search_worker(project / "site")
+        _generate(project, _settings(title, nav))
+        embed_worker(project / "site")
+        rank_definitions_first(project / "site", sections)
         for stale in out.iterdir() if out.exists() else ():
             if not stale.name.startswith("."):
                 shutil.rmtree(stale) if stale.is_dir() and not stale.is_symlink() else stale.unlink()
@@ -66,47 +74,22 @@ def build_site(loader: Loader, rulesets: Sequence[Path], out: Path, own_pages: P
     return len(pages)
 
 
-def _embed_search_worker(site: Path) -> None:
-    """So that search works in a site that is opened as files."""
-    (worker,) = site.glob("assets/javascripts/workers/search.*.js")
-    script = site / _SEARCH_FROM_FILES
-    text = json.dumps(worker.read_text(encoding="utf-8"))
-    script.write_text(f"const SEARCH_WORKER = {text};\n{script.read_text(encoding='utf-8')}", encoding="utf-8")
-
-
 def _unwanted(folder: str, names: list[str], out: Path) -> list[str]:
     return [name for name in names if name.startswith(".") or Path(folder, name).resolve() == out.resolve()]
 
 
-def _own_pages(folder: Path, scenarios: Scenarios) -> dict[str, str]:
-    def worked_out(file: Path) -> str:
-        source = decode(str(file), file.read_bytes())
-
-        def with_chart(fence: re.Match[str]) -> str:
-            if fence[1] is None:  # it is only quoted
-                return fence[0]
-            return f"{markup.listing(fence[1])}\n\n{scenarios.chart(fence[1], Span(source, *fence.span()))}"
-
-        return _FENCES.sub(with_chart, source.text)
-
-    names = (file.relative_to(folder).as_posix() for file in sorted(folder.rglob("*.md")))
-    return {name: worked_out(folder / name) for name in names if "/." not in f"/{name}"}
-
-
-def _home(sections: Sequence[Section]) -> str:
-    links = (f"- {markup.link(each.name, f'{_REFERENCE}/{each.folder}/index.md')}" for each in sections)
-    return f"# {markup.text(', '.join(each.name for each in sections))}\n\n" + "\n".join(links)
-
-
-def _title_of(page: str) -> str:
-    heading = re.search(r"^# (.+)", page, re.MULTILINE)
-    return heading[1] if heading else ""
-
-
-def _in_reading_order(pages: dict[str, str]) -> list[str]:
-    """As the first page links to them."""
-    linked = re.findall(r"\]\(([^)#]+)", pages["index.md"])
-    return [name for name in dict.fromkeys(["index.md", *linked, *pages]) if name in pages]
+def _home(writers: Sequence[Writer]) -> str:
+    """For a site whose author has written no front page."""
+    links = Links([each.section for each in writers], "")
+    title = ", ".join(each.section.title for each in writers[:-1] or writers)
+    blocks = [f"# {markup.text(title)}"]
+    for writer in writers:
+        section = writer.section
+        groups = [links.to_page(group.title, section.address(group.page)) for group in writer.groups]
+        summary = Prose(section, links).summary(section.introduction)
+        blocks.append(f"<div><strong>{links.to_section(section)}</strong><p>{summary}</p></div>")
+        blocks.append(f"<p>{', '.join(groups)}</p>" if groups and not section.is_standard else "")
+    return "\n\n".join(blocks)
 
 
 def _settings(title: str, nav: Nav) -> dict[str, object]:
@@ -115,17 +98,25 @@ def _settings(title: str, nav: Nav) -> dict[str, object]:
         "nav": nav,
         "theme": {
             "font": False,
-            "features": ["content.code.copy", "search.highlight"],
+            "features": ["content.code.copy", "search.highlight", "navigation.sections", "navigation.path"],
             "palette": [
                 {"media": media, "scheme": scheme, "toggle": {"icon": f"lucide/{icon}", "name": label}}
                 for media, scheme, icon, label in _PALETTES
             ],
         },
         "plugins": ["search", "offline"],
-        "extra": {"polyfills": [_SEARCH_FROM_FILES.as_posix()], "generator": False},
-        "extra_css": [_MARKER.as_posix()],
+        "extra": {"polyfills": [SEARCH_FROM_FILES.as_posix()], "generator": False},
+        "extra_css": ["assets/odds.css", _MARKER.as_posix()],
+        "extra_javascript": ["assets/tips.js"],
         # Only these: some that are on by default read files, or load scripts from elsewhere.
-        "markdown_extensions": ["admonition", "tables", "pymdownx.highlight", "pymdownx.superfences", {"toc": {}}],
+        "markdown_extensions": [
+            "admonition",
+            "attr_list",
+            "tables",
+            "pymdownx.highlight",
+            "pymdownx.superfences",
+            {"toc": {}},
+        ],
     }
 
 

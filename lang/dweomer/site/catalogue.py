@@ -1,64 +1,110 @@
-"""A table of kinds for each family, with the data that tells them apart."""
+"""A ruleset's kinds in groups, and a table for each group that says what they do and how they differ."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from dweomer.checker.symbols import Shape
 from dweomer.reference.definitions import Definition
-from dweomer.runtime.values import describe
 from dweomer.site import markup
-from dweomer.site.sections import Section, lineage
+from dweomer.site.links import Links, title_of
+from dweomer.site.prose import Prose, shown_value
+from dweomer.site.sections import Section, lineage, specific_lineage
 
-_MOST_COLUMNS = 6
+_MOST_COLUMNS = 5
 _WIDEST_CELL = 24
 _SMALLEST_GROUP = 4
+_MOST_OF_A_GROUP = 3 / 4
+_MOST_REPEATS = 8
+"""A docstring that more rows than this inherit tells none of them apart."""
 
 
-def catalogue_of(section: Section) -> Iterator[str]:
-    families: dict[str, list[tuple[Definition, Shape]]] = {}
-    for definition, shape in section.shapes:
-        if definition.word == "kind":
-            family = lineage(shape)[-1].name if lineage(shape)[1:] else "Others"
-            families.setdefault(family, []).append((definition, shape))
-    for family, kinds in sorted(families.items(), key=lambda each: -len(each[1])):
-        yield f"## {markup.text(family)}"
-        groups = _grouped(kinds)
-        for title, group in groups.items():
-            if len(groups) > 1:
-                yield f"### {markup.text(title or f'Other kinds of {family}')}"
-            yield kinds_table(section, group)
+class Entry(NamedTuple):
+    definition: Definition
+    shape: Shape
+    prose: Prose
+    only_in: Sequence[Section] = ()
+    """The overlays that add it, if it is not the ruleset's own."""
 
 
-def _grouped(kinds: list[tuple[Definition, Shape]]) -> dict[str, list[tuple[Definition, Shape]]]:
-    """Each goes with the type, short of the family itself, that most kinds share."""
-    sizes = Counter(each.name for _, shape in kinds for each in lineage(shape)[1:-1])
-    groups: dict[str, list[tuple[Definition, Shape]]] = {}
-    for definition, shape in kinds:
-        types = [each.name for each in lineage(shape)[1:-1] if sizes[each.name] >= _SMALLEST_GROUP]
-        groups.setdefault(max(types, key=sizes.__getitem__, default=""), []).append((definition, shape))
-    return dict(sorted(groups.items(), key=lambda each: (not each[0], -len(each[1]))))
+class Group(NamedTuple):
+    family: str
+    title: str
+    page: str
+    entries: list[Entry]
 
 
-def kinds_table(section: Section, kinds: list[tuple[Definition, Shape]]) -> str:
-    data = [
-        {piece.name: describe(piece.known.value) for piece in each.pieces if piece.known and piece.name[0] != "_"}
-        for each, _ in kinds
-    ]
-    columns = _telling_columns(data)
-    rows = (
-        [
-            markup.link(definition.name, section.address(shape) or ""),
-            *(markup.text(values.get(column, "").strip('"')) for column in columns),
-        ]
-        for (definition, shape), values in zip(kinds, data, strict=True)
+def entries_of(section: Section, prose: dict[Section, Prose]) -> list[Entry]:
+    """The section's kinds, and then those that its overlays add."""
+    found: dict[tuple[str, str], Entry] = {}
+    for each in (section, *section.overlays):
+        for definition, shape in each.shapes:
+            if definition.word == "kind":
+                key = shape.package.name, shape.name
+                entry = found.setdefault(key, Entry(definition, shape, prose[each]))
+                found[key] = entry if each is section else entry._replace(only_in=[*entry.only_in, each])
+    return list(found.values())
+
+
+def groups_of(entries: Sequence[Entry]) -> list[Group]:
+    """Each kind goes with the type, short of its family, that most kinds share. The best described come first."""
+    sizes = Counter(each.name for entry in entries for each in lineage(entry.shape)[1:-1])
+    grouped: dict[tuple[str, str], list[Entry]] = {}
+    for entry in entries:
+        *types, family = [each.name for each in lineage(entry.shape)[1:]] or [""]
+        common = max((each for each in types if sizes[each] >= _SMALLEST_GROUP), key=sizes.__getitem__, default="")
+        grouped.setdefault((family, common), []).append(entry)
+    families = Counter(family for family, _ in grouped)
+    groups = []
+    for (family, common), members in grouped.items():
+        rest = "Other kinds" if not family else f"Other kinds of {family}" if families[family] > 1 else family
+        title = _title(members, common) if common else rest
+        groups.append(Group(family, title, f"all-{common or family or 'others'}", members))
+    described = Counter[str]()
+    for group in groups:
+        described[group.family] += len({entry.definition.doc for entry in group.entries} - {""}) * bool(group.family)
+    return sorted(
+        groups, key=lambda each: (-described[each.family], each.family, each.title[:6] == "Other ", -len(each.entries))
     )
-    return markup.table(["kind", *map(markup.text, columns)], rows)
+
+
+def _title(entries: list[Entry], common: str) -> str:
+    """Where nearly all of a type's kinds are of one narrower type, readers look for that name."""
+    sizes = Counter(each.name for entry in entries for each in lineage(entry.shape)[1:-1])
+    narrower = [name for name, size in sizes.items() if _MOST_OF_A_GROUP * len(entries) <= size < len(entries)]
+    return f"{common} (mostly {max(narrower, key=sizes.__getitem__)})" if narrower else common
+
+
+def kinds_table(entries: Sequence[Entry], links: Links, known_type: Shape | None = None) -> str:
+    """The docstring of a `known_type` is on the same page, so no row repeats it."""
+    data = [
+        {piece.name: piece for piece in entry.definition.pieces if piece.known and piece.name[0] != "_"}
+        for entry in entries
+    ]
+    columns = _telling_columns([{name: shown_value(piece) for name, piece in row.items()} for row in data])
+    summaries = [_summary(entry, known_type) for entry in entries]
+    repeats = Counter(summaries)
+    rows = []
+    for entry, pieces, summary in zip(entries, data, summaries, strict=True):
+        name = links.to_shape(entry.shape, title_of(entry.definition))
+        if entry.only_in:
+            name += f" <small>only in {', '.join(map(links.to_section, entry.only_in))}</small>"
+        cells = (entry.prose.value(pieces[column], bare=True) if column in pieces else "" for column in columns)
+        rows.append([markup.with_note(name, summary if repeats[summary] <= _MOST_REPEATS else ""), *cells])
+    return markup.table(["kind", *(markup.text(each.replace("_", " ")) for each in columns)], rows, "kinds")
+
+
+def _summary(entry: Entry, known_type: Shape | None) -> str:
+    """Its own docstring, or else that of its nearest type."""
+    shapes = specific_lineage(entry.shape)
+    docs = (each.layers[0].node.doc for each in shapes if not known_type or each.name != known_type.name)
+    return entry.prose.summary(next(filter(None, docs), ""), entry.definition)
 
 
 def _telling_columns(data: list[dict[str, str]]) -> list[str]:
     """The short fields in which the most kinds are unlike the rest, in the order that they are declared."""
     unusual = {}
-    for name in dict.fromkeys(name for values in data for name in values):
+    for name in dict.fromkeys(name for values in data for name in values if name != "name"):
         cells = Counter(values.get(name, "") for values in data)
         if len(cells) > 1 and max(map(len, cells)) <= _WIDEST_CELL and cells[""] <= len(data) / 2:
             unusual[name] = len(data) - max(cells.values())

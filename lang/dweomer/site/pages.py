@@ -1,178 +1,114 @@
 """The reference pages of one ruleset, as Markdown."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from dweomer.checker.loader import File
-from dweomer.checker.symbols import Layer, Shape
-from dweomer.editing.summaries import heading_of
-from dweomer.reference.definitions import Definition, origin, source_of
-from dweomer.reference.differences import Difference
-from dweomer.reference.listing import grid_of
-from dweomer.runtime.values import describe
+from dweomer.checker.symbols import Shape
+from dweomer.reference.builtins import GROUPS, builtin_headings
+from dweomer.reference.definitions import Definition
 from dweomer.site import markup
-from dweomer.site.catalogue import catalogue_of, kinds_table
-from dweomer.site.scenarios import FENCE, Scenarios
-from dweomer.site.sections import Section, lineage
+from dweomer.site.catalogue import Group, kinds_table
+from dweomer.site.changes import Changes
+from dweomer.site.links import title_of
+from dweomer.site.listings import all_of, whole_lines
+from dweomer.site.scenarios import FENCE
+from dweomer.site.sections import anchor_of
+from dweomer.site.shape_page import ShapePage
+from dweomer.site.writer import Writer
 from dweomer.syntax import ast
-from dweomer.syntax.source import Span
-
-_LONGEST_VALUE = 200
 
 
-class Pages:
-    def __init__(self, section: Section, scenarios: Scenarios) -> None:
-        self._section = section
-        self._scenarios = scenarios
-
-    def all(self) -> dict[str, str]:
-        """By their paths in the site. Raises ScriptError for a scenario that is at fault."""
-        section = self._section
-        pages = {"index": _page(section.name, self._index())}
-        for definition, shape in section.shapes:
-            pages[section.page_name(shape)] = _page(_title(definition), self._shape(definition, shape))
-        for file in section.files:
-            pages[section.page_name(file)] = _page(file.name, self._file(file))
-        return {f"{section.folder}/{name}.md": page for name, page in pages.items()}
-
-    def _index(self) -> Iterator[str]:
-        section = self._section
-        for file in section.package.files:
-            if len(section.package.files) == 1 or file.name == f"{section.name}/{section.name}.dw":
-                yield from self._doc(file.parsed.module.doc, file.parsed.module.span)
-        if computed := [self._link(shape) for definition, shape in section.shapes if FENCE.search(definition.doc)]:
-            yield f"With computed odds: {', '.join(computed)}."
-        if section.overlays:
-            links = (markup.link(each.name, f"../{each.folder}/index.md") for each in section.overlays)
-            yield f"Overlays: {', '.join(links)}."
-        if section.base:
-            yield f"## What it changes in {markup.text(section.base.name)}"
-            yield _changes_table(section, section.changes)
-        yield from catalogue_of(section)
-        yield "## Scripts"
-        rows = ([self._link(file), _summary(file.parsed.module.doc)] for file in section.files)
-        yield markup.table(["file", "holds"], rows)
-
-    def _shape(self, definition: Definition, shape: Shape) -> Iterator[str]:
-        section = self._section
-        first = definition.layers[0]
-        ancestors = f" of {', '.join(map(self._link, lineage(shape)[1:]))}" if lineage(shape)[1:] else ""
-        yield f"{markup.code(definition.name)} is a {definition.word}{ancestors}, in {self._link(first.file)}."
-        described = next((each.layers[0] for each in lineage(shape)[:-1] or [shape] if each.layers[0].node.doc), first)
-        yield from self._doc(described.node.doc, described.span)
-        if data := list(self._data(definition, shape)):
-            yield from ("## Data", markup.table(["field", "value", "from", "notes"], data))
-        related = self._related(definition)
-        for table in related:
-            if grid := grid_of(table):
-                yield from (f"## Table {markup.code(table.name)}", *self._doc(table.doc, table.layers[0].span))
-                yield markup.table([*map(markup.text, grid[0])], ([*map(markup.text, row)] for row in grid[1:]))
-        kinds = [(each, other) for each, other in section.shapes if each.word == "kind" and shape in other.order[1:]]
-        if kinds:
-            yield from ("## Kinds", kinds_table(section, kinds))
-        yield "## Source"
-        yield from (markup.listing(f"# {origin(layer)}\n{_source(layer)}") for layer in definition.layers)
-        names = {each.name for each in lineage(shape)[:-1] or [shape]} | {each.name for each in related}
-        for overlay in section.overlays:
-            if changes := [change for change in overlay.changes if change.name in names]:
-                yield from (f"## In {markup.text(overlay.name)}", _changes_table(overlay, changes))
-                yield from self._odds_that_differ(described, overlay)
-
-    def _data(self, definition: Definition, shape: Shape) -> Iterator[list[str]]:
-        """But for the defaults that the whole family has."""
-        for piece in sorted(definition.pieces, key=lambda piece: shape.order.index(piece.owner or shape)):
-            if piece.known and piece.name[0] != "_" and piece.owner in (lineage(shape)[:-1] or [shape]):
-                value = describe(piece.known.value)
-                member = self._section.catalogue.symbols.member(shape.category, piece.name)
-                shortened = value if len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}..."
-                note = piece.layers[0].node.doc or (member.declarations[0][1].node.doc if member else "")
-                source = self._link(piece.owner) if piece.owner and piece.owner is not shape else ""
-                yield [markup.code(piece.name), markup.code(shortened), source, _summary(note)]
-
-    def _related(self, definition: Definition) -> list[Definition]:
-        """The tables, constants and functions that its code names, and those that they name in its own file."""
-        known = {each.name: each for each in self._section.definitions if each.word in ("table", "const", "def")}
-        home = definition.layers[0].file
-        found = dict[str, Definition]()
-        waiting = list(definition.layers)
-        while waiting:
-            for node in ast.walk(waiting.pop().node):
-                if isinstance(node, ast.Name) and node.text in known and node.text not in found:
-                    found[node.text] = each = known[node.text]
-                    waiting += each.layers if each.layers[0].file is home else ()
-        return list(found.values())
-
-    def _file(self, file: File) -> Iterator[str]:
-        module = file.parsed.module
-        yield from self._doc(module.doc, module.span)
-        own = [each for each in self._section.definitions if each.layers[0].file is file]
-        if shapes := [self._link(each.symbol) for each in own if isinstance(each.symbol, Shape)]:
-            yield f"Types and kinds: {', '.join(shapes)}."
-        others = [each for each in own if not isinstance(each.symbol, Shape)]
-        if others:
-            yield markup.table(["declares", ""], ([markup.code(_heading(each)), _summary(each.doc)] for each in others))
-        for each in (each for each in others if FENCE.search(each.doc)):
-            yield from (f"## {markup.code(each.name)}", *self._doc(each.doc, each.layers[0].span))
-        yield from ("## Source", markup.listing(module.span.source.text.rstrip()))
-
-    def _doc(self, doc: str, place: Span) -> Iterator[str]:
-        for at, part in enumerate(FENCE.split(doc)):
-            if at % 2:
-                yield from (markup.listing(part), self._scenarios.chart(part, place, [str(self._section.path)]))
-            else:
-                yield from map(markup.sentence, part.split("\n\n"))
-
-    def _odds_that_differ(self, described: Layer, overlay: Section) -> Iterator[str]:
-        for code in FENCE.findall(described.node.doc):
-            versions = ([str(each.path)] for each in (overlay.base or overlay, overlay))
-            before, after = (self._scenarios.chart(code, described.span, rulesets) for rulesets in versions)
-            yield "" if before == after else after
-
-    def _link(self, what: Shape | File) -> str:
-        return _link(self._section, what, what.name)
+def pages_of(writer: Writer) -> dict[str, str]:
+    """By their addresses in the site. Raises ScriptError for a scenario that is at fault."""
+    section = writer.section
+    pages = {"index": markup.page(section.title, [writer.links.to_page("Home", "index.html")], _overview(writer))}
+    for group in writer.groups:
+        pages[group.page] = writer.page(group.title, [kinds_table(group.entries, writer.links)])
+    for definition, shape in section.shapes:
+        pages[section.page_name(shape)] = ShapePage(writer, definition, shape).markdown()
+    for file in section.files:
+        scripts = writer.links.to_page("Scripts", f"{section.address()}#scripts")
+        pages[section.page_name(file)] = writer.page(file.name, _file(writer, file), scripts)
+    if section.is_standard:
+        pages["builtins"] = writer.page("Builtins", _builtins(writer))
+    return {section.address(name): page for name, page in pages.items()}
 
 
-def _link(section: Section, what: Shape | File, label: str) -> str:
-    address = section.address(what)
-    return markup.link(label, address) if address else markup.text(label)
+def _overview(writer: Writer) -> Iterator[str]:
+    section = writer.section
+    links = writer.links
+    if section.front_file:
+        yield from writer.docstring(section.introduction, section.front_file.parsed.module.span, section.title)
+    if section.is_standard:
+        builtins = links.to_page("builtins", section.address("builtins"))
+        yield f"<p>Libraries for any game. A script gets one with <code>use</code>, and has the {builtins} without.</p>"
+    if computed := [each for each in writer.entries if FENCE.search(each.definition.doc) and not each.only_in]:
+        names = (links.to_shape(each.shape, title_of(each.definition)) for each in computed)
+        yield f"<p>With computed odds: {', '.join(names)}.</p>"
+    if section.overlays:
+        yield f"<p>Variants: {', '.join(map(links.to_section, section.overlays))}.</p>"
+    if writer.groups:
+        yield "## Catalogues"
+        yield markup.table(["group", "kinds"], (_group_row(writer, group) for group in writer.groups), "groups")
+    if section.base:
+        yield f"## What it changes in {markup.text(section.base.title)}"
+        yield Changes(section, links).table(section.changes, writer.listings)
+    yield "## Scripts"
+    rows = (
+        [markup.with_note(links.to_file(file), writer.prose.summary(section.doc_of(file)))] for file in section.files
+    )
+    yield markup.table(["script"], rows, "rules")
 
 
-def _changes_table(overlay: Section, changes: Iterable[Difference]) -> str:
-    def row(change: Difference) -> list[str]:
-        verb = {"+": "adds", "-": "removes", "~": "changes"}[change.mark]
-        why = markup.code(change.why) if change.why == source_of(change.layer) else _summary(change.why)
-        details = "<br>".join(filter(None, (*map(markup.code, change.figures), why)))
-        return [f"{verb} {_link(overlay, change.layer.file, change.subject)}", details]
-
-    return markup.table(["change", "details"], map(row, changes))
+def _group_row(writer: Writer, group: Group) -> list[str]:
+    kinds = (writer.links.to_shape(each.shape, title_of(each.definition)) for each in group.entries)
+    return [writer.links.to_page(group.title, writer.section.address(group.page)), ", ".join(kinds)]
 
 
-def _page(title: str, blocks: Iterable[str]) -> str:
-    front = f"---\ntitle: {json.dumps(markup.text(title), ensure_ascii=False)}\n---"
-    return "\n\n".join([front, f"# {markup.text(title)}", *filter(None, blocks)]) + "\n"
+def _file(writer: Writer, file: File) -> Iterator[str]:
+    module = file.parsed.module
+    yield from writer.docstring(writer.section.doc_of(file), module.span, file.name)
+    own = [each for each in writer.section.definitions if each.layers[0].file is file]
+    if shapes := [writer.links.to_shape(each.symbol) for each in own if isinstance(each.symbol, Shape)]:
+        yield f"<p>Types and kinds: {', '.join(shapes)}.</p>"
+    if others := [each for each in own if not isinstance(each.symbol, Shape)]:
+        yield "## Definitions"
+    for each in others:
+        yield f"### {markup.code(each.name)} {{ #{anchor_of(each)} }}"
+        yield _signature(writer, each)
+        if FENCE.search(each.doc):
+            yield from writer.docstring(each.doc, each.layers[0].span, each.name)
+        else:
+            yield from writer.words(each.doc, None, each.layers[0])
+        yield writer.table(each)
+    yield from ("## Source", writer.listings.whole_file(writer.section.names, module.span.source))
 
 
-def _title(definition: Definition) -> str:
-    return definition.name.replace("_", " ") if definition.word == "kind" else definition.name
+def _signature(writer: Writer, definition: Definition) -> str:
+    """As it is written, up to its docstring or its body, so its defaults are there and its types are links."""
+    layer = definition.layers[0]
+    span = whole_lines(layer.node.span)
+    if isinstance(layer.node, ast.Function | ast.Event):
+        parts = (*(layer.node.parameters or ()), layer.node.result, layer.node.default, layer.node.name)
+        span = whole_lines(span._replace(end=max(each.span.end for each in parts if each)))
+        if isinstance(layer.node, ast.Function) and layer.node.body:
+            span = span._replace(end=min(span.end, layer.node.body[0].span.start))
+        span = span._replace(end=span.start + len(span.text.rstrip().removesuffix(":")))
+    elif definition.word == "table":
+        span = whole_lines(layer.span)
+    elif layer.node.doc and '"""' in span.text and not isinstance(layer.node, ast.Enum | ast.Record):
+        span = span._replace(end=span.start + len(span.text.partition('"""')[0].rstrip()))
+    source = markup.link("source", writer.links.line_address(layer.span))
+    listing = writer.listings.block(writer.section.names, [span])
+    return f'<div class="signature">{listing}<small data-search-exclude>{source}</small></div>'
 
 
-def _summary(doc: str) -> str:
-    return markup.sentence(FENCE.sub("", doc).strip().split("\n\n")[0])
-
-
-def _heading(definition: Definition) -> str:
-    return heading_of(definition.symbol) if definition.symbol else source_of(definition.layers[0]).split("\n")[0]
-
-
-def _source(layer: Layer) -> str:
-    """A kind that is one row of a table comes with the table's headings, and one from a sheet with its cells."""
-    for node in layer.file.parsed.module.declarations:
-        table = node.change if isinstance(node, ast.Overlay) else node
-        if isinstance(table, ast.Kinds) and table.span.contains(layer.span):
-            lines = (table.span.line, table.rows[0].span.line, layer.span.line)
-            return "\n".join(map(layer.span.source.line_text, lines))
-        if isinstance(table, ast.Kinds) and table.sheet and layer.file.sheets[table.sheet.path] is layer.span.source:
-            assert isinstance(layer.node, ast.Entity)
-            cells = (f"    {source_of(Layer(layer.file, each))}" for each in layer.node.members)
-            return "\n".join([table.span.source.line_text(table.span.line), *cells])
-    return source_of(layer)
+def _builtins(writer: Writer) -> Iterator[str]:
+    yield "<p>Every script has these. In a signature, <code>T</code> and <code>V</code> stand for any type.</p>"
+    for title, group in GROUPS.items():
+        yield f"## {title}"
+        for name, doc in group.items():
+            yield f"### {markup.code(name)} {{ #builtin-{name} }}"
+            if (headings := builtin_headings(name)) != [name]:
+                yield writer.listings.block(None, [all_of("\n".join(headings))])
+            yield from writer.words(doc)
