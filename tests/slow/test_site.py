@@ -136,13 +136,15 @@ def test_copying_a_transcript_takes_only_the_command(manual, page):
 
 
 def test_every_name_in_the_shipped_scripts_is_a_link(manual):
-    """But for the named arguments of builtins."""
+    """But for labels, which have no definition: the named arguments of builtins, and the headings in tables."""
     bare = Counter()
     for file in manual.glob("reference/*/file-*.html"):
         listing = file.read_text("utf-8").partition('<span id="L1">')[2].partition("</pre>")[0]
+        listing = re.sub(r'(<span class="k">table</span>.*?)&#124;.*?&#10;', r"\1", listing)
         unlinked = re.sub(r'<a href=[^>]*>.*?</a>|<span class="(?:[ksmc]\w*|o|p)">[^<]*</span>', " ", listing)
-        bare.update(re.findall(r"\w+", re.sub(r"<[^>]*>|&#?\w+;", " ", unlinked)))
-    assert set(bare) <= {"style", "keys", "suggest"}, bare
+        text = re.sub(r"<[^>]*>|&#?\w+;", " ", unlinked)
+        bare.update(re.findall(r"\w+", text))
+    assert set(bare) <= {"style", "keys", "suggest", "by", "turn", "_"}, bare
 
 
 def test_it_follows_the_readers_colour_scheme_and_fits_a_phone(manual, page):

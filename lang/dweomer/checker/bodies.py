@@ -65,6 +65,8 @@ class Bodies:
             for each in getattr(written, "parameters", None) or ()
         )
         places = {name.text: name.span for name in names}
+        if isinstance(written, ast.Setter):
+            places[written.parameter.text] = written.parameter.span
         fixed = {"self", "holder"}
         if isinstance(written, ast.Reaction) and written.is_any:
             places[written.subject.text] = written.subject.span

@@ -112,4 +112,5 @@ def resolve_signature(
         symbols.problems.report("unknown-name", f"`{model.text}` is not a parameter", model.span, label=label)
         return Signature(tuple(parameters), UNKNOWN)
     position = names.index(model.text)
+    symbols.note(model.span, parameters[position])
     return Signature(tuple(parameters), parameters[position].type, position)

@@ -166,6 +166,7 @@ def _parser() -> argparse.ArgumentParser:
     docs.add_argument("rulesets", nargs="+", metavar="RULESET", help=_RULESET)
     docs.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the site goes")
     docs.add_argument("--pages", type=Path, metavar="DIR", help="Markdown pages of your own, to come first")
+    docs.add_argument("--playground", action="store_true", help="add a page that runs scripts; this needs Node.js")
 
     fmt = command("fmt", "put scripts into one style", "paths")
     fmt.add_argument("--check", action="store_true", help="change nothing, and fail if anything would change")

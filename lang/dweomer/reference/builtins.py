@@ -31,7 +31,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "count": "Gives the number of items in a list, range or map, or of characters in a text.",
         "any": "Gives whether at least one of the list is true.",
         "all": "Gives whether every one of the list is true, as it is of an empty list.",
-        "sorted": "Gives the same numbers or texts, from least to greatest.",
+        "sorted": "Gives the items from least to greatest: by themselves, or `by` a list with a key for each.",
         "index_of": "Gives the first position of the item, counting from 0, or `none` if it is not in the list.",
         "keys": "Lists a map's keys, in the map's order.",
         "values": "Lists a map's values, in the map's order.",

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from html import unescape
 from pathlib import Path
 
 from dweomer.checker.loader import Loader
@@ -16,6 +17,7 @@ from dweomer.site.links import Links
 from dweomer.site.manual import own_pages, title_of_page
 from dweomer.site.navigation import Nav, markdown_name, own_nav, reference_nav
 from dweomer.site.pages import pages_of
+from dweomer.site.playground import build_playground, require_node
 from dweomer.site.prose import Prose
 from dweomer.site.scenarios import Scenarios
 from dweomer.site.search import SEARCH_FROM_FILES, embed_worker, rank_definitions_first
@@ -39,9 +41,11 @@ class SiteError(Exception):
 def build_site(
     search_path: Sequence[Path], rulesets: Sequence[Path], out: Path, pages_folder: Path | None, *, playground: bool
 ) -> int:
-    """Gives the number of pages. If it raises SiteError or ScriptError, an earlier site is still whole."""
+    """Gives the number of pages. After a SiteError, PlaygroundError or ScriptError, an earlier site is still whole."""
     if out.exists() and not (out / _MARKER).is_file() and (out.is_file() or any(out.iterdir())):
         raise SiteError(f"{out} holds something other than a site built by Dweomer; choose a new or empty folder")
+    if playground:
+        require_node()
     loader = Loader(search_path)
     sections = sections_of(loader, rulesets)
     scenarios = Scenarios(loader)
@@ -64,6 +68,8 @@ def build_site(
         for name, page in pages.items():
             (project / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
             (project / "docs" / name).write_text(page, encoding="utf-8")
+        if playground:
+            build_playground(project / "docs" / Path(PLAYGROUND).parent, unescape(title), sections, examples)
         _generate(project, _settings(title, nav))
         embed_worker(project / "site")
         rank_definitions_first(project / "site", sections)
@@ -98,7 +104,13 @@ def _settings(title: str, nav: Nav) -> dict[str, object]:
         "nav": nav,
         "theme": {
             "font": False,
-            "features": ["content.code.copy", "search.highlight", "navigation.sections", "navigation.path"],
+            "features": [
+                "content.code.copy",
+                "search.highlight",
+                "navigation.sections",
+                "navigation.prune",
+                "navigation.path",
+            ],
             "palette": [
                 {"media": media, "scheme": scheme, "toggle": {"icon": f"lucide/{icon}", "name": label}}
                 for media, scheme, icon, label in _PALETTES

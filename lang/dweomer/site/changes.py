@@ -64,6 +64,8 @@ class Changes:
         lines = [words, *self._figures(change)]
         if any(lines):
             return "<br>".join(filter(None, lines))
+        if isinstance(change.layer.node, ast.Modifier):
+            return listings.modifier(self.overlay.names, change.layer.node)
         listing = listings.block(self.overlay.names, [whole_lines(change.layer.node.span)])
         return markup.folded(f"{_VERBS[change.mark]} the rule for {change.layer.node.name.text}", listing)
 

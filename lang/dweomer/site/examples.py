@@ -10,12 +10,14 @@ from dweomer.site import markup
 
 PLAYGROUND = "play/index.html"
 
+Menu = dict[str, dict[str, Mapping[str, str]]]
+"""The files of each example, by its group and its title."""
+
 
 class Examples:
     def __init__(self, *, has_playground: bool) -> None:
         self._has_playground = has_playground
-        self.menu: dict[str, dict[str, Mapping[str, str]]] = {}
-        """The files of each example, by its group and its title."""
+        self.menu: Menu = {}
 
     def link(self, root: str, group: str, title: str, files: Mapping[str, str]) -> str:
         """The first of the files is the one to run. A site with no playground gets no link."""

@@ -83,6 +83,8 @@ class Names:
         if isinstance(around, ast.Use):
             used = (each for each in self._files[name.source].package.reach if each.name == name.text and each.files)
             return next((_library(each) for each in used), None)
+        if around and name.text == "holder":  # as in `after holder.damage`, where the checker takes it as a word
+            return self.meaning_of(self.checked.bodies.symbols.members["holder"][0])
         if around and name.text in BUILTIN_DOCS:
             return builtin(name.text)
         return None

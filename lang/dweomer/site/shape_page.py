@@ -100,9 +100,7 @@ class ShapePage:
                 note = writer.prose.summary(node.doc, self._definition, layer)
                 is_field = isinstance(node, ast.Value | ast.Setting | ast.Extern)
                 if isinstance(node, ast.Modifier):
-                    condition = writer.listings.inline(writer.section.names, node.condition.span)
-                    change = writer.listings.inline(writer.section.names, node.span)
-                    yield _Rule(f"While {condition}: {change}", note, speaks_for_itself=True)
+                    yield _Rule(writer.listings.modifier(writer.section.names, node), note, speaks_for_itself=True)
                 elif not is_field and not (isinstance(node, ast.Timer) and piece.label == piece.name):
                     yield _Rule(markup.link(markup.code(_heading(layer)), writer.links.line_address(layer.span)), note)
 
