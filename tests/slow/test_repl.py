@@ -194,3 +194,8 @@ def test_a_game_that_clashes_takes_one_line_and_a_broken_one_shows_its_error(ses
 
 def test_odds_that_show_a_handle_after_a_roll_are_sampled(repl):
     assert "Sampled" in repl(":odds handle(pick([hero, current_level]))").out
+
+
+def test_given_narrows_the_odds_of_an_action(repl):
+    result = repl(":odds\n    let n = roll(1d6)\n    given n > 4\n    hero.hp -= n", ":odds given turn > 0")
+    assert re.search(r"94 +50\.00% 1/2.*\n +95 +50\.00% 1/2", result.out) and "never held" in result.err

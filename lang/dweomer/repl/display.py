@@ -1,14 +1,27 @@
 """How the REPL prints values and changes."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dweomer import Change, Dice, Entity, Name, Record
+from dweomer.console.printing import show
 from dweomer.runtime.values import describe
+from dweomer.support.system import is_terminal
 from dweomer.support.wording import span_of_rolls
 
 _MOST_CHANGES = 12
 _MOST_ITEMS = 60
+
+
+def show_wrapped(text: str) -> None:
+    """A terminal would break a long line in the middle of a word. Piped output keeps its lines whole."""
+    width = shutil.get_terminal_size().columns if is_terminal(sys.stdout) else sys.maxsize
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip()) + 2)
+        show(line if len(line) <= width else textwrap.fill(line, max(width, 20), subsequent_indent=indent))
 
 
 def as_source(value: Any) -> str:

@@ -1,7 +1,6 @@
 """What `:help` says of a ruleset, and of one name in it."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 
 from dweomer import Rules
@@ -12,12 +11,7 @@ from dweomer.ir.program import Kind
 from dweomer.ir.types import RecordType
 from dweomer.support.wording import did_you_mean, listing
 
-_WIDTH = 100
 _EXAMPLE = re.compile(r"\s*```.*?```", re.DOTALL)
-
-
-def wrapped(text: str, indent: str = "") -> str:
-    return textwrap.fill(text, _WIDTH, initial_indent=indent, subsequent_indent=indent or "  ")
 
 
 def verbs_of(rules: Rules) -> list[str]:
@@ -83,7 +77,7 @@ def _described(named: Symbol | Member) -> Iterator[str]:
     own = {layer for shape in (named, *parents) for layers in shape.parts.values() for layer in layers}
     events = [part.member.name for part, layers in parts if part.role == "handler" and own.intersection(layers)]
     if events:
-        yield wrapped(f"It responds to {', '.join(events)}.", "    ")
+        yield f"    It responds to {', '.join(events)}."
     if not isinstance(named.category, Kind):
         kinds = sorted(each.name for each in named.category.descendants if isinstance(each, Kind))
         yield from _paragraph(listing(kinds, most=40) and f"Its kinds are {listing(kinds, most=40)}.")
@@ -91,4 +85,4 @@ def _described(named: Symbol | Member) -> Iterator[str]:
 
 def _paragraph(doc: str) -> Iterator[str]:
     if prose := " ".join(_EXAMPLE.sub("", doc).split()):
-        yield wrapped(prose, "    ")
+        yield f"    {prose}"

@@ -18,7 +18,7 @@ from dweomer.repl.display import as_source
 from dweomer.repl.references import Resolved
 from dweomer.runtime import prompts
 from dweomer.runtime.dice import Compound, Dice
-from dweomer.runtime.faults import Fault
+from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.values import Value
@@ -115,7 +115,8 @@ class Outcomes:
         for _ in range(_MOST_WAYS):
             after = self._play()
             assert isinstance(tape.weight, int)
-            yield _Run(Fraction(tape.weight, tape.total), after)
+            if after is not None:
+                yield _Run(Fraction(tape.weight, tape.total), after)
             if not tape.next_run():
                 return
             if self._steps > _MOST_STEPS:
@@ -129,9 +130,11 @@ class Outcomes:
             if run >= _FEWEST_SAMPLES and self._steps > _MOST_STEPS:
                 return
             self._player.dice = Stream(f"{self._game.seed}/odds/{run}")
-            yield _Run(Fraction(1), self._play())
+            if (after := self._play()) is not None:
+                yield _Run(Fraction(1), after)
 
-    def _play(self) -> dict[_Subject, Any]:
+    def _play(self) -> dict[_Subject, Any] | None:
+        """None if a `given` drops this run."""
         session = self._session
         player = self._player
         cursor = session.machine.dice.tell()
@@ -143,14 +146,18 @@ class Outcomes:
             player.renew_limits()
             slots = session.first_slots(self._given, self._values)
             self._prepared.run(player, slots)
-            self._steps += player.limits.steps - player.steps_left
             after = self._changes(made)
             if messages := player.world.messages[said:]:
                 after[_MESSAGES] = " ".join(messages)
             if (result := self._prepared.snippet.result) is not None:
                 after[_VALUE] = _plain(session.bridge.to_python(slots[result]))
             return after
+        except Fault as fault:
+            if fault.code != DROPPED:
+                raise
+            return None
         finally:
+            self._steps += player.limits.steps - player.steps_left
             player.forget_calls()
             session.bridge.replay(NOT_STARTED)
             session.roll_back(cursor)
@@ -173,18 +180,24 @@ class Outcomes:
         return after
 
     def _tables(self, runs: list[_Run], samples: int | None) -> Odds:
+        if not runs:
+            raise LookupError("what is `given` never held")
+        total = sum(run.chance for run in runs)
         tallies: dict[_Subject, dict[Any, Fraction]] = {}
         for subject in dict.fromkeys([_MESSAGES, _APPEARS, *(each for run in runs for each in run.after)]):
             tally = tallies[subject] = {}
             for run in runs:
                 value = run.after.get(subject, self._before.get(subject))
-                tally[value] = tally.get(value, 0) + run.chance / (samples or 1)
+                tally[value] = tally.get(value, 0) + run.chance / total
         happens = [each for each, tally in tallies.items() if list(tally) != [self._before.get(each)]]
         uncertain = [each for each in happens if len(tallies[each]) > 1 or each == _MESSAGES]
         uncertain.sort(key=lambda each: each[0] is None and each not in (_MESSAGES, _APPEARS, _VALUE))
         shown = uncertain or [each for each in happens if each in self._before] or [_MESSAGES]
-        self.left_out = [self._title(each) for each in shown[_MOST_TABLES:]]
-        return Odds({}, {self._title(each): _rows(tallies[each], samples) for each in shown[:_MOST_TABLES]}, samples)
+        # A whole list or map is too long for a row, so it gets a table only if nothing else would.
+        tabled = [each for each in shown if not str(self._before.get(each)).startswith(("[", "{"))] or shown
+        tabled = tabled[:_MOST_TABLES]
+        self.left_out = [self._title(each) for each in shown if each not in tabled]
+        return Odds({}, {self._title(each): _rows(tallies[each], samples) for each in tabled}, samples)
 
     def _title(self, subject: _Subject) -> str:
         number, field = subject

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dweomer import Entity, Name, Prompt, Record, ScriptError
-from dweomer.console.printing import complain, show
+from dweomer.console.printing import complain
+from dweomer.repl.display import show_wrapped
 from dweomer.support.wording import closest_match, listing
 
 _MOST_LISTED = 30
@@ -31,9 +32,9 @@ class Prompter:
     def ask(self, prompt: Prompt) -> Any:
         """Asks until the reply is an option, if there are options. Any other reply is for the game to judge."""
         self.choices = prompt.labels
-        show(prompt.question)
+        show_wrapped(prompt.question)
         if _is_numbered(prompt):
-            show("  " + ", ".join(f"{number} {label}" for number, label in enumerate(prompt.labels, 1)))
+            show_wrapped("  " + ", ".join(f"{number} {label}" for number, label in enumerate(prompt.labels, 1)))
         form = ", ".join(self._fields_of(_type_wanted(prompt))) or _form(prompt)
         while True:
             typed = self._read(f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) ? ").strip()

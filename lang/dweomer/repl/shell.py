@@ -11,9 +11,9 @@ import dweomer
 from dweomer import Game, Result, Rules, ScriptError
 from dweomer.console.printing import complain, show, show_problems
 from dweomer.ir.types import TEXT
-from dweomer.repl.display import as_source, change_lines, in_detail
+from dweomer.repl.display import as_source, change_lines, in_detail, show_wrapped
 from dweomer.repl.export import Entry, Speller, problems_in, scenario_of
-from dweomer.repl.help import fields_of, function_called, help_on, latest_doc, verbs_of, wrapped
+from dweomer.repl.help import fields_of, function_called, help_on, latest_doc, verbs_of
 from dweomer.repl.history import History, changed_the_game
 from dweomer.repl.prompting import Prompter
 from dweomer.repl.references import References, Resolved
@@ -253,7 +253,7 @@ class Shell:
 
     def _show_messages(self, result: Result) -> None:
         for message in result.messages:
-            show(message)
+            show_wrapped(message)
         if result.error and result.prompt:
             complain(f"{result.error.message}; {result.error.hint}")
 
@@ -335,19 +335,19 @@ class Shell:
         commands = self.commands()
         if topic.startswith(":") or (topic in commands and topic not in verbs_of(self.game.rules)):
             name = self._command_called(topic.removeprefix(":"))
-            show(f":{name}  {commands[name]}")
+            show_wrapped(f":{name}  {commands[name]}")
         elif topic:
-            show(help_on(self.game.rules, topic))
+            show_wrapped(help_on(self.game.rules, topic))
         else:
             self._show_overview(commands)
 
     def _show_overview(self, commands: dict[str, str]) -> None:
-        show("Type any statement, expression or declaration. A block ends with an empty line. Tab completes.")
+        show_wrapped("Type any statement, expression or declaration. A block ends with an empty line. Tab completes.")
         show("A handle such as `torch#5` names that entity, and `_` is the last value.\n")
         for name, summary in commands.items():
-            show(f"  :{name:<10} {summary.splitlines()[0] if summary else ''}".rstrip())
+            show_wrapped(f"  :{name:<10} {summary.splitlines()[0] if summary else ''}".rstrip())
         if self.has_game and (verbs := verbs_of(self.game.rules)):
-            show("\n" + wrapped(f"Verbs: {', '.join(verbs)}"))
+            show_wrapped(f"\nVerbs: {', '.join(verbs)}")
         if self.has_game and f"{COMMAND_PREFIX}help" in self.game.rules.functions():
             show()
             self._run(self._call_of(f"{COMMAND_PREFIX}help", ""), command=":help")
