@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dweomer.api.results import Result as Result
     from dweomer.api.rules import Rules as Rules
     from dweomer.api.rules import load as load
+    from dweomer.api.shown_odds import Odds as Odds
     from dweomer.api.values import Dice as Dice
     from dweomer.api.values import Effect as Effect
     from dweomer.api.values import Entity as Entity
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from dweomer.api.values import Name as Name
     from dweomer.api.values import Prompt as Prompt
     from dweomer.api.values import Record as Record
-    from dweomer.odds.results import Odds as Odds
     from dweomer.runtime.limits import Limits as Limits
     from dweomer.saves.files import SaveError as SaveError
     from dweomer.syntax.diagnostics import CheckError as CheckError
@@ -33,12 +33,18 @@ _HOMES = {
     "api.hosts": ["Bind", "HostError"],
     "api.results": ["Result"],
     "api.rules": ["Rules", "load"],
+    "api.shown_odds": ["Odds"],
     "api.values": ["Dice", "Effect", "Entity", "Message", "Name", "Prompt", "Record"],
-    "odds.results": ["Odds"],
     "runtime.limits": ["Limits"],
     "saves.files": ["SaveError"],
     "syntax.diagnostics": ["CheckError", "Diagnostic", "ScriptError"],
 }
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext dweomer` calls, to add `%%dweomer` to a notebook."""
+    import_module("dweomer.notebook").register(shell)
+
 
 if not TYPE_CHECKING:
     __all__ = sorted(name for names in _HOMES.values() for name in names)

@@ -12,8 +12,8 @@ import dweomer
 
 PACKAGE = Path(dweomer.__file__).parent
 LAYERS = """
-    support syntax ir runtime compiler checker driver odds reference editing saves api __init__ highlighting console
-    site lsp repl cli playground freezing pytest_plugin __main__
+    support syntax ir runtime compiler checker driver odds reports reference editing saves api __init__ highlighting
+    console site lsp repl cli notebook playground freezing pytest_plugin __main__
 """.split()  # noqa: SIM905
 """Each may import only from those before it."""
 ONLY = {

@@ -109,3 +109,17 @@ def test_an_export_replays_to_the_same_world(repl, cli):
     assert len(last.split()) == 3 and cli("run", "again.dw", "--seed", 1, "--json").json["messages"][-1] == last
     before = Path("again.dw").read_text()
     assert repl(":export again.dw").status == 1 and Path("again.dw").read_text() == before
+
+
+def test_odds_take_given_and_vary_from_the_present_state_and_leave_the_rules_alone(repl):
+    block = ":odds\n    vary const sides in [4, 8]\n    vary bonus in [hero.hp]\n    let n = roll(dice(1, sides))\n"
+    result = repl("const sides = 6", "hero.hp = 50", block + "    given n > 2\n    n + bonus\n", "sides")
+    rows = [line.split() for line in result.out.splitlines()]
+    assert result.status == 0 and rows[-1] == ["6"] and "sides = 8" in result.out and "bonus = 50" in result.out
+    assert ["median", "53", "55"] in rows and ["given", "50.00%", "1/2", "75.00%", "3/4"] in rows
+
+
+def test_the_odds_of_an_action_take_given(repl):
+    action = "action def trip():\n    hero.hp -= roll(1d4)\n"
+    rows = [line.split() for line in repl(action, ":odds\n    trip()\n    given hero.hp < 98\n").out.splitlines()]
+    assert ["mean", "96.5", "(193/2)"] in rows and ["given", "50.00%", "1/2"] in rows

@@ -22,7 +22,7 @@ from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
 if TYPE_CHECKING:
     from dweomer.api.rules import Rules
-    from dweomer.odds.results import Odds
+    from dweomer.api.shown_odds import Odds
 
 Objects = Mapping[Any, object] | Sequence[object]
 _MOST_CANCELS = 1000

@@ -1,25 +1,29 @@
-"""Odds from Python: of a scenario file, or of some code in a game that is under way."""
+"""Odds from Python: of a scenario, or of some code in a game that is under way."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dweomer.api.requests import arguments_for
 from dweomer.api.scripts import parse_code
+from dweomer.api.shown_odds import Cases, Odds
 from dweomer.driver.cache import scenario_build
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Scenario
 from dweomer.odds.analysis import Analysis, Method, measure
 from dweomer.odds.budget import Budget
 from dweomer.odds.exact import solve
+from dweomer.odds.goals import Goal
 from dweomer.odds.lowering import Graphs
 from dweomer.odds.renumbering import renumbered
-from dweomer.odds.results import Odds, Tally
+from dweomer.odds.results import Tally
 from dweomer.odds.solver import Solver
+from dweomer.reports.report import Question
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.stream import Stream
@@ -33,26 +37,57 @@ if TYPE_CHECKING:
 
 
 def scenario_odds(
-    file: str | os.PathLike[str],
+    file: str | os.PathLike[str] | None = None,
     *,
+    source: str | None = None,
+    use: str | Sequence[str] = (),
+    against: str | None = None,
+    solve: str | None = None,
     exact: bool = False,
     samples: int | None = None,
     seed: int = 0,
     executor: Executor | None = None,
     path: Sequence[str | os.PathLike[str]] = (),
-) -> list[Odds]:
-    """The odds of a scenario file, one entry for each case of its `vary` lines.
+) -> Cases:
+    """The odds of a scenario, in a list with one entry for each case of its `vary` lines.
 
-    They are exact or bounded where that is feasible, and else sampled.
+    The scenario is a `file`, or the text in `source`. `use`, `against` and `solve` are as the flags of those names.
+    The odds are exact or bounded where that is feasible, and else sampled.
     `exact` refuses to sample, and `samples` always does.
-    Sampling is shared out through the `executor`, if one is given, and its result is the same for a seed either way.
-    `path` adds folders in which `use` looks. Raises ScriptError if the script is at fault.
+    The work is shared out through the `executor`, if one is given, and its result is the same either way.
+    `path` adds folders in which `use` looks.
+    Raises ScriptError if the script is at fault, and ValueError for a goal that cannot be reached.
     """
+    if (file is None) == (source is None):
+        raise TypeError("give either a file or `source`")
     if samples is not None and (exact or samples < 1):
         raise ValueError("`samples` must be at least 1, and cannot be given with `exact`")
-    analysis = Analysis(scenario_build(Path(file), [Path(folder) for folder in path], keep=False))
+    goal = None if solve is None else Goal.parse(solve)
+    folders = [Path(folder) for folder in path]
+    if file is not None and not use and not against:
+        analyses = [Analysis(scenario_build(Path(file), folders, keep=False))]
+    else:
+        script = (source or "") if file is None else Path(file)
+        analyses = _analyses(script, [use] if isinstance(use, str) else use, against, folders)
     method = Method(exact, samples, seed=seed, executor=executor)
-    return [analysis.odds(case, method) for case in analysis.cases()]
+    return Cases(Question(analyses, goal).answer(method, against or ""))
+
+
+def _analyses(script: Path | str, rulesets: Sequence[str], overlay: str | None, folders: list[Path]) -> list[Analysis]:
+    """Of a file or of typed code, and then of the same under the overlay."""
+    from dweomer.checker.loader import Loader, Package
+    from dweomer.driver.typed_code import load_typed
+
+    loader = Loader(folders)
+
+    def using(package: Package, ruleset: str) -> Package:
+        found = loader.locate(ruleset, script.resolve() if isinstance(script, Path) else None)
+        if found is None:
+            raise LookupError(f"{ruleset}: there is no ruleset of that name, and no such path")
+        return package.using(loader.load(found))
+
+    package = reduce(using, rulesets, loader.load(script) if isinstance(script, Path) else load_typed(loader, script))
+    return [Analysis.of(each) for each in ([package, using(package, overlay)] if overlay else [package])]
 
 
 def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: int | None) -> Odds:
@@ -99,7 +134,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
         session.is_busy = False
         machine.dice = dice
         session.roll_back(dice.tell())
-    return measured.as_odds(machine.program, scenario, {})
+    return Odds._of(measured.as_odds(machine.program, scenario))
 
 
 def call_as_code(
@@ -147,6 +182,7 @@ def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list
     bridge.attach_copy(solver)
     solver.started = solver.knows_secrets = True
     solver.limits = machine.limits
+    solver.swept = machine.swept
     solver.reseed(machine.seed)
     solver.renew_limits()
     for message in machine.world.messages:

@@ -201,7 +201,7 @@ def _values(symbols: Symbols) -> Iterator[Routine]:
 def _scenario(bodies: Bodies, file: File) -> Scenario:
     module = file.parsed.module
     function = bodies.scenario(file, "the scenario", module.span, module.statements, is_test=False)
-    return Scenario(file.name, function, is_empty=not module.statements)
+    return Scenario(file.name, function, is_empty=not module.statements, doc=module.doc)
 
 
 def _tests(bodies: Bodies, files: list[File]) -> tuple[Scenario, ...]:

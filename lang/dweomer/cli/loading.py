@@ -6,8 +6,9 @@ from pathlib import Path
 from dweomer.checker.check import examine_despite_errors
 from dweomer.checker.disk import notes_on_links
 from dweomer.checker.loader import Loader, Package
-from dweomer.cli.usage import UsageError, search_path
+from dweomer.cli.usage import UsageError, scenario_file, search_path
 from dweomer.console.printing import complain
+from dweomer.driver.typed_code import load_typed
 
 
 def loader_for(options: argparse.Namespace) -> Loader:
@@ -34,6 +35,16 @@ def with_mods(loader: Loader, package: Package, options: argparse.Namespace) -> 
     for mod in mods:
         require_ruleset(loader, mod)
     return loader.with_mods(package, mods)
+
+
+def scenario_package(loader: Loader, options: argparse.Namespace) -> Package:
+    """From FILE or `-e`, with `--use` and `--mod`."""
+    if (options.file is None) == (options.expression is None):
+        raise UsageError(f'give either a scenario FILE or an expression, as in: dweomer {options.command} -e "2d6"')
+    package = loader.load(scenario_file(options)) if options.file else load_typed(loader, options.expression)
+    for ruleset in options.use:
+        package = package.using(ruleset_package(loader, ruleset, options.file and options.file.resolve()))
+    return with_mods(loader, package, options)
 
 
 def _best_setting(alone: Package, whole: Package) -> Package:

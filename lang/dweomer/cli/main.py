@@ -18,12 +18,13 @@ from dweomer.syntax.diagnostics import ScriptError
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_TAKE_CODE = {"-e": "--expression", "--expression": "--expression", "--solve": "--solve"}
 _RULESET = "a name, as for `use`, or a path"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
-    options = _parser().parse_args([word for argument in arguments for word in _expanded(argument)])
+    options = parse_arguments(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             _set_encoding(stream, is_data=getattr(options, "csv", False))
@@ -49,6 +50,17 @@ def _set_encoding(stream: io.TextIOWrapper, *, is_data: bool) -> None:
     """
     is_kept = is_terminal(stream) or (stream.encoding == "ascii" and not is_data)
     stream.reconfigure(encoding=None if is_kept else "utf-8", errors="backslashreplace")
+
+
+def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    """Raises SystemExit."""
+    words: list[str] = []
+    rest = iter(arguments)
+    for argument in rest:
+        # Code is no path to expand, and `-1d4` is no flag.
+        code = next(rest, None) if argument in _TAKE_CODE else None
+        words += _expanded(argument) if code is None else [f"{_TAKE_CODE[argument]}={code}"]
+    return _parser().parse_args(words)
 
 
 def _expanded(argument: str) -> list[str]:
@@ -114,7 +126,9 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, takes: str = "") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         if takes == "file":
-            sub.add_argument("file", type=Path, metavar="FILE", help="a scenario")
+            sub.add_argument("file", type=Path, nargs="?", metavar="FILE", help="a scenario")
+            sub.add_argument("-e", "--expression", metavar="CODE", help="in place of a file, such as 4d6kh3")
+            sub.add_argument("--use", action="append", default=[], metavar="RULESET", help="as a `use` line would")
         elif takes == "paths":
             where = "a file or a ruleset's folder (default: this folder)"
             sub.add_argument("paths", type=Path, nargs="*", default=[Path()], metavar="PATH", help=where)
@@ -134,6 +148,16 @@ def _parser() -> argparse.ArgumentParser:
     odds.add_argument("--seed", type=int, default=0, metavar="N", help="for sampling (default: 0)")
     odds.add_argument("--jobs", type=_positive, metavar="N", help="processes to work in (default: one for each core)")
     odds.add_argument("--against", metavar="OVERLAY", help="compare with the odds under this overlay, by name or path")
+    odds.add_argument("--solve", metavar="GOAL", help='find the `vary` value that is closest to a goal: "won = 50%%"')
+    odds.add_argument("--plot", type=Path, metavar="FILE", help="also draw a chart, as .svg or .png")
+    view = odds.add_mutually_exclusive_group()
+    view.add_argument("--summary", action="store_true", help="one line for each case, or a grid for two `vary` lines")
+    for words in ("at least", "at most"):
+        flag, name = f"--{words.replace(' ', '-')}", words.replace(" ", "_")
+        view.add_argument(
+            flag, dest="view", action="store_const", const=name, help=f"the chance of {words} each number"
+        )
+    odds.set_defaults(view="exactly")
     form = odds.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object")
     form.add_argument("--csv", action="store_true", help="print a row for each outcome")

@@ -1,159 +1,141 @@
 """`dweomer odds`"""
 
 import argparse
-import csv
-import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
-from dweomer.cli.loading import loader_for, ruleset_package, with_mods
-from dweomer.cli.usage import FINE, scenario_file
+from attrs import evolve
+
+from dweomer.cli.loading import loader_for, ruleset_package, scenario_package
+from dweomer.cli.usage import FINE, UsageError, require_extra
 from dweomer.console.printing import complain, show_json, show_problems
-from dweomer.console.progress import showing_progress
+from dweomer.console.progress import Listeners, showing_progress
 from dweomer.odds.analysis import Analysis, Method
-from dweomer.odds.results import NOT_OBSERVED, Given, Odds, Outcome, Summary
-from dweomer.support.system import collector_paused
+from dweomer.odds.figures import View
+from dweomer.odds.goals import Goal, GoalError
+from dweomer.reports import data
+from dweomer.reports.report import Question, Report
+from dweomer.reports.summaries import goal_warnings
+from dweomer.support.system import collector_paused, write_whole
 from dweomer.syntax.diagnostics import in_reading_order, render
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_PATIENCE = 3
+"""Seconds. A sweep with less than this to go is quicker in one process than by starting more."""
+_PLOT_FORMS = ("svg", "png")
 
 
 def command(options: argparse.Namespace) -> int:
     sys.set_int_max_str_digits(0)  # an exact fraction can have many thousands of digits
+    report = answer(options, showing_progress)
+    for warning in goal_warnings(report.versions):
+        complain(f"note: {warning}")
+    if not report.observed:
+        complain("note: this scenario observes nothing; add a line such as `observe total = roll(2d6)`")
+    if options.json:
+        with collector_paused():
+            show_json(data.as_json(report))
+    elif options.csv:
+        summary = data.grid_rows if len(report.varied) == 2 else data.summary_rows
+        data.write_csv((summary if options.summary else data.outcome_rows)(report), sys.stdout)
+    else:
+        from dweomer.console.charts import show_report
+
+        show_report(report)
+    if options.plot:
+        write_plot(report, options.plot)
+    return FINE
+
+
+def answer(options: argparse.Namespace, watch: Callable[[int | None], AbstractContextManager[Listeners]]) -> Report:
+    """`watch` shows the progress of that many cases. Raises UsageError or ScriptError."""
+    if options.plot:
+        _check_plot_file(options.plot)
+    try:
+        report = _work_out(options, watch)
+    except GoalError as error:
+        raise UsageError(f"--solve: {error}") from None
+    reasons = (odds.why_sampled for odds in report.cases if odds.samples and odds.why_sampled)
+    for reason in {str(reason.span): reason for reason in reasons}.values():
+        complain(render(reason, "note") + "\n")
+    return evolve(report, view=View(options.view), is_summary=options.summary)
+
+
+def _work_out(options: argparse.Namespace, watch: Callable[[int | None], AbstractContextManager[Listeners]]) -> Report:
+    goal = None if options.solve is None else Goal.parse(options.solve)
     loader = loader_for(options)
-    package = with_mods(loader, loader.load(scenario_file(options)), options)
+    package = scenario_package(loader, options)
     versions = [package]
     if options.against:
-        versions.append(package.using(ruleset_package(loader, options.against, options.file.resolve())))
-    work = [(analysis, analysis.cases()) for analysis in map(Analysis.of, versions)]
-    show_problems(in_reading_order({each for analysis, _ in work for each in analysis.warnings}))
-    with _pool(options.jobs) as executor, showing_progress(sum(len(cases) for _, cases in work)) as progress:
+        versions.append(
+            package.using(ruleset_package(loader, options.against, options.file and options.file.resolve()))
+        )
+    analyses = [Analysis.of(version) for version in versions]
+    question = Question(analyses, goal)
+    show_problems(in_reading_order({each for analysis in analyses for each in analysis.warnings}))
+    with _pool(options.jobs) as executor, watch(question.size) as progress:
         method = Method(
             options.exact,
             options.samples,
             seed=options.seed,
             executor=executor,
+            patience=0 if options.jobs else _PATIENCE,
             interpret=options.interpret,
             on_progress=progress.advance,
             on_search=progress.search,
         )
-        before, *after = [[analysis.odds(case, method) for case in cases] for analysis, cases in work]
+        return question.answer(method, options.against or "")
 
-    reasons = (odds.why_sampled for cases in (before, *after) for odds in cases if odds.samples and odds.why_sampled)
-    for reason in {reason.span: reason for reason in reasons}.values():
-        complain(render(reason, "note") + "\n")
-    if not any(odds.observations for odds in before):
-        complain("note: this scenario observes nothing; add a line such as `observe total = roll(2d6)`")
-    if options.json:
-        against = {"against": {"overlay": options.against, **_as_json(after[0])}} if after else {}
-        with collector_paused():
-            show_json({**_as_json(before), **against})
-    elif options.csv:
-        _write_csv({"before": before, "after": after[0]} if after else {"": before})
-    else:
-        from dweomer.console.charts import show_odds
 
-        show_odds(before, after[0] if after else None, options.seed)
-    return FINE
+def _check_plot_file(file: Path) -> None:
+    """Before the work, which may be long."""
+    if file.is_dir():
+        raise UsageError(f"--plot {file}: that is a folder; name a file, such as {file / 'odds.svg'}")
+    if file.suffix[1:].lower() not in _PLOT_FORMS:
+        raise UsageError(f"--plot {file}: a plot is an SVG or a PNG; end its name with .svg or .png")
+    if not file.parent.is_dir():
+        raise UsageError(f"--plot {file}: there is no folder {file.parent}; make it, or name another")
+    if not all(os.access(each, os.W_OK) for each in (file.parent, file) if each.exists()):
+        raise UsageError(f"--plot {file}: you may not write there; name another file")
+    require_extra("matplotlib", "plot")
+
+
+def write_plot(report: Report, file: Path) -> None:
+    if not report.observed:
+        raise UsageError(f"--plot {file}: there is nothing to draw; add an `observe` line")
+    from dweomer.reports import plots
+
+    picture, lacks_letters = plots.render(report, file.suffix[1:].lower())
+    try:
+        write_whole(file, picture)
+    except OSError as error:
+        raise UsageError(f"--plot {file}: it cannot be written ({error.strerror}); name another file") from None
+    if lacks_letters:
+        complain(f"note: the font of {file} lacks some of its letters; an SVG uses the fonts of whatever shows it")
 
 
 @contextmanager
 def _pool(jobs: int | None) -> Iterator[Executor | None]:
-    """No process starts until there is something to sample."""
+    """No process starts until there is work to share."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if (jobs or cores) == 1 or sys.platform == "emscripten":  # Pyodide has no processes
         yield None
         return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    others = set(multiprocessing.active_children())  # a notebook may have processes of its own
     context = multiprocessing.get_context("spawn")  # forking is unsafe beside the progress bar's thread
     pool = ProcessPoolExecutor(min(jobs or cores, 61), context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
         yield pool
     except BaseException:
-        for worker in multiprocessing.active_children():
+        for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _as_json(cases: list[Odds]) -> dict[str, object]:
-    objects = [_case_as_json(odds) for odds in cases]
-    return {"cases": objects} if cases[0].vary else objects[0]
-
-
-def _case_as_json(odds: Odds) -> dict[str, object]:
-    return {
-        **({"vary": odds.vary} if odds.vary else {}),
-        "method": odds.method,
-        **({} if odds.samples is None else {"samples": odds.samples}),
-        **({"rest": odds.rest} if odds.method == "bounded" else {}),
-        **({"why_sampled": {**odds.why_sampled.as_json(), "severity": "note"}} if odds.why_sampled else {}),
-        **({"given": _given_as_json(odds.given)} if odds.given else {}),
-        "observations": {name: [_outcome_as_json(o) for o in outcomes] for name, outcomes in odds.observations.items()},
-        "summaries": {name: _summary_as_json(summary) for name, summary in odds.summaries.items()},
-    }
-
-
-def _given_as_json(given: Given) -> dict[str, object]:
-    return {
-        "p": float(given.p),
-        **({"interval": given.interval} if given.interval else {"exact": str(given.p)}),
-        **({} if given.runs is None else {"runs": given.runs}),
-    }
-
-
-def _outcome_as_json(outcome: Outcome) -> dict[str, object]:
-    return {
-        "value": outcome.value,
-        "p": float(outcome.p),
-        **({"interval": outcome.interval} if outcome.interval else {"exact": str(outcome.p)}),
-        **({"observed": False} if outcome.observed == NOT_OBSERVED else {}),
-    }
-
-
-def _summary_as_json(summary: Summary) -> dict[str, object]:
-    def number(value: Fraction | None) -> float | None:
-        if value is None:
-            return None
-        return value.numerator if value.denominator == 1 else float(value)
-
-    accuracy = {"exact_mean": str(summary.mean)} if summary.margin is None else {"margin": summary.margin}
-    unsure = {"unsure": True} if summary.unsure else {}
-    return {
-        "mean": float(summary.mean),
-        **accuracy,
-        **unsure,
-        "min": number(summary.low),
-        "max": number(summary.high),
-        "deviation": summary.deviation,
-        "median": number(summary.median),
-        "percentiles": {str(rank): number(value) for rank, value in summary.percentiles.items()},
-    }
-
-
-def _write_csv(versions: dict[str, list[Odds]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    varied = list(next(iter(versions.values()))[0].vary)
-    writer.writerow(
-        [*(["rules"] if len(versions) > 1 else []), *varied, "observation", "value", "p", "exact", "low", "high"]
-    )
-    for version, cases in versions.items():
-        for odds in cases:
-            start = [*([version] if version else []), *map(_cell, odds.vary.values())]
-            for name, outcomes in odds.observations.items():
-                for outcome in outcomes:
-                    value = outcome.value if outcome.observed.is_number else outcome.observed.label
-                    accuracy = ["", *outcome.interval] if outcome.interval else [outcome.p, "", ""]
-                    writer.writerow([*start, name, _cell(value), float(outcome.p), *accuracy])
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet must not take a script's text for a formula."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

@@ -49,12 +49,11 @@ class _Player(Environment):
 
 
 def command(options: argparse.Namespace) -> int:
-    keep = not (options.trace or options.interpret)
-    build = scenario_build(scenario_file(options), search_path(options), keep=keep, mods=options.mods)
+    build = _build(options)
     show_problems(build.warnings)
     seed = new_seed() if options.seed is None else options.seed
     if build.program.scenario.is_empty:
-        complain(f"note: {options.file} has no top-level statements, so there is nothing to play")
+        complain(f"note: {options.file or 'this'} has no top-level statements, so there is nothing to play")
     if not options.json:
         show(f"seed {seed}")
     options.interpret = options.interpret or (not build.is_compiled and _is_short(build, seed))
@@ -62,6 +61,16 @@ def command(options: argparse.Namespace) -> int:
     if options.json:
         show_json({"seed": seed, "cases": results} if "vary" in results[0] else results[0])
     return FINE
+
+
+def _build(options: argparse.Namespace) -> Build:
+    if options.file and options.expression is None and not options.use:
+        keep = not (options.trace or options.interpret)
+        return scenario_build(scenario_file(options), search_path(options), keep=keep, mods=options.mods)
+    from dweomer.checker.check import examine
+    from dweomer.cli.loading import loader_for, scenario_package
+
+    return Build.of(examine(scenario_package(loader_for(options), options)))
 
 
 def _is_short(build: Build, seed: int) -> bool:

@@ -2,14 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from dweomer.console.printing import show
 from dweomer.odds.figures import (
     Band,
     bands_of,
@@ -18,9 +17,9 @@ from dweomer.odds.figures import (
     footer,
     method_notes,
     percent,
-    settings_of,
 )
-from dweomer.odds.results import Odds
+from dweomer.reports.report import Column, Report
+from dweomer.reports.summaries import summary_lines
 from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import printable
 
@@ -30,49 +29,32 @@ _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589"
 _PIPED_WIDTH = 120
 
 
-class _Column(NamedTuple):
-    title: str
-    odds: Odds
-    baseline: Odds | None = None
-    """What it is compared with."""
-
-
-def show_odds(before: list[Odds], after: list[Odds] | None, seed: int | None) -> None:
+def show_report(report: Report) -> None:
     at_terminal = is_terminal(sys.stdout)
     # A legacy Windows console would show the colour codes as text.
     fancy = at_terminal and not os.environ.get("NO_COLOR") and not Console().legacy_windows
     console = Console(
         color_system="auto" if fancy else None, width=None if at_terminal else _PIPED_WIDTH, highlight=False
     )
-    blocks = fancy and console.encoding.startswith("utf")
-    columns = list(_columns(before, after))
-    for name in dict.fromkeys(name for column in columns for name in column.odds.observations):
-        bands = bands_of(name, [column.odds for column in columns])
-        together = _columns_that_fit(console, name, columns, bands, step=2 if after else 1)
+    if report.is_summary or report.versions[0].solution:
+        show("\n".join(summary_lines(report, console.width)))
+    else:
+        _show_outcomes(report, console, blocks=fancy and console.encoding.startswith("utf"))
+
+
+def _show_outcomes(report: Report, console: Console, *, blocks: bool) -> None:
+    columns = list(report.columns())
+    for name in report.observed:
+        bands = bands_of(name, report.cases, report.view)
+        together = _columns_that_fit(console, name, columns, bands, step=len(report.versions))
         for start in range(0, len(columns), together):
             with console.capture() as capture:
                 console.print(_table(name, columns[start : start + together], bands, blocks=blocks))
             print("\n".join(line.rstrip() for line in capture.get().splitlines()), end="\n\n")
-    print("\n".join(method_notes([column.odds for column in columns], seed, tells_exact=True)))
+    print("\n".join(method_notes(report.cases, report.seed, tells_exact=True)))
 
 
-def _columns(before: list[Odds], after: list[Odds] | None) -> Iterator[_Column]:
-    def title(odds: Odds, *more: str) -> str:
-        return "\n".join([*settings_of(odds), *more])
-
-    if after is None:
-        yield from (_Column(title(odds), odds) for odds in before)
-        return
-    baselines = {title(odds): odds for odds in before}
-    changed = {title(odds): odds for odds in after}
-    for case in baselines | changed:
-        if case in baselines:
-            yield _Column(title(baselines[case], "before"), baselines[case])
-        if case in changed:
-            yield _Column(title(changed[case], "after"), changed[case], baselines.get(case))
-
-
-def _columns_that_fit(console: Console, name: str, columns: list[_Column], bands: list[Band], step: int) -> int:
+def _columns_that_fit(console: Console, name: str, columns: list[Column], bands: list[Band], step: int) -> int:
     roomy = console.options.update_width(sys.maxsize)
     fitting = step
     while fitting < len(columns):
@@ -84,12 +66,12 @@ def _columns_that_fit(console: Console, name: str, columns: list[_Column], bands
     return fitting
 
 
-def _table(name: str, columns: list[_Column], bands: list[Band], *, blocks: bool) -> Table:
+def _table(name: str, columns: list[Column], bands: list[Band], *, blocks: bool) -> Table:
     table = Table(box=None, pad_edge=False, padding=(0, 2), collapse_padding=True)
     table.add_column(_text(name, "bold"), justify="right", overflow="fold")
     cells = []
     for column in columns:
-        table.add_column(_text(column.title), overflow="fold")
+        table.add_column(_text("\n".join(column.titles)), overflow="fold")
         chances = [chance_of(column.odds, name, band) for band in bands]
         cells.append((column, chances, _figures(column, name, bands, chances)))
     tallest = max(chance for _, chances, _ in cells for chance in chances) or Fraction(1)
@@ -107,7 +89,7 @@ def _table(name: str, columns: list[_Column], bands: list[Band], *, blocks: bool
     return table
 
 
-def _figures(column: _Column, name: str, bands: list[Band], chances: list[Fraction]) -> list[Text]:
+def _figures(column: Column, name: str, bands: list[Band], chances: list[Fraction]) -> list[Text]:
     """For each row: the percentage, then its fraction or its margin, then its change."""
     details = [detail(chance, column.odds.runs) for chance in chances]
     width = max(map(len, details))

@@ -18,14 +18,28 @@ class Listeners(NamedTuple):
 
 
 @contextmanager
-def showing_progress(cases: int) -> Iterator[Listeners]:
+def showing_progress(cases: int | None) -> Iterator[Listeners]:
     if not is_terminal(sys.stderr):
         yield Listeners(lambda _: None, lambda _: None)
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        SpinnerColumn,
+        TaskProgressColumn,
+        TimeElapsedColumn,
+    )
 
-    columns = SpinnerColumn(), "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = (
+        SpinnerColumn(),
+        "{task.description}",
+        BarColumn(),
+        MofNCompleteColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(_TITLE, total=cases)
 

@@ -1,4 +1,4 @@
-"""The modules and files that PyInstaller cannot find by following imports. It reads `hiddenimports` and `datas`."""
+"""The modules and files that PyInstaller cannot find by following imports. It reads this module's globals."""
 
 import hashlib
 from importlib.metadata import entry_points
@@ -14,6 +14,8 @@ from dweomer.support.system import FROZEN_VERSION, PACKAGE
 
 # The public names are imported on first use. These modules lead to all the others that a game can reach.
 hiddenimports = collect_submodules("dweomer.api")
+# Only `Odds.plot` needs it, and it is far larger than most games. A game that imports it itself still gets it.
+excludedimports = ["matplotlib"]
 
 datas = collect_data_files("dweomer", includes=["**/*.lark", "checker/*.dw"])
 datas += [(str(folder), f"dweomer/_bundled/{folder.name}") for folder in bundled_folders()]

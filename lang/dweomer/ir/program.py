@@ -130,6 +130,7 @@ class Scenario(NamedTuple):
     title: str
     function: Function
     is_empty: bool = False
+    doc: str = ""
 
 
 class Verb(NamedTuple):

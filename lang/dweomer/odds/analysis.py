@@ -1,7 +1,9 @@
 """Choosing between solving and sampling, for each case of a scenario or test."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from contextlib import closing
 from typing import NamedTuple
 
 from attrs import frozen
@@ -19,6 +21,7 @@ from dweomer.odds.exact import solve
 from dweomer.odds.lowering import Graphs
 from dweomer.odds.results import Odds, Tally, outcomes, summarise
 from dweomer.odds.sampling import Job, sample
+from dweomer.odds.workers import Solved, solved_elsewhere
 from dweomer.runtime.cases import cases
 from dweomer.runtime.scenarios import Case, describe_case, positions_of
 from dweomer.runtime.values import as_json
@@ -37,12 +40,18 @@ class Method:
     fallback_samples: int = DEFAULT_SAMPLES
     seed: int = 0
     executor: Executor | None = None
+    patience: float = 0
+    """The cases of a sweep go to the executor only once those that are left look like taking this many seconds."""
     interpret: bool = False
     coverage: Coverage | None = None
     on_progress: Callable[[float], None] = lambda _: None
     """Told each share of one case that is done."""
     on_search: Callable[[float], None] = lambda _: None
     """Told now and then what share of its budget the solver has spent on the present case."""
+
+    @property
+    def effort(self) -> int:
+        return EXACT_EFFORT if self.exact_only else 1
 
 
 class Measured(NamedTuple):
@@ -52,7 +61,7 @@ class Measured(NamedTuple):
     why_sampled: Diagnostic | None
 
     @collector_paused()
-    def as_odds(self, program: Program, scenario: Scenario, vary: dict[str, object]) -> Odds:
+    def as_odds(self, program: Program, scenario: Scenario, case: Case = ()) -> Odds:
         tally = self.tally
         nodes = (*core.walk(*scenario.function.body), *program.reporters)
         written = [node.name for node in nodes if isinstance(node, core.Observe)]
@@ -61,7 +70,9 @@ class Measured(NamedTuple):
         summaries = {name: summarise(tally, name, listed, runs) for name, listed in observations.items()}
         numbers = {name: summary for name, summary in summaries.items() if summary}
         rest = float(tally.most_rest()) if self.samples == 0 else 0
-        return Odds(vary, observations, self.samples, self.why_sampled, rest, numbers, tally.given)
+        vary = {setting.name: as_json(setting.value) for setting in case}
+        labels = {setting.name: setting.label for setting in case}
+        return Odds(vary, observations, self.samples, self.why_sampled, rest, numbers, tally.given, labels)
 
 
 def measure(
@@ -71,7 +82,7 @@ def measure(
     why_sampled = None
     if method.samples is None:
         try:
-            tally = solving(Budget(EXACT_EFFORT if method.exact_only else 1, method.on_search))
+            tally = solving(Budget(method.effort, method.on_search))
         except TooMany as excess:
             why_sampled = _blame(excess, scenario, can_try_harder=not method.exact_only)
         else:
@@ -106,14 +117,30 @@ class Analysis:
     def cases(self, scenario: Scenario | None = None) -> list[Case]:
         return cases(self.program, scenario or self.program.scenario)
 
-    def odds(self, case: Case, method: Method) -> Odds:
+    def odds(self, case: Case, method: Method, solved: Solved | None = None) -> Odds:
         scenario = self.program.scenario
-        vary = {setting.name: as_json(setting.value) for setting in case}
-        return self.measure(scenario, case, method).as_odds(self.program, scenario, vary)
+        return self.measure(scenario, case, method, solved).as_odds(self.program, scenario, case)
 
-    def measure(self, scenario: Scenario, case: Case, method: Method) -> Measured:
+    def sweep(self, cases: Sequence[Case], method: Method) -> list[Odds]:
+        """The odds of each. They are the same whether or not the executor shares the work."""
+        found: list[Odds] = []
+        start = time.monotonic()
+        for done, case in enumerate(cases):
+            left = cases[done:]
+            to_come = (time.monotonic() - start) / done * len(left) if done else 0
+            if method.executor and method.samples is None and len(left) > 1 and to_come >= method.patience:
+                with closing(solved_elsewhere(method.executor, self._build, left, method.effort)) as solved:
+                    return found + [self.odds(each, method, next(solved)) for each in left]
+            found.append(self.odds(case, method))
+        return found
+
+    def measure(self, scenario: Scenario, case: Case, method: Method, solved: Solved | None = None) -> Measured:
+        """`solved` is what a worker has found, if one has."""
+
         def solving(budget: Budget) -> Tally:
-            return solve(self._graphs, scenario, case, budget, method.coverage)
+            if isinstance(solved, Exception):
+                raise solved
+            return solved or solve(self._graphs, scenario, case, budget, method.coverage)
 
         def sampling(samples: int) -> Tally:
             test = None if scenario is self.program.scenario else self.program.tests.index(scenario)

@@ -1,15 +1,15 @@
 """Odds as rows and figures, for a terminal or a page."""
 
-import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from enum import StrEnum
 from fractions import Fraction
 from itertools import accumulate, count
 from math import lcm
 from operator import attrgetter
 from typing import NamedTuple
 
-from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, Outcome, Summary, wilson
+from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, Outcome, Summary, around, wilson
 
 _MAX_ROWS = 24
 _LONGEST_FRACTION = 15
@@ -18,9 +18,19 @@ _FAR_TAIL = 1 / 1000
 """At an open end of a range, values with this much chance between them share one row."""
 
 
+class View(StrEnum):
+    """Which chance is given for each value of a number."""
+
+    EXACTLY = "exactly"
+    AT_LEAST = "at_least"
+    AT_MOST = "at_most"
+
+
 class Band(NamedTuple):
     label: str
     values: Sequence[Observed]
+    view: View = View.EXACTLY
+    """If it is cumulative, the band has one value, and stands for all the numbers from there on."""
 
 
 def _bands(values: Sequence[Observed]) -> list[Band]:
@@ -48,7 +58,37 @@ def chance_of(odds: Odds, name: str, band: Band) -> Fraction:
     outcomes = _outcomes(odds, name)
     start = bisect_left(outcomes, band.values[0], key=attrgetter("observed"))
     end = bisect_right(outcomes, band.values[-1], key=attrgetter("observed"))
-    chances = [outcome.p for outcome in outcomes[start:end]]
+    if band.view is View.AT_LEAST:
+        end = bisect_right(outcomes, 0, key=attrgetter("observed.rank"))
+    elif band.view is View.AT_MOST:
+        start = 0
+    return _total(outcomes[start:end]) + _unlisted(odds, name, band.view)
+
+
+def _unlisted(odds: Odds, name: str, view: View) -> Fraction:
+    """The chance of what bounded odds leave out, if the view takes in the open end where that lies."""
+    summary = odds.summaries.get(name)
+    is_open = summary and {View.AT_LEAST: summary.high, View.AT_MOST: summary.low}.get(view, 0) is None
+    return 1 - _total(odds.observations[name]) if is_open else Fraction(0)
+
+
+def outcomes_in_view(odds: Odds, name: str, view: View) -> Sequence[Outcome]:
+    """In a cumulative view, each number has the chance of itself and all beyond it. Other values keep their own."""
+    outcomes = odds.observations[name]
+    if view is View.EXACTLY:
+        return outcomes
+    order = -1 if view is View.AT_LEAST else 1
+    numbers = [outcome for outcome in outcomes if outcome.observed.is_number][::order]
+    unlisted = _unlisted(odds, name, view)
+    totals = []
+    for outcome, listed in zip(numbers, accumulate(outcome.p for outcome in numbers), strict=True):
+        interval = wilson(listed, odds.runs) if odds.runs else outcome.interval and around(float(listed), odds.rest)
+        totals.append(Outcome(outcome.observed, listed + unlisted, interval))
+    return [*totals[::order], *outcomes[len(numbers) :]]
+
+
+def _total(outcomes: Sequence[Outcome]) -> Fraction:
+    chances = [outcome.p for outcome in outcomes]
     total = lcm(*{chance.denominator for chance in chances})
     return Fraction(sum([chance.numerator * (total // chance.denominator) for chance in chances]), total)
 
@@ -77,22 +117,34 @@ def _decimal(value: Fraction | float) -> str:
     return f"{float(value):.3f}".rstrip("0").rstrip(".")
 
 
-def bands_of(name: str, cases: Sequence[Odds]) -> list[Band]:
+def bands_of(name: str, cases: Sequence[Odds], view: View = View.EXACTLY) -> list[Band]:
+    """The rows in which these cases are set side by side."""
+    bands = _plain_bands(name, cases)
+    if view is View.EXACTLY:
+        return bands
+    sign, end = (">=", 0) if view is View.AT_LEAST else ("<=", -1)
+    numbers = [band for band in bands if band.values[0].is_number]
+    # A far tail that would take in everything is left out, since its last value means nothing.
+    edges = [band.values[end] for band in numbers if band.label.split("..")[end]]
+    return [*(Band(f"{sign} {edge.label}", [edge], view) for edge in edges), *bands[len(numbers) :]]
+
+
+def _plain_bands(name: str, cases: Sequence[Odds]) -> list[Band]:
     values = sorted({outcome.observed for odds in cases for outcome in _outcomes(odds, name)})
     summaries = [odds.summary(name) for odds in cases if odds.samples == 0 and name in odds.observations]
     numbers = [value for value in values if value.is_number]
     start = 0
     end = len(numbers)
     if any(summary and summary.low is None for summary in summaries):
-        start = numbers.index(min(_before_the_tail(_outcomes(odds, name)[::-1], numbers[-1]) for odds in cases))
+        start = numbers.index(min(before_the_tail(_outcomes(odds, name)[::-1], numbers[-1]) for odds in cases))
     if any(summary and summary.high is None for summary in summaries):
-        end = numbers.index(max(_before_the_tail(_outcomes(odds, name), numbers[0]) for odds in cases)) + 1
+        end = numbers.index(max(before_the_tail(_outcomes(odds, name), numbers[0]) for odds in cases)) + 1
     below = [Band(f"..{numbers[start - 1].label}", numbers[:start])] if start else []
     above = [Band(f"{numbers[end].label}..", numbers[end:])] if end < len(numbers) else []
     return [*below, *_bands(numbers[start:end]), *above, *_bands(values[len(numbers) :])]
 
 
-def _before_the_tail(outcomes: Sequence[Outcome], default: Observed) -> Observed:
+def before_the_tail(outcomes: Sequence[Outcome], default: Observed) -> Observed:
     """The last number that is not in the far tail at the end of these."""
     numbers = [outcome for outcome in reversed(outcomes) if outcome.observed.is_number]
     chances = accumulate(float(outcome.p) for outcome in numbers)
@@ -100,7 +152,7 @@ def _before_the_tail(outcomes: Sequence[Outcome], default: Observed) -> Observed
 
 
 def settings_of(odds: Odds) -> list[str]:
-    return [f"{name} = {value if isinstance(value, str) else json.dumps(value)}" for name, value in odds.vary.items()]
+    return [f"{name} = {label}" for name, label in odds.labels.items()]
 
 
 def mean_of(summary: Summary, odds: Odds) -> str:
@@ -154,7 +206,7 @@ def method_notes(cases: Sequence[Odds], seed: int | None = None, *, tells_exact:
     """What the reader must know about any figures that are not exact."""
     notes = []
     if any(odds.given for odds in cases):
-        notes.append("Odds are among the outcomes that meet the condition. Its own chance is in the row `given`.")
+        notes.append("Odds are among the outcomes that meet the condition. Its own chance is shown as `given`.")
     methods = {odds.method for odds in cases}
     if tells_exact and methods == {"exact"}:
         notes.append("All odds are exact.")

@@ -206,13 +206,15 @@ class Odds:
     observations: dict[str, tuple[Outcome, ...]]
     samples: int | None = None
     """None when the odds are exact, and 0 when they are bounded."""
-    why_sampled: Diagnostic | None = None
+    why_sampled: Diagnostic | None = field(default=None, eq=str)
     """Why they are not exact."""
     rest: float = 0
     """When bounded, the most chance that the list of any observation leaves out."""
     summaries: dict[str, Summary] = field(factory=dict, repr=False)
     given: Given | None = None
     """Set if the scenario has a `given`. All the other odds are then among the outcomes that meet it."""
+    labels: dict[str, str] = field(factory=dict, repr=False)
+    """The values of `vary`, as a heading shows them."""
 
     @property
     def method(self) -> str:
@@ -306,6 +308,13 @@ def summarise(tally: Tally, name: str, listed: tuple[Outcome, ...], runs: int | 
         median=spread.percentile(Fraction(1, 2)),
         percentiles={rank: spread.percentile(Fraction(rank, 100)) for rank in PERCENTILES},
     )
+
+
+def summary_of(listed: tuple[Outcome, ...], runs: int | None) -> Summary | None:
+    """For exact or sampled outcomes that came from no tally."""
+    total = runs or math.lcm(*(outcome.p.denominator for outcome in listed))
+    weights = Counter({outcome.observed: int(outcome.p * total) for outcome in listed})
+    return summarise(Tally({"": weights}, denominators={"": total}), "", listed, runs)
 
 
 def _bounded_summary(tally: Tally, name: str, weights: Mapping[Number, int]) -> Summary:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import define, field
@@ -13,10 +12,11 @@ from dweomer.ir.program import Program, Scenario
 from dweomer.odds.coverage import Coverage, Covering
 from dweomer.odds.exact import trail_notes
 from dweomer.odds.results import Tally
-from dweomer.runtime.cases import swept_at
+from dweomer.odds.workers import shared_out
+from dweomer.runtime.cases import case_at
 from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.scenarios import select_case
+from dweomer.runtime.scenarios import select_case, swept_in
 from dweomer.runtime.swept import Swept
 from dweomer.runtime.trace import RollTracer
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
@@ -54,7 +54,7 @@ def sample(
     if executor is None:
         batches: Iterator[_Batch] = (_play_batch(build, job, coverage) for job in jobs)
     else:
-        batches = _shared_out(executor, _packed(build), jobs)
+        batches = shared_out(executor, build, _play_batch, jobs)
     total = Tally()
     for job, batch in zip(jobs, batches, strict=True):
         if batch.failures:
@@ -64,30 +64,13 @@ def sample(
     return total
 
 
-def _shared_out(executor: Executor, packed: bytes, jobs: list[Job]) -> Iterator[_Batch]:
-    futures = [executor.submit(_work, packed, job) for job in jobs]
-    try:
-        yield from (future.result() for future in futures)
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _work(packed: bytes, job: Job) -> _Batch:
-    return _play_batch(_unpacked(packed), job, None)
-
-
-_packed = lru_cache(maxsize=1)(Build.pack)
-_unpacked = lru_cache(maxsize=2)(Build.unpack)
-
-
 def _scenario(program: Program, job: Job) -> Scenario:
     return program.scenario if job.test is None else program.tests[job.test]
 
 
 def _swept(build: Build, job: Job) -> Swept:
     scenario = _scenario(build.program, job)
-    return swept_at(build.with_bodies(), scenario, job.case) if scenario.function.sweeps else Swept({})
+    return swept_in(case_at(build.with_bodies(), scenario, job.case) if scenario.function.sweeps else ())
 
 
 def _play(machine: Machine, job: Job, swept: Swept) -> None:
@@ -97,7 +80,7 @@ def _play(machine: Machine, job: Job, swept: Swept) -> None:
     machine.call((_scenario(machine.program, job).function,), [])
 
 
-def _play_batch(build: Build, job: Job, coverage: Coverage | None) -> _Batch:
+def _play_batch(build: Build, job: Job, coverage: Coverage | None = None) -> _Batch:
     batch = _Batch()
     ends = Counter[tuple[tuple[object, object], ...]]()
     swept = _swept(build, job)

@@ -5,18 +5,34 @@ from typing import Any
 
 from dweomer import Diagnostic, Game, Odds, Prompt, ScriptError
 from dweomer.api.scripts import parse_code
-from dweomer.console.charts import show_odds
+from dweomer.console.charts import show_report
 from dweomer.console.printing import complain, show
 from dweomer.ir import core
 from dweomer.ir.types import RANGE, DiceOf, EntityType, required
 from dweomer.repl.outcomes import Outcomes
 from dweomer.repl.references import Resolved
+from dweomer.repl.sweeps import for_each_case
+from dweomer.reports.report import Report, Version
 from dweomer.support.wording import listing
 from dweomer.syntax import ast
 
+_MOST_COLUMNS = 8
+"""A sweep with more cases than this is shown as a summary."""
+
 
 def tell_odds(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any]) -> None:
-    """Code that observes nothing is asked for its value. If it ends in an action, it is asked what that does."""
+    left_out: list[str] = []
+    cases = for_each_case(game, resolved, lambda case: _odds_of(game, case, ask, left_out))
+    show_report(Report([Version("", cases)], is_summary=len(cases) > _MOST_COLUMNS))
+    if left_out:
+        show(f"It may also change {listing(dict.fromkeys(left_out), most=6)}.")
+
+
+def _odds_of(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any], left_out: list[str]) -> Odds:
+    """Code that observes nothing is asked for its value. If it ends in an action, it is asked what that does.
+
+    The changes that are not shown are added to `left_out`.
+    """
     code, values = resolved
     statements = parse_code(code).module.statements
     if not statements:
@@ -24,22 +40,19 @@ def tell_odds(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any]) -> N
     snippet = game._session.prepare(code, values, compiled=False)[0].snippet
     last = snippet.function.body[-1]
     value = last.value if snippet.result is not None and isinstance(last, core.Assign) else None
-    left_out: list[str] = []
     if any(isinstance(node, ast.Observe) for node in ast.walk(statements)):
         odds = _solved(game, code, values)
     elif value is None or _is_action(value):
         outcomes = Outcomes(game, resolved)
         odds = outcomes.odds(ask)
-        left_out = outcomes.left_out
+        left_out += outcomes.left_out
         if odds.samples:
             complain("note: its dice can fall in too many ways to try each; `observe` one figure for exact odds")
     else:
         odds = _of_value(game, resolved, statements[-1], value)
     if odds.samples and odds.why_sampled:
         complain(f"note: {odds.why_sampled.message}, at {odds.why_sampled.span}")
-    show_odds([odds], None, None)
-    if left_out:
-        show(f"It may also change {listing(left_out, most=6)}.")
+    return odds
 
 
 def _is_action(value: core.Expr) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dweomer import Entity, Game, Odds, Prompt, ScriptError
 from dweomer.api.changes import net_changes, values_now
 from dweomer.api.replay import NOT_STARTED, Progress, Suspend
-from dweomer.odds.results import Observed, Outcome, wilson
+from dweomer.odds.results import Given, Observed, Outcome, summary_of, wilson
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.repl.display import as_source
 from dweomer.repl.references import Resolved
@@ -89,6 +89,8 @@ class Outcomes:
         self._player = _Player(game)
         self._before: dict[_Subject, Any] = {_MESSAGES: "(no message)", _APPEARS: "(nothing)"}
         self._steps = 0
+        self._sampled = 0
+        """How many runs were sampled, with those that a `given` dropped."""
         self.left_out: list[str] = []
         """What else may change, once `odds` has given tables for the first few."""
 
@@ -130,6 +132,7 @@ class Outcomes:
             if run >= _FEWEST_SAMPLES and self._steps > _MOST_STEPS:
                 return
             self._player.dice = Stream(f"{self._game.seed}/odds/{run}")
+            self._sampled = run + 1
             if (after := self._play()) is not None:
                 yield _Run(Fraction(1), after)
 
@@ -197,7 +200,11 @@ class Outcomes:
         tabled = [each for each in shown if not str(self._before.get(each)).startswith(("[", "{"))] or shown
         tabled = tabled[:_MOST_TABLES]
         self.left_out = [self._title(each) for each in shown if each not in tabled]
-        return Odds({}, {self._title(each): _rows(tallies[each], samples) for each in tabled}, samples)
+        tables = {self._title(each): _rows(tallies[each], samples) for each in tabled}
+        summaries = {title: summary for title, rows in tables.items() if (summary := summary_of(rows, samples))}
+        played = samples and self._sampled
+        given = Given(Fraction(total, played or 1), runs=samples) if self._prepared.snippet.function.givens else None
+        return Odds({}, tables, played, summaries=summaries, given=given)
 
     def _title(self, subject: _Subject) -> str:
         number, field = subject

@@ -10,7 +10,6 @@ from dweomer.ir.program import Program, Scenario
 from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.interpreter import Interpreter
 from dweomer.runtime.scenarios import MOST_TRIES, Case, Setting, start_case, swept_in, unsteady
-from dweomer.runtime.swept import Swept
 from dweomer.runtime.values import Value, length
 from dweomer.syntax.diagnostics import ScriptError
 
@@ -27,7 +26,7 @@ class Knob(NamedTuple):
 
     def setting(self, position: int) -> Setting:
         key = self.line.key if isinstance(self.line, Sweep) else None
-        return Setting(self.line.name, position, self.values[position], key)
+        return Setting(self.line.name, position, self.values[position], key, "%" in self.line.span.text)
 
 
 def vary_lines(scenario: Scenario) -> list[Line]:
@@ -67,12 +66,13 @@ def knob(program: Program, scenario: Scenario, line: Line, earlier: Case = ()) -
         return Knob(line, values)
 
 
-def swept_at(program: Program, scenario: Scenario, positions: Mapping[str, int]) -> Swept:
-    """For a case that has come from another process, where only its positions mean the same."""
+def case_at(program: Program, scenario: Scenario, positions: Mapping[str, int]) -> Case:
+    """Only a case's positions can be sent to another process. A plain `vary` finds its own value as it runs."""
     case: Case = ()
     for line in scenario.function.sweeps:
         case += (knob(program, scenario, line, case).setting(positions[line.name]),)
-    return swept_in(case)
+    plain = vary_lines(scenario)[len(case) :]
+    return (*case, *(Setting(line.name, positions[line.name], None) for line in plain))
 
 
 @contextmanager

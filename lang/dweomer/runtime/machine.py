@@ -67,6 +67,7 @@ class Machine(EntityRules):
         self.cells = other.cells
         self.journal = other.journal
         self.environment = other.environment
+        self.swept = other.swept
         self.seed = other.seed
         self.dice = other.dice
         self.started = True

@@ -1,6 +1,8 @@
 """Playing one case of a scenario or test."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple
 
 from dweomer.ir.program import Scenario
@@ -8,6 +10,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.swept import Swept
 from dweomer.runtime.values import Value, describe, length
+from dweomer.support.wording import percentage
 
 MOST_TRIES = 10_000
 """How many times a scenario is played in search of one run that meets its `given`."""
@@ -19,6 +22,18 @@ class Setting(NamedTuple):
     value: Value
     key: str | None = None
     """Of the constant, for a `vary const` line."""
+    is_percentage: bool = False
+    """Whether its line is written with percentages."""
+
+    @property
+    def label(self) -> str:
+        """The value as a heading shows it."""
+        value = self.value
+        if self.is_percentage and type(value) in (int, Fraction):
+            return percentage(value)
+        if type(value) is Fraction and 10**6 % value.denominator == 0:
+            return str(Decimal(value.numerator) / value.denominator)
+        return value if isinstance(value, str) else describe(value)
 
 
 Case = tuple[Setting, ...]

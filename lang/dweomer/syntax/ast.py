@@ -259,6 +259,8 @@ class Answer(Statement):
 class Observe(Statement):
     name: Name
     value: Expr
+    is_implied: bool = False
+    """Whether it stands for the bare expression that ends some typed code. Dice in it are then rolled."""
 
 
 @frozen
