@@ -1,4 +1,4 @@
-"""Every benchmark: `python benchmarks/run.py [actions] [auras] [start] [growth] [large] [editor] [odds]`.
+"""Every benchmark: `python benchmarks/run.py [PART ...]`.
 
 Contenders take turns in one run, and each is scored by its least time.
 """
@@ -8,43 +8,29 @@ import gc
 import os
 import platform
 import re
-import subprocess
 import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
 from pathlib import Path
 from statistics import mean
 
 import auras
+import crowds
+import loading
 from contenders import CONTENDERS, FOLDER, SEED, scripted
+from timing import Row, least
 
 import dweomer
 import odds
 from dweomer.checker.check import check
 from dweomer.checker.loader import Loader
-from dweomer.lsp.workspace import Workspace
 from dweomer.runtime.stream import Stream
 from dweomer.syntax.source import Source
 
-Row = list[str]
-ROUNDS = 15
 WORKLOADS = ["marker", "area", "weigh", "turn", "swap and turn"]
-
-
-def least(calls: Mapping[str, Callable[[], object]], rounds: int = ROUNDS, seconds: float = 0.02) -> dict[str, float]:
-    """The seconds for one call of each."""
-    best = dict.fromkeys(calls, float("inf"))
-    for _ in range(rounds):
-        for name, call in calls.items():
-            repeats, start = max(1, int(seconds / best[name])), time.perf_counter()
-            for _ in range(repeats):
-                call()
-            best[name] = min(best[name], (time.perf_counter() - start) / repeats)
-    return best
 
 
 def require_one_state() -> None:
@@ -81,23 +67,6 @@ def reach() -> Iterator[Row]:
     for title in auras.WORKLOADS:
         times = least({"python": by_hand.calls[title], "script": script.calls[title]}, rounds=100, seconds=0.003)
         yield [title, f"{times['python'] * 1e6:.0f}", f"{times['script'] / times['python']:.2g}"]
-
-
-def start() -> Iterator[Row]:
-    lamp = [sys.executable, "-m", "dweomer", "run", str(Path(__file__).parents[1] / "examples" / "lamp.dw")]
-    with tempfile.TemporaryDirectory() as folder:
-
-        def launch(command: list[str], cache: str | None) -> None:
-            environment = {**os.environ, "XDG_CACHE_HOME": cache or tempfile.mkdtemp(dir=folder)}
-            environment.pop("PYTHONDONTWRITEBYTECODE", None)
-            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
-
-        bare = partial(launch, [sys.executable, "-c", "pass"], folder)
-        warm = least({"bare": bare, "warm": partial(launch, lamp, folder)})
-        cold = least({"cold": partial(launch, lamp, None)}, rounds=3)["cold"]
-    yield ["`dweomer run examples/lamp.dw`", "seconds", "times `python -c pass`"]
-    for name, seconds in (("cache warm", warm["warm"]), ("cache empty", cold)):
-        yield [name, f"{seconds:.2f}", f"{seconds / warm['bare']:.3g}"]
 
 
 def peak_bytes(call: Callable[[], object]) -> int:
@@ -174,24 +143,9 @@ def large() -> Iterator[Row]:
         yield row
 
 
-def editor() -> Iterator[Row]:
-    """What the language server does for one edit, against what `dweomer check` does from cold."""
-    script = (Path(__file__).parents[1] / "effects/nethack/tools/lights/magic_lamp.dw").resolve()
-    workspace, edits = Workspace([]), count()
-
-    def edit() -> None:
-        workspace.set_text(script, f"{script.read_text()}const typed = typo{next(edits)}\n")
-        if len(workspace.unit(script).problems) != 1:
-            sys.exit("the edit was not seen")
-
-    whole = partial(subprocess.check_output, [sys.executable, "-m", "dweomer", "check", script])
-    times = least({"edit": edit, "check": whole}, rounds=5)
-    yield ["in the NetHack ruleset", "seconds", "times `dweomer check`"]
-    yield ["diagnostics after an edit", f"{times['edit']:.2f}", f"{times['edit'] / times['check']:.2f}"]
-
-
 def main() -> None:
-    parts = {"actions": actions, "auras": reach, "start": start, "growth": growth, "large": large, "editor": editor}
+    parts = {"actions": actions, "auras": reach, "map": crowds.searches, "host": crowds.host}
+    parts |= {"start": loading.start, "editor": loading.editor, "growth": growth, "large": large}
     parts |= {"pools": odds.pools, "questions": odds.questions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
