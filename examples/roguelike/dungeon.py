@@ -1,87 +1,119 @@
-"""The game's own map and actors. Nothing here knows about Dweomer."""
+"""The game's own map, log and cursor. Nothing here knows about Dweomer."""
 
 from dataclasses import dataclass, field
+from random import Random
 
 import numpy as np
 import tcod
+from ai import AI, Hunter
+from entities import Entity, Item
+
+Square = tuple[int, int]
 
 MAP = """\
 ##################################################
-#..........#######................################
-#..@..!..).............o..........#######........#
-#..........#######..........?.....#######...T....#
-#....=..~..#######................#######........#
-#####.############....o........o.................#
+#..........#######...............................#
+#..@.!/.?..............o..........#######........#
+#......*...#######..........~.....#######...T....#
+#....[..&..#######................#######........#
+#####.############....o.o......o.................#
 #####.############................#######..!..o..#
 #####.###################.###############........#
 #..........##############.########################
-#..o....(.................########################
-#.....!....#######################################
+#..o....|.................########################
+#.....!..~.#######################################
 ##################################################""".splitlines()
-ACTORS = {"@": ("you", 30, 3), "o": ("orc", 10, 3), "T": ("troll", 28, 6)}
+CREATURES = {"@": ("hero", 30, 3, 1), "o": ("orc", 10, 4, 0), "T": ("troll", 28, 7, 1)}
+"""The name, hit points, power and defence of each."""
 ITEMS = {
     "!": "healing_potion",
     "?": "lightning_scroll",
-    "~": "venom_scroll",
-    "(": "thunder_drum",
-    "=": "ring_of_might",
-    ")": "leeching_dagger",
+    "~": "confusion_scroll",
+    "*": "fireball_scroll",
+    "&": "wolf_whistle",
+    "/": "sword",
+    "[": "chain_mail",
+    "|": "war_banner",
 }
 IS_OPEN = np.array([[glyph != "#" for glyph in row] for row in MAP]).T
 SIGHT = 9
 
 
-@dataclass(eq=False)
-class Actor:
-    name: str
-    glyph: str
-    x: int
-    y: int
-    hp: int
-    max_hp: int
-    power: int
+@dataclass
+class Log:
+    lines: list[tuple[str, str | None]] = field(default_factory=list)
+    """Each has a tone, which decides its colour."""
 
-    @property
-    def is_you(self) -> bool:
-        return self.glyph == "@"
+    def add(self, text: str, tone: str | None = None) -> None:
+        self.lines = [*self.lines[-99:], (str(text), tone and str(tone))]
 
 
 @dataclass
-class Dungeon:
-    actors: list[Actor] = field(default_factory=list)
-    loot: list[tuple[int, int, str]] = field(default_factory=list)
+class Cursor:
+    """For picking a square."""
 
-    def populate(self) -> None:
+    square: Square
+    question: str
+    radius: int = 0
+
+
+class Dungeon:
+    def __init__(self, seed: int | None = None) -> None:
+        self.random = Random(seed)
+        self.log = Log()
+        self.cursor: Cursor | None = None
+        self.entities: list[Entity] = []
+        self.loot: list[tuple[Square, Item]] = []
         for (x, y), _ in np.ndenumerate(IS_OPEN):
             glyph = MAP[y][x]
-            if glyph in ACTORS:
-                name, hp, power = ACTORS[glyph]
-                self.actors.append(Actor(name, glyph, x, y, hp, hp, power))
+            if glyph in CREATURES:
+                name, hp, power, defence = CREATURES[glyph]
+                self.entities.append(Entity(self, name, glyph, hp, power, defence, AI() if glyph == "@" else Hunter()))
+                self.entities[-1].position = x, y
             elif glyph in ITEMS:
-                self.loot.append((x, y, ITEMS[glyph]))
+                self.loot.append(((x, y), Item(ITEMS[glyph], glyph)))
+        self.hero = next(each for each in self.entities if each.is_you)
+        self.hero.is_friend = True
+
+    def new_ally(self, name: str) -> Entity:
+        ally = Entity(self, name, name[0], 1, 0, 0, Hunter())
+        ally.is_friend = True
+        return ally
+
+    def start_aiming(self, question: str, radius: int = 0) -> None:
+        self.cursor = Cursor(self.aim, question, radius)
 
     @property
-    def hero(self) -> Actor:
-        return next(actor for actor in self.actors if actor.is_you)
+    def aim(self) -> Square:
+        """Where the cursor is, or else where it would start: on the nearest foe."""
+        return self.cursor.square if self.cursor else [*self.foes_in_sight(self.hero), self.hero][0].position
 
-    def actor_at(self, x: int, y: int) -> Actor | None:
-        return next((actor for actor in self.actors if (actor.x, actor.y) == (x, y) and actor.hp > 0), None)
+    def entity_at(self, square: Square) -> Entity | None:
+        return next((each for each in self.entities if each.position == square and not each.dead), None)
 
-    def view_from(self, viewer: Actor) -> np.ndarray:
-        return tcod.map.compute_fov(IS_OPEN, (viewer.x, viewer.y), SIGHT)
+    def is_clear(self, square: Square) -> bool:
+        return _is_on_map(square) and bool(IS_OPEN[square]) and not self.entity_at(square)
 
-    def foes_in_sight(self, viewer: Actor) -> list[Actor]:
+    def view_from(self, viewer: Entity) -> np.ndarray:
+        return tcod.map.compute_fov(IS_OPEN, viewer.position, SIGHT)
+
+    def can_see(self, viewer: Entity, square: Square) -> bool:
+        return _is_on_map(square) and bool(self.view_from(viewer)[square])
+
+    def foes_in_sight(self, viewer: Entity) -> list[Entity]:
         """The nearest first."""
         view = self.view_from(viewer)
-        foes = [each for each in self.actors if each.is_you != viewer.is_you and each.hp > 0 and view[each.x, each.y]]
-        return sorted(foes, key=lambda foe: abs(foe.x - viewer.x) + abs(foe.y - viewer.y))
+        foes = [each for each in self.entities if each.is_friend != viewer.is_friend and not each.dead]
+        seen = [foe for foe in foes if view[foe.position]]
+        return sorted(seen, key=lambda foe: abs(foe.x - viewer.x) + abs(foe.y - viewer.y))
 
-    def step_towards(self, mover: Actor, goal: Actor) -> tuple[int, int]:
-        (_, (x, y), *_) = tcod.path.path2d(
-            IS_OPEN.astype(int),
-            start_points=[(mover.x, mover.y)],
-            end_points=[(goal.x, goal.y)],
-            cardinal=1,
-            diagonal=0,
-        )
+    def step_towards(self, mover: Entity, goal: Entity) -> Square:
+        cost = IS_OPEN.astype(int)
+        path = tcod.path.path2d(cost, start_points=[mover.position], end_points=[goal.position], cardinal=1, diagonal=0)
+        x, y = path[min(1, len(path) - 1)]
         return int(x), int(y)
+
+
+def _is_on_map(square: Square) -> bool:
+    x, y = square
+    return 0 <= x < len(MAP[0]) and 0 <= y < len(MAP)
