@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import duels
 
+import dweomer
 from dweomer.checker.loader import Loader
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.syntax.source import Source
@@ -150,3 +151,37 @@ def questions() -> Iterator[list[str]]:
     for title, run in best.items():
         method = "" if title in peers else json.loads(run.printed)["method"]
         yield [title, method, f"{run.seconds:.2f}", f"{run.seconds / unit:.2f}", f"{run.megabytes:.0f}"]
+
+
+LAMP = """use nethack
+{vary}
+let lamp = give(magic_lamp(curse=blessed))
+answer magic_marker
+while lamp is magic_lamp: rub(lamp)
+observe wished = carried(magic_marker) == 1
+"""
+SWEPT_VALUES = 100
+
+
+def sweep() -> Iterator[list[str]]:
+    """In one process, with no executor. The sweep's time includes checking the ruleset, and the solves' does not."""
+    warm = Analysis.of(Loader().load_text(Source("lamp.dw", LAMP.format(vary=""))))
+    expected = warm.odds((), Method()).chances()
+    swept = LAMP.format(vary=f"vary const magic_lamp.weight in 1..{SWEPT_VALUES}")
+    solves = []
+    sweeps = []
+    for _ in range(2):
+        gc.collect()
+        start = time.process_time()
+        for _ in range(SWEPT_VALUES):
+            warm.odds((), Method())
+        middle = time.process_time()
+        cases = dweomer.scenario_odds(source=swept)
+        solves.append(middle - start)
+        sweeps.append(time.process_time() - middle)
+        if [odds.chances() for odds in cases] != [expected] * SWEPT_VALUES:
+            sys.exit("the lamp's weight changed the odds of a wish")
+    yield ["rubbing a magic lamp", "seconds", "ratio"]
+    yield [f"{SWEPT_VALUES} solves, in a warm process", f"{min(solves):.1f}", "1.00"]
+    ratio = min(sweeps) / min(solves)
+    yield [f"a sweep of {SWEPT_VALUES} values of a constant", f"{min(sweeps):.1f}", f"{ratio:.2f}"]

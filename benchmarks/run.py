@@ -146,7 +146,7 @@ def large() -> Iterator[Row]:
 def main() -> None:
     parts = {"actions": actions, "auras": reach, "map": crowds.searches, "host": crowds.host}
     parts |= {"start": loading.start, "editor": loading.editor, "growth": growth, "large": large}
-    parts |= {"pools": odds.pools, "questions": odds.questions}
+    parts |= {"pools": odds.pools, "questions": odds.questions, "sweep": odds.sweep}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     chosen = parser.parse_args().parts or list(parts)

@@ -50,8 +50,18 @@ class _CallSummary(NamedTuple):
     """Of the world."""
 
 
+class _Origin:
+    """States are told from the world as it was at one moment. This is all that holds only for that moment."""
+
+    def __init__(self, machine: Recorder) -> None:
+        self.states = States(machine)
+        self.summaries = Summaries(machine, self.states)
+        self.calls: dict[Activation, Memo[_CallSummary]] = {}
+        self.renumbering = cache(partial(Renumbering, machine, self.states, twins=None))
+
+
 class Solver(Recorder):
-    summaries: Summaries
+    _origin: _Origin
 
     def __init__(self, search: Search) -> None:
         super().__init__(search)
@@ -60,10 +70,15 @@ class Solver(Recorder):
     def begin(self) -> None:
         """States are told from the world as it is now."""
         self.may_renumber = True
-        self.states = States(self)
-        self.summaries = Summaries(self)
-        self._calls: dict[Activation, Memo[_CallSummary]] = {}
-        self._renumbering = cache(partial(Renumbering, self, self.states, twins=None))
+        self._use(_Origin(self))
+
+    def _use(self, origin: _Origin) -> None:
+        self._origin = origin
+        self.states = origin.states  # the layers below read it too
+
+    @property
+    def summaries(self) -> Summaries:
+        return self._origin.summaries
 
     # Calls
 
@@ -96,7 +111,7 @@ class Solver(Recorder):
         for slot, argument in enumerate(arguments):
             start = self.summaries.with_local(start, activation, slot, argument)
         start &= activation.sites[0].keep
-        memo = self._calls.setdefault(activation, Memo())
+        memo = self._origin.calls.setdefault(activation, Memo())
         summary = memo.find(start)
         if summary is None:
             summary, footprint = self._solve(activation, start)
@@ -120,7 +135,7 @@ class Solver(Recorder):
         self._under_way[key] += 1
         self.budget.run(0)
         try:
-            flow = Flow(self.summaries, self._renumbering(states.get(start, states.made)))
+            flow = Flow(self.summaries, self._origin.renumbering(states.get(start, states.made)))
             with stack_for_a_call():
                 ends = flow.run(activation, start)
         finally:
@@ -184,20 +199,20 @@ class Solver(Recorder):
     def _never_ends(self, loop: core.While, frame: Frame) -> bool:
         graph = lower(frame.chain[0], [evolve(loop, may_roll=True)], self.facts, self.search.options(frame.chain[0]))
         values = {slot: frame.slots[slot] for slot in graph.steps[0].live}
-        outer = {name: vars(self).get(name) for name in ("states", "summaries", "_calls", "_renumbering")}
+        outer = getattr(self, "_origin", None)  # there is none before the first roll
         self.begin()
         try:
             activation = Activation(graph, Context(frame.chain, 0, self.depth + 1, self.in_action, False), self.states)
             start = 0
             for slot, value in values.items():
                 start = self.summaries.with_local(start, activation, slot, value)
-            flow = Flow(self.summaries, self._renumbering(self.states.made_at_base))
+            flow = Flow(self.summaries, self._origin.renumbering(self.states.made_at_base))
             repeats = flow.repeats(activation.sites[0], start, _PROBE_PASSES)
             self.reads.update(cell for each in flow.footprints for cell in each.cells if cell[0] in self.owners)
             return repeats
         finally:
             self.states.move_to(0)
-            vars(self).update(outer)
+            self._use(outer or self._origin)
 
 
 def _is_plain_total(value: Value) -> bool:

@@ -128,9 +128,9 @@ class Summary:
 
 
 class Summaries:
-    def __init__(self, machine: Recorder) -> None:
+    def __init__(self, machine: Recorder, states: States) -> None:
         self.machine = machine
-        self.states = machine.states
+        self.states = states
         self._activations: dict[Context, Activation] = {}
 
     def activation(self, context: Context) -> Activation:
