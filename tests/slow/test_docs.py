@@ -3,7 +3,7 @@
 A `dweomer` fence is a whole file: it must pass the checker, its tests must pass, and its scenario must play. With
 `<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. So is a `csv`
 fence. In a `console` fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...`
-stands for any lines. A `python` fence is a whole program, which must not fail. A `dweomer-repl` fence is typed
+stands for any lines. A `python` fence is a whole program, which must type-check and not fail. A `dweomer-repl` fence is typed
 into the REPL that the last `<!-- repl: RULESET... -->` started, with seed 1. A `dweomer odds` fence is worked out
 when the site is built.
 """
@@ -98,6 +98,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
             subprocess.run([sys.executable, "-c", text], check=True, stdin=subprocess.DEVNULL)
         elif language != "text":
             run_transcript(text)
+
+
+def test_python_programs_type_check(tmp_path):
+    for page in PAGES:
+        programs = [text for _, language, text in FENCE.findall(page.read_text("utf-8")) if language == "python"]
+        for number, text in enumerate(programs, 1):
+            (tmp_path / f"{page.stem.replace('-', '_')}_{number}.py").write_text(text, encoding="utf-8")
+    command = [sys.executable, "-m", "mypy", "--strict", tmp_path]
+    checked = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
+    assert checked.returncode == 0, checked.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_id)
