@@ -87,7 +87,7 @@ def page(tab, address):
 
 
 def type_script(page, text):
-    page.locator(".cm-content").click()
+    page.locator(".cm-content").focus()
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text(text)
 
@@ -123,10 +123,21 @@ def test_a_mistake_is_marked_in_place_until_it_is_mended(page):
     expect(page.locator(".cm-lintRange-error")).to_have_text("fase")
     expect(page.locator("#problems")).to_contain_text("did you mean `face`?")
     expect(press(page, "Run")).to_contain_text("error[unknown-name]")
+    type_script(page, "use nowhere\n")
+    expect(page.locator("#problems")).to_contain_text("there is no library or ruleset called `nowhere`")
     type_script(page, "observe x = 9007199254740993\n")
     expect(page.locator("#verdict")).to_have_text("No mistakes found")
     expect(page.locator(".cm-lintRange-error")).to_have_count(0)
     expect(press(page, "Run")).to_contain_text("x = 9007199254740993")
+
+
+def test_names_are_explained_and_completed(page):
+    type_script(page, "use sandbox\nheal(hero, 1)\n")
+    expect(page.locator("#verdict")).to_have_text("No mistakes found")
+    page.locator(".cm-line span", has_text="heal").hover()
+    expect(page.locator(".signature")).to_contain_text("def heal(patient: Creature, amount: Int)")
+    page.keyboard.type("hero.max_")
+    expect(page.get_by_role("option", name="max_hp")).to_be_visible()
 
 
 def test_odds_and_a_run_equal_those_of_the_command_line(page, cli):

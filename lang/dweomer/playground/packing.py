@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import marshal
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,6 +21,11 @@ _UNCHECKED = (1).to_bytes(4, "little") + bytes(8)
 """In the header of a .pyc: it is not to be compared with its source."""
 _HASHED = ("dweomer/syntax/", "dweomer/support/")
 """The parser's prepared tables are named for the source in these folders, so they must keep it."""
+_NEVER_NEEDED = re.compile(
+    r"(_pyrepl|_pydecimal|_pydatetime|_pyio|ctypes|dbm|doctest|ftplib|html/parser|http|imaplib|mailbox|multiprocessing"
+    r"|optparse|pdb|pickletools|pydoc\w*|smtplib|sqlite3|tarfile|unittest|wsgiref|xml|xmlrpc|zoneinfo)\b"
+)
+"""Large parts of Python's library, which are left out to keep the download small, unless a session loads them."""
 
 
 def pack(app: Path, app_zip: Path, standard_zip: Path) -> None:
@@ -52,11 +58,11 @@ def _write(target: Path, home: Path, files: Iterable[tuple[str, bytes]]) -> None
     loaded = {str(getattr(module, "__file__", "")) for module in [*sys.modules.values()]}
     with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=9) as archive:
         for name, contents in files:
-            if name.endswith(".py") and str(home / name) in loaded:
+            is_loaded = name.endswith(".py") and str(home / name) in loaded
+            keeps_source = name.startswith(_HASHED) or not (is_loaded or _NEVER_NEEDED.match(name))
+            if keeps_source:
+                archive.writestr(name, contents)
+            if is_loaded:
                 code = compile(contents, home / name, "exec", dont_inherit=True, optimize=2)
-                bytecode = importlib.util.MAGIC_NUMBER + _UNCHECKED + marshal.dumps(code)
-                if not name.startswith(_HASHED):
-                    archive.writestr(f"{name}c", bytecode)
-                    continue
-                archive.writestr(importlib.util.cache_from_source(name), bytecode)
-            archive.writestr(name, contents)
+                place = importlib.util.cache_from_source(name) if keeps_source else f"{name}c"
+                archive.writestr(place, importlib.util.MAGIC_NUMBER + _UNCHECKED + marshal.dumps(code))

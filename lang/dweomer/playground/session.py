@@ -28,6 +28,7 @@ class Session:
 
     def __init__(self, folder: Path, rulesets: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        rulesets.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
         self._folder = folder.resolve()
         self._rulesets = rulesets
