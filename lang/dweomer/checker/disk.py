@@ -83,6 +83,11 @@ class Disk:
         return Path(folder) if folder else None
 
 
+def without_text_of(script: Path, answers: Answers) -> Answers:
+    edited = "read", portable(os.path.realpath(script))
+    return {asked: answer for asked, answer in answers.items() if asked != edited}
+
+
 def still_hold(answers: Answers) -> bool:
     try:
         return all(_digest(_QUESTIONS[question](local(subject))) == was for (question, subject), was in answers.items())

@@ -100,8 +100,14 @@ class Loader:
         self._loading: list[Package] = []
         self._moddable: list[Path] = []
         self._parsed: dict[Path, tuple[Parsed, tuple[Diagnostic, ...]]] = {}
+        self._earlier: dict[str, Parsed] = {}
         self._prelude = Package("prelude")
         self._prelude.files.append(File(self._prelude, PRELUDE.name, self._read(PRELUDE)[0]))
+
+    def reuse_trees(self, package: Package) -> None:
+        """Wherever a file still has the text that it had in this package, take its tree from there."""
+        trees = (file.parsed for each in package.in_order() for file in each.files)
+        self._earlier = {tree.module.span.source.path: tree for tree in trees}
 
     def units(self, path: Path) -> list[Package]:
         """Everything at a path that is checked by itself: rulesets, scenarios and test files."""
@@ -239,7 +245,10 @@ class Loader:
     def _read(self, script: Path) -> tuple[Parsed, tuple[Diagnostic, ...]]:
         if script not in self._parsed:
             shown = os.path.relpath(script) if script.is_relative_to(Path.cwd()) else portable(str(script))
-            self._parsed[script] = _parse(shown, self.disk.read(script), self.disk.is_unsaved(script))
+            data = self.disk.read(script)
+            tree = self._earlier.get(shown)
+            is_same = tree and tree.module.span.source.text.encode(errors="surrogatepass") == data
+            self._parsed[script] = (tree, ()) if tree and is_same else _parse(shown, data, self.disk.is_unsaved(script))
         return self._parsed[script]
 
     def _library_around(self, script: Path) -> Path | None:

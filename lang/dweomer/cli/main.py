@@ -76,7 +76,8 @@ def _expanded(argument: str) -> list[str]:
 
 def script() -> int:
     """Run `main` as the whole process. Loaded scripts last until the end, so garbage collection is made rare."""
-    gc.set_threshold(100_000)
+    mostly_loads = sys.argv[1:2] in (["run"], ["check"])
+    gc.set_threshold(2_000_000 if mostly_loads else 100_000)
     status = main()
     gc.freeze()
     return status

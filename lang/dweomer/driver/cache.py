@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dweomer.checker.disk import Answers, still_hold
+from dweomer.checker.disk import Answers, still_hold, without_text_of
 from dweomer.driver.build import Build
 from dweomer.support.entries import drop_old_entries, entry_name, read_entry, write_entry
 from dweomer.support.system import FROZEN_VERSION, PACKAGE, cache_folder, collector_paused, portable
@@ -35,6 +35,7 @@ class _Entry(NamedTuple):
 
 class _Base(NamedTuple):
     build: Build
+    libraries: str
     mark: bytes
 
 
@@ -52,9 +53,13 @@ def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool, mods:
     loader = Loader(search_path)
     libraries = Libraries()
     with collector_paused(), suppress(_TooDeep):
+        base = _read_base(old.libraries) if old and still_hold(without_text_of(file, old.answers)) else None
+        if base:
+            loader.reuse_trees(base.build.checked().package)
         package = loader.with_mods(loader.load(file), mods)
         key = fingerprint(package) if leaves_libraries_alone(package) else ""
-        base = _read_base(key) if key else None
+        if not (base and base.libraries == key):
+            base = _read_base(key)
         if base:
             libraries.keep(base.build)
         build = libraries.build(package)
@@ -165,8 +170,8 @@ def _unpacked(entry: _Entry) -> Build | None:
 
 
 def _read_base(libraries: str) -> _Base | None:
-    entry = _read(_path_for(libraries))
-    return entry and _Base(Build.unpack(entry.packed), entry.mark)
+    entry = _read(_path_for(libraries)) if libraries else None
+    return entry and _Base(Build.unpack(entry.packed), libraries, entry.mark)
 
 
 def _write_base(libraries: str, build: Build) -> _Base:
@@ -174,4 +179,4 @@ def _write_base(libraries: str, build: Build) -> _Base:
     mark = os.urandom(16)
     if path := _path_for(libraries):
         _write(path, _Entry({}, _pack(build, with_checker=True), libraries, mark))
-    return _Base(build, mark)
+    return _Base(build, libraries, mark)

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import wraps
-from traceback import walk_tb
 from typing import ParamSpec, TypeVar
 
 MOST_FRAMES = 4_000 if sys.platform == "emscripten" else 50_000
@@ -113,5 +112,7 @@ def retried_with_more_stack(work: Callable[_P, _T]) -> Callable[_P, _T]:
 
 def came_from_host(error: RecursionError) -> bool:
     """Whether it has passed through code that is neither Dweomer's nor Python's, such as a host's callback."""
+    from traceback import walk_tb
+
     packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in walk_tb(error.__traceback__))
     return any(package != "dweomer" and package not in sys.stdlib_module_names for package in packages)

@@ -1,4 +1,7 @@
-"""The syntax tree. Every node is frozen and has a span; two trees are equal when only their spans differ."""
+"""The syntax tree. Every node is frozen and has a span; two trees are equal when only their spans differ.
+
+Nodes have no slots, because trees are stored, and pickle is much quicker without them.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from attrs import field, fields, frozen
 from dweomer.syntax.source import Span
 
 
-@frozen
+@frozen(slots=False)
 class Node:
     span: Span = field(eq=False, repr=False)
 
@@ -30,54 +33,54 @@ def walk(*roots: object) -> Iterator[Node]:
 # Expressions
 
 
-@frozen
+@frozen(slots=False)
 class Expr(Node):
     pass
 
 
-@frozen
+@frozen(slots=False)
 class Name(Expr):
     text: str
 
 
-@frozen
+@frozen(slots=False)
 class Literal(Expr):
     """`3`, `1.5`, `13.5%`, `true`, `none`"""
 
     value: int | Fraction | bool | None
 
 
-@frozen
+@frozen(slots=False)
 class Dice(Expr):
     """`2d6`, `d%`, `4d6kh3`, `1d6!`. A word such as `d20` is a Name, since it may have been declared."""
 
     text: str
 
 
-@frozen
+@frozen(slots=False)
 class Text(Expr):
     """`"hp {x}"`"""
 
     parts: tuple[str | Expr, ...]
 
 
-@frozen
+@frozen(slots=False)
 class ListLiteral(Expr):
     items: tuple[Expr, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Pair(Node):
     key: Expr
     value: Expr
 
 
-@frozen
+@frozen(slots=False)
 class MapLiteral(Expr):
     pairs: tuple[Pair, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Clause(Node):
     """`for name in source`, or `if source` when there is no name"""
 
@@ -85,26 +88,26 @@ class Clause(Node):
     source: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Comprehension(Expr):
     element: Expr | Pair
     clauses: tuple[Clause, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Unary(Expr):
     operator: str
     operand: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Binary(Expr):
     left: Expr
     operator: str
     right: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Compare(Expr):
     """`a < b <= c`"""
 
@@ -112,39 +115,39 @@ class Compare(Expr):
     operators: tuple[str, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Is(Expr):
     subject: Expr
     negated: bool
     pattern: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Conditional(Expr):
     then: Expr
     condition: Expr
     otherwise: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Attribute(Expr):
     owner: Expr
     name: Name
 
 
-@frozen
+@frozen(slots=False)
 class Index(Expr):
     owner: Expr
     key: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Argument(Node):
     name: Name | None
     value: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Call(Expr):
     callee: Expr
     arguments: tuple[Argument, ...]
@@ -153,12 +156,12 @@ class Call(Expr):
 # Types
 
 
-@frozen
+@frozen(slots=False)
 class TypeExpr(Node):
     pass
 
 
-@frozen
+@frozen(slots=False)
 class NamedType(TypeExpr):
     """`Int`, `Map[Text, Int]`"""
 
@@ -166,12 +169,12 @@ class NamedType(TypeExpr):
     arguments: tuple[TypeExpr, ...]
 
 
-@frozen
+@frozen(slots=False)
 class OptionalType(TypeExpr):
     inner: TypeExpr
 
 
-@frozen
+@frozen(slots=False)
 class LikeType(TypeExpr):
     """`like thing`"""
 
@@ -181,7 +184,7 @@ class LikeType(TypeExpr):
 # Statements
 
 
-@frozen
+@frozen(slots=False)
 class Statement(Node):
     pass
 
@@ -189,21 +192,21 @@ class Statement(Node):
 Block = tuple[Statement, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Let(Statement):
     name: Name
     annotation: TypeExpr | None
     value: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Assign(Statement):
     target: Expr
     operator: str
     value: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Modify(Statement):
     """`x at least 3`, or `x += 2 as tag`, which only a `while` block can hold"""
 
@@ -213,30 +216,30 @@ class Modify(Statement):
     tag: Expr | None
 
 
-@frozen
+@frozen(slots=False)
 class Become(Statement):
     subject: Expr
     kind: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Evaluate(Statement):
     value: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Return(Statement):
     value: Expr | None
 
 
-@frozen
+@frozen(slots=False)
 class Jump(Statement):
     """`break`, `continue`, `pass`, `halt` or `prevent`"""
 
     word: str
 
 
-@frozen
+@frozen(slots=False)
 class Say(Statement):
     """`say` or `refuse`"""
 
@@ -245,17 +248,17 @@ class Say(Statement):
     refuses: bool = False
 
 
-@frozen
+@frozen(slots=False)
 class Fail(Statement):
     text: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Answer(Statement):
     values: tuple[Expr, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Observe(Statement):
     name: Name
     value: Expr
@@ -263,13 +266,13 @@ class Observe(Statement):
     """Whether it stands for the bare expression that ends some typed code. Dice in it are then rolled."""
 
 
-@frozen
+@frozen(slots=False)
 class Vary(Statement):
     name: Name
     values: Expr
 
 
-@frozen
+@frozen(slots=False)
 class VaryConstant(Statement):
     """`vary const price in 1..9`, `vary const axe.weight in [3, 4]`"""
 
@@ -277,12 +280,12 @@ class VaryConstant(Statement):
     values: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Given(Statement):
     condition: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Measure(Node):
     """`with odds 80%`, `with mean 7/2 within 1/10`"""
 
@@ -291,38 +294,38 @@ class Measure(Node):
     tolerance: Expr | None
 
 
-@frozen
+@frozen(slots=False)
 class Expect(Statement):
     value: Expr
     measure: Measure | None
 
 
-@frozen
+@frozen(slots=False)
 class Branch(Node):
     condition: Expr
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class If(Statement):
     branches: tuple[Branch, ...]
     otherwise: Block | None
 
 
-@frozen
+@frozen(slots=False)
 class While(Statement):
     condition: Expr
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class For(Statement):
     name: Name
     source: Expr
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Arm(Node):
     """One way through a `match` or `choose`. An `else` has no heads."""
 
@@ -330,13 +333,13 @@ class Arm(Node):
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Match(Statement):
     subject: Expr
     arms: tuple[Arm, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Choose(Statement):
     arms: tuple[Arm, ...]
 
@@ -344,25 +347,25 @@ class Choose(Statement):
 # Declarations, and the members of types and kinds
 
 
-@frozen
+@frozen(slots=False)
 class Declaration(Node):
     pass
 
 
-@frozen
+@frozen(slots=False)
 class Named(Declaration):
     name: Name
     doc: str = field(default="", kw_only=True)
 
 
-@frozen
+@frozen(slots=False)
 class Parameter(Node):
     name: Name
     annotation: TypeExpr | None
     default: Expr | None
 
 
-@frozen
+@frozen(slots=False)
 class Value(Named):
     """`const`, `var` or `stat`"""
 
@@ -371,7 +374,7 @@ class Value(Named):
     initial: Expr | None
 
 
-@frozen
+@frozen(slots=False)
 class Function(Named):
     """`def f(x: Int) -> Int:`. With no parameter list it is a computed field."""
 
@@ -383,7 +386,7 @@ class Function(Named):
     is_extern: bool = False
 
 
-@frozen
+@frozen(slots=False)
 class Event(Named):
     parameters: tuple[Parameter, ...]
     result: TypeExpr | None
@@ -391,14 +394,14 @@ class Event(Named):
     receiver: Name
 
 
-@frozen
+@frozen(slots=False)
 class Setting(Named):
     """`cost: 50`"""
 
     value: Expr
 
 
-@frozen
+@frozen(slots=False)
 class Extern(Named):
     """One field of `extern hp, mana: Int`"""
 
@@ -406,13 +409,13 @@ class Extern(Named):
     """What it declares, if it has a type or a default and the field is new."""
 
 
-@frozen
+@frozen(slots=False)
 class Setter(Named):
     parameter: Name
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Handler(Named):
     """`on damage(amount):`"""
 
@@ -420,7 +423,7 @@ class Handler(Named):
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Reaction(Named):
     """`last before holder.damage(amount) if self.worn:`"""
 
@@ -434,7 +437,7 @@ class Reaction(Named):
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Modifier(Named):
     """One line of a `while` block, such as `holder.might += 2`"""
 
@@ -447,7 +450,7 @@ class Modifier(Named):
     """The `while`, and then each `if`, `for` and `let` that it stands under."""
 
 
-@frozen
+@frozen(slots=False)
 class TimerRule(Node):
     """`at 50, 25:`, or `every turn:` when there are no marks"""
 
@@ -455,14 +458,14 @@ class TimerRule(Node):
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Timer(Named):
     initial: Expr | None
     condition: Expr | None
     rules: tuple[TimerRule, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Entity(Named):
     """`type` or `kind`"""
 
@@ -471,24 +474,24 @@ class Entity(Named):
     members: tuple[Named, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Enum(Named):
     members: tuple[Name, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Record(Named):
     fields: tuple[Parameter, ...]
 
 
-@frozen
+@frozen(slots=False)
 class SheetPath(Node):
     """`from "prices.csv"`"""
 
     path: str
 
 
-@frozen
+@frozen(slots=False)
 class Cell(Expr):
     """One cell of a spreadsheet. What its text means depends on the type that is wanted of it."""
 
@@ -501,12 +504,12 @@ class Cell(Expr):
     """Whether its sheet may write 1.5 as `1,5`, and so 1500 as `1.500`."""
 
 
-@frozen
+@frozen(slots=False)
 class Row(Node):
     cells: tuple[Expr | None, ...]
 
 
-@frozen
+@frozen(slots=False)
 class TableTypes(Node):
     """`Result by Quality` for chances, `Step for Direction` for look-up"""
 
@@ -515,14 +518,14 @@ class TableTypes(Node):
     key: TypeExpr
 
 
-@frozen
+@frozen(slots=False)
 class Table(Named):
     types: TableTypes | None
     rows: tuple[Row, ...]
     sheet: SheetPath | None = None
 
 
-@frozen
+@frozen(slots=False)
 class Kinds(Declaration):
     parents: tuple[Name, ...]
     rows: tuple[Row, ...]
@@ -530,7 +533,7 @@ class Kinds(Declaration):
     sheet: SheetPath | None = None
 
 
-@frozen
+@frozen(slots=False)
 class Overlay(Declaration):
     """`extend` or `patch`"""
 
@@ -538,7 +541,7 @@ class Overlay(Declaration):
     change: Named | Kinds
 
 
-@frozen
+@frozen(slots=False)
 class Renamed(Declaration):
     """`renamed old -> new`, or `renamed Owner.old -> new`"""
 
@@ -547,7 +550,7 @@ class Renamed(Declaration):
     new: Name
 
 
-@frozen
+@frozen(slots=False)
 class RenamedPath(Declaration):
     """`renamed "old.dw" -> "new.dw"`, for a file or a folder"""
 
@@ -555,18 +558,18 @@ class RenamedPath(Declaration):
     new: str
 
 
-@frozen
+@frozen(slots=False)
 class Use(Declaration):
     names: tuple[Name, ...]
 
 
-@frozen
+@frozen(slots=False)
 class Test(Declaration):
     title: str
     body: Block
 
 
-@frozen
+@frozen(slots=False)
 class Module(Node):
     doc: str
     declarations: tuple[Declaration, ...]
