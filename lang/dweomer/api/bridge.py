@@ -27,7 +27,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.operations import OPERATIONS
-from dweomer.runtime.values import HOST, Cells, Draft, Entity, Map, Record, Value, frozen, reachable
+from dweomer.runtime.values import HOST, Draft, Entity, Map, Record, Value, frozen, reachable
 from dweomer.runtime.world import ENTITIES_MADE
 
 _FINEST_FRACTION = 1_000_000
@@ -60,6 +60,7 @@ class Bridge(Environment):
         """Those that the current action has emitted, each with the length that the journal had then."""
         self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
         """Those that the host has called, with the types of their parameters."""
+        self.fetch = self.objects.fetch  # type: ignore[method-assign]
         machine.environment = self
 
     def attach_copy(self, solver: Machine) -> None:
@@ -263,9 +264,6 @@ class Bridge(Environment):
     def meet(self, entity: Entity) -> None:
         if not self._is_eager:
             self.machine.world.put(entity.cells, BORN, True)
-
-    def fetch(self, cells: Cells, key: str) -> None:
-        self.objects.fetch(cells, key)
 
     def is_bound(self, name: str) -> bool:
         return name in self.bindings.questions

@@ -223,7 +223,8 @@ class Game:
             what, values = call_as_code(self._session, what, arguments, values)
         elif arguments:
             raise LookupError(f"the scripts have no function called `{what}`")
-        with self._session.estimating():
+        self._session.catch_up()
+        with self._session.bridge.writes.estimating():
             return game_odds(self._session, f"{what}\n{observe}", values, samples)
 
     def why(self, entity: object, stat: str) -> list[Share]:
@@ -241,6 +242,8 @@ class Game:
         session = self._session
         if isinstance(which, Entity):
             return session.bridge.handle(session.bridge.entity_of(which))
+        if not session.bridge.bindings.has_lists and (known := session.bridge.objects.find(which)):
+            return session.bridge.handle(known)
         which = from_numpy(which)
         if isinstance(which, int) and not session.bridge.bindings.of(which):
             return session.bridge.handle(session.bridge.find(which))

@@ -58,7 +58,8 @@ class HostObjects:
 
     def find(self, host: object) -> Entity | None:
         """The entity of an object that the game has already met."""
-        return self.machine.cells.get((HOST, self.bindings.identity(host)))
+        identity = self.bindings.identity(host) if self.bindings.has_keys else id(host)
+        return self.machine.cells.get((HOST, identity))
 
     def entities(self) -> list[Entity]:
         return [entity for key, entity in self.machine.cells.items() if type(key) is tuple and key[0] == HOST]
@@ -115,21 +116,21 @@ class HostObjects:
     # Fields
 
     def fetch(self, cells: Cells, key: str) -> None:
-        if key in cells[HOST].attributes:
-            value = self.read(cells, key)
+        link = cells[HOST]
+        if key in link.attributes:
+            value = self.converted(cells, key, link.attributes[key].get(link.host))
             if not self.is_eager:
                 self.fetched.append((cells, key, value))
             cells[key] = value
 
-    def read(self, cells: Cells, key: str) -> Value:
-        """The value that the host has now."""
-        link = cells[HOST]
-        attribute = link.attributes[key]
-        given = attribute.get(link.host)
+    def converted(self, cells: Cells, key: str, given: object) -> Value:
+        """The script's value for what the host has in a field."""
+        kind = cells[KIND]
         try:
-            return self._to_script(given, cells[KIND].fields[key].type)
+            return self._to_script(given, kind.fields[key].type)
         except Mismatch as error:
-            raise HostError(f"{attribute.title} does not suit {cells[KIND]}.{attribute_name(key)}: {error}") from None
+            title = cells[HOST].attributes[key].title
+            raise HostError(f"{title} does not suit {kind}.{attribute_name(key)}: {error}") from None
 
     def fetch_all(self, entity: Entity) -> None:
         """A field that the object lacks is left out. The error comes if a script reads it."""

@@ -4,7 +4,7 @@ Each edit logs its own inverse before it starts. Applying a log from its end tak
 """
 
 from collections.abc import Callable, Iterator, MutableSequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -77,6 +77,16 @@ class HostWrites:
 
     # Writing through
 
+    @contextmanager
+    def estimating(self) -> Iterator[None]:
+        """For working out odds, during which a write lasts only for one question."""
+        was_estimating = self.is_estimating
+        try:
+            self.is_estimating = True
+            yield
+        finally:
+            self.is_estimating = was_estimating
+
     def ask(self, question: Callable[[], Value]) -> Value:
         """Runs one of the host's functions, with its objects as the script has left them so far."""
         objects = self._objects
@@ -105,7 +115,7 @@ class HostWrites:
             for key, attribute in link.attributes.items():
                 old = ABSENT
                 with suppress(Exception):  # the object lacks it, so no script has read it
-                    old = objects.read(entity.cells, key)
+                    old = objects.converted(entity.cells, key, attribute.get(link.host))
                 if old is not ABSENT and (new := self._machine.load(entity.cells, key)) != old:
                     yield SetAttribute(attribute, link.host, self._to_python(new))
             if link.holds:

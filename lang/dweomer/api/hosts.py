@@ -156,6 +156,7 @@ class Bindings:
         for name in names.needs_host:
             if bind and name not in self.questions:
                 raise HostError(f"nothing is bound to `extern def {name}`, and it has no body to stand in")
+        self.has_keys = any(binding.bind.key for binding in self.classes.values())
         self.has_lists = any(binding.holds for binding in self.classes.values())
 
     def _add(self, binding: Binding, program: Program) -> None:

@@ -12,7 +12,8 @@ from typing import Any
 from dweomer.api.game import Game, Objects, named_objects
 from dweomer.api.moving import Places, Whereabouts, followed, whereabouts
 from dweomer.api.scripts import Declarations, Scripts
-from dweomer.api.session import Options, Session
+from dweomer.api.session import Session
+from dweomer.api.session_parts import Options
 from dweomer.api.snapshots import load_snapshot
 from dweomer.api.values import Name, category_called, from_numpy
 from dweomer.ir.program import Sort

@@ -5,10 +5,10 @@ handler can put things right from any point in it. tests/slow/test_interrupts.py
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import takewhile
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 from weakref import WeakSet, ref
 
 from dweomer.api import values as public
@@ -19,16 +19,15 @@ from dweomer.api.replay import NOT_STARTED, Asked, Progress, ReplayBridge, Suspe
 from dweomer.api.requests import Request, RequestFields, call_verb
 from dweomer.api.results import Result
 from dweomer.api.scripts import Prepared, Scripts, parse_code
+from dweomer.api.session_parts import CarriedOver, HasScripts, Options  # old pickles look for `Options` here
 from dweomer.api.values import BORN
 from dweomer.ir.types import Type
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import Fault
-from dweomer.runtime.limits import Limits
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.scenarios import observations
 from dweomer.runtime.values import Cells, Entity, Value
 from dweomer.runtime.world import MESSAGE_COUNT, Journal, without_repeats
-from dweomer.saves.files import Json
 from dweomer.syntax.diagnostics import ScriptError
 
 RECENT_MESSAGES = 200
@@ -38,33 +37,6 @@ _LONG_ACTION = 5000
 
 UndoStep = tuple[Journal, int, WriteLog]
 """What one action changed: the world, the dice (as their position before it), and the host's objects."""
-
-
-class Options(NamedTuple):
-    bind: Mapping[str, object]
-    limits: Limits
-    undo_depth: int | None
-    interpret: bool
-    write_through: bool = False
-    on_event: Callable[[Any], object] | None = None
-
-
-class CarriedOver(NamedTuple):
-    """What a restored game cannot use, but must put in its next save. Fields are set aside in their owners' cells."""
-
-    manifest: Json = None
-    variables: Mapping[str, Json] = {}
-    """The names given by `let` that do not fit the rules."""
-    mentioned: Sequence[Entity] = ()
-    """The entities in those."""
-    with_suspended_timers: Sequence[Entity] = ()
-    with_suspended_reach: Sequence[Entity] = ()
-
-
-class HasScripts(Protocol):
-    """A `Rules`. A session keeps it only to hand it back and to pickle it."""
-
-    _scripts: Scripts
 
 
 class Session:
@@ -82,6 +54,9 @@ class Session:
         """Whether a script is running. A host's function that it calls must not start another action."""
         self._is_handing_over = False
         """Whether the host's objects are being brought up to date, so that its lists may still be behind."""
+        self._has_host = bool(options.bind or options.on_event)
+        self._long_action = options.limits.steps - _LONG_ACTION
+        """An action that leaves fewer steps than this is long."""
         self._suspended: Waiting | None = None
         """Where the last action to meet a prompt stopped, even in a dry run."""
         self._last_result: ref[Result] | None = None
@@ -161,24 +136,46 @@ class Session:
         self.freeze_last_result()
         machine.renew_limits()
         cursor = machine.dice.tell()
-        # Meeting a host's object between actions changes the game, so it is undone with the action before.
-        earlier_changes = self.history[-1][0] if self.history else []
-        length = len(earlier_changes)
         try:
             if bridge.bindings.has_lists and follow_lists and not self._is_handing_over:
-                bridge.objects.follow_lists()
+                self._read(lambda _: bridge.objects.follow_lists())
             value = self._read(read)
             if bridge.writes.log:
                 revert(bridge.writes.log)
             bridge.objects.drop_fetched()
-            earlier_changes += machine.journal
-            machine.journal.clear()
+            self._keep_with_last_action()
         except BaseException:
-            if machine.journal:
-                del earlier_changes[length:]
             self.roll_back(cursor)
             raise
         return value
+
+    def read_field(self, entity: Entity, key: str) -> Any:
+        """As `read`, with less to do, since a host may read many fields in each frame."""
+        machine = self.machine
+        bridge = self.bridge
+        if self.is_busy or self._last_result or bridge.bindings.has_lists:
+            return self.read(lambda machine: machine.read_for_host(entity, key))
+        machine.renew_limits()
+        try:
+            value = machine.read_for_host(entity, key)
+            if type(value) is not int:
+                value = bridge.to_python(value)
+            bridge.objects.drop_fetched()
+            if machine.journal:
+                self._keep_with_last_action()
+        except BaseException as error:
+            self.roll_back(machine.dice.tell())
+            if isinstance(error, Fault):
+                raise ScriptError([error.diagnostic(machine.program.scenario.function.span)]) from None
+            raise
+        return value
+
+    def _keep_with_last_action(self) -> None:
+        """Meeting a host's object between actions changes the game, so it is undone with the action before."""
+        journal = self.machine.journal
+        earlier = self.history[-1][0] if self.history else []
+        # One statement, so that Ctrl-C cannot come between the two changes.
+        earlier[len(earlier) :], journal[:] = journal, []
 
     def _read(self, read: Callable[[Machine], Value]) -> Any:
         try:
@@ -227,11 +224,12 @@ class Session:
         """Runs an action from its start, with the answers so far. Without `keep`, it is rolled back in any case."""
         if self.is_busy:
             raise RuntimeError("a game cannot start an action while it is in the middle of one")
-        if self._last_result:
+        if self._last_result and self._last_result():
             self.freeze_last_result()
-        if self.bridge.bindings.has_lists:
+        if self._has_host:
             self.catch_up()
         machine = self.machine
+        journal = machine.journal
         cursor = machine.dice.tell()
         was_waiting = self.waiting
         result = Result()
@@ -239,15 +237,21 @@ class Session:
         is_committed = False
         try:
             is_done = self._run(request, so_far, keep, result)
-            changes = machine.journal.copy()
+            changes = journal.copy()
             if is_done and changes:
                 # Building `changes` now would triple the cost of a small action, and most hosts never read it.
                 result._pending = self.bridge, changes
                 self._last_result = ref(result)
             if is_done and keep:
-                is_long = machine.limits.steps - machine.steps_left > _LONG_ACTION
-                step = without_repeats(changes) if is_long else changes, cursor, []
-                self._commit(step, result)
+                step = without_repeats(changes) if machine.steps_left < self._long_action else changes, cursor, []
+                if changes or cursor != machine.dice.tell():
+                    result.is_undoable = True
+                    self.history.append(step)
+                self.waiting = None
+                journal.clear()
+                # The host's setters run last, so that one which reads the game or acts in it finds this finished.
+                if self._has_host:
+                    self._hand_over(step, result)
                 is_committed = True
                 if len(machine.world.messages) > RECENT_MESSAGES:  # this cannot be taken back, so it comes last
                     machine.world.forget_messages(but_for=RECENT_MESSAGES)
@@ -263,17 +267,6 @@ class Session:
                 self._abort(step, cursor, was_waiting)
             raise
         return result
-
-    @contextmanager
-    def estimating(self) -> Iterator[None]:
-        """For working out odds, during which a write to the host lasts only for one question."""
-        self.catch_up()
-        writes = self.bridge.writes
-        try:
-            writes.is_estimating = not self.is_busy or writes.is_estimating
-            yield
-        finally:
-            writes.is_estimating = self.is_busy and writes.is_estimating
 
     def dry_run(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
         return self.attempt(request, Progress(tuple(answers), tuple(asked), 0), keep=False)
@@ -346,19 +339,6 @@ class Session:
         result.observations = [(name, bridge.to_python(value)) for name, value in observations(self.machine).items()]
         for key in list(world.reports):
             world.remove(world.reports, key)
-
-    def _commit(self, step: UndoStep, result: Result) -> None:
-        machine = self.machine
-        bridge = self.bridge
-        changes, cursor, _ = step
-        if changes or cursor != machine.dice.tell():
-            result.is_undoable = True
-            self.history.append(step)
-        self.waiting = None
-        machine.journal.clear()
-        # The host's setters run last, so that one which reads the game, or acts in it, finds this action finished.
-        if bridge.bindings.classes or self.options.on_event:
-            self._hand_over(step, result)
 
     def _hand_over(self, step: UndoStep, result: Result) -> None:
         changes, _, write_log = step

@@ -9,7 +9,8 @@ from weakref import ref
 from dweomer.api import values as public
 from dweomer.api.saved_prompts import resume, waiting_as_json
 from dweomer.api.scripts import Scripts
-from dweomer.api.session import CarriedOver, HasScripts, Session
+from dweomer.api.session import Session
+from dweomer.api.session_parts import CarriedOver, HasScripts
 from dweomer.api.values import BORN
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import EXISTS, HOST, Cells, Entity

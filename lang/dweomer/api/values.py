@@ -36,6 +36,8 @@ class SessionView(Protocol):
 
     def read(self, read: Callable[[Machine], Value]) -> Any: ...
 
+    def read_field(self, entity: values.Entity, key: str) -> Any: ...
+
     def add_copied_handle(self, handle: Entity) -> None: ...
 
 
@@ -209,14 +211,15 @@ class Entity:
         entity = self._entity()
         if field not in entity.kind.fields or field.startswith("_"):
             raise KeyError(f"{entity.kind} has no field {field!r}")
-        return self._session.read(lambda machine: machine.read(entity, field))
+        return self._session.read_field(entity, field)
 
     def __getattr__(self, field: str) -> Any:
-        if field.startswith("_") or field not in self._entity().kind.fields:
-            raise AttributeError(
-                f"{field!r} is not a field" if field.startswith("_") else f"{self.kind} has no field {field!r}"
-            )
-        return self[field]
+        if field[:1] == "_":
+            raise AttributeError(f"{field!r} is not a field")
+        entity = self._inner or self._entity()
+        if field not in entity.kind.fields:
+            raise AttributeError(f"{self.kind} has no field {field!r}")
+        return self._session.read_field(entity, field)
 
     def __setattr__(self, field: str, value: object) -> None:
         raise AttributeError(f'only scripts change entities: write game.run("it.{field} = x", it=entity, x=value)')

@@ -177,6 +177,10 @@ class KindBuilder:
         if field is None or field.sort in (Sort.COMPUTED, Sort.TIMER) or key == "holder":
             hint = "only a `var`, `stat` or `const` of this kind can be the host's"
             hint = "give the holder's class a `Bind` with `holds`" if key == "holder" else hint
+            for shape in symbols.shapes.values():
+                if member in shape.externs and shape.category not in kind.ancestors and field is None:
+                    hint = f"it can be in a kind of `{shape.name}`"
+                    break
             symbols.problems.report("wrong-member", f"`{member.name}` cannot be extern", line.span, hint=hint)
             return
         assert isinstance(line.node, ast.Extern)

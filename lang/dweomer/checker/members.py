@@ -96,19 +96,21 @@ def _fields_that_take(symbols: Symbols, category: Category, name: str) -> list[s
 
 def _lines(symbols: Symbols, shape: Shape) -> Iterator[Layer]:
     """The members as written, originals before patches. Each must be introduced before the next is asked for."""
-    externs = []
-    for layer in sorted(shape.layers, key=lambda layer: layer.is_patch):
-        assert isinstance(layer.node, ast.Entity)
-        for node in layer.node.members:
-            yield Layer(layer.file, node, layer.is_patch)
-            if isinstance(node, ast.Extern) and node.declares:
-                externs.append((layer, node.declares))
-    for layer, value in externs:  # last, since another line may declare the field
-        known = symbols.member(shape.category, member_key(value.name.text, layer.file))
-        if not (known and any(owner in shape.order for owner, _ in known.declarations)):
-            yield Layer(layer.file, value)
-        elif value.initial:
-            yield Layer(layer.file, ast.Setting(value.span, value.name, value.initial), layer.is_patch)
+    for is_patch in (False, True):
+        lines = [
+            Layer(layer.file, node, is_patch)
+            for layer in shape.layers
+            if layer.is_patch == is_patch and isinstance(layer.node, ast.Entity)
+            for node in layer.node.members
+        ]
+        yield from lines
+        for line in lines:  # afterwards, since another line may declare the field
+            if isinstance(line.node, ast.Extern) and (value := line.node.declares):
+                known = symbols.member(shape.category, member_key(value.name.text, line.file))
+                if not (known and any(owner in shape.order for owner, _ in known.declarations)):
+                    yield Layer(line.file, value)
+                elif value.initial:
+                    yield Layer(line.file, ast.Setting(value.span, value.name, value.initial), is_patch)
 
 
 def _introduce(symbols: Symbols, shape: Shape, line: Layer) -> bool:

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 from dweomer.ir.callables import Chain, Event, Routine
-from dweomer.ir.program import Kind, Program
+from dweomer.ir.program import Kind, Program, Sort
 from dweomer.ir.types import Category
 from dweomer.runtime.entities import PREVENTED
 from dweomer.runtime.faults import Halt, out_of_stack
@@ -84,6 +84,19 @@ class Compiled(Machine):
             return self.at(depth).default(routine.default)
         finally:
             self.in_action = False
+            self.depth_left = depth
+            if self._borrowed:
+                self.come_back(depth)
+
+    def read_for_host(self, entity: Entity, key: str) -> Value:
+        field = entity.kind.fields[key]
+        total = self.image.fused.get((field.family, key)) if field.sort is Sort.STAT else None
+        if total is None:
+            return self.read(entity, key)
+        depth = self.depth_left
+        try:
+            return total(self, depth, entity)
+        finally:
             self.come_back(depth)
 
     def come_back(self, depth_left: int) -> None:

@@ -170,6 +170,9 @@ class Machine(EntityRules):
         """As `call_routine`, from outside any call, for a caller that itself rolls back after an error."""
         return self.call_routine(routine, arguments)
 
+    def read_for_host(self, entity: Entity, key: str) -> Value:
+        return self.read(entity, key)
+
     def read_global(self, variable: Variable, borrowed: bool = False) -> Value:
         # Files have no order, so each starting value is worked out when it is first needed.
         if not self.started and variable.key not in self.world.cells:

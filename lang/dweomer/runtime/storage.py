@@ -46,7 +46,8 @@ class Storage(ABC):
             self.environment.fetch(cells, key)
         if key not in cells:
             raise Fault("no-field", f"`{plain_name(key)}` is read before it has been given a value")
-        return cells[key] if borrowed else frozen(cells[key])
+        value = cells[key]
+        return value if borrowed or type(value) is int else frozen(value)
 
     def assign_cell(
         self, cells: Cells, key: str, path: Sequence[Value], operation: str | None, value: Value, type_: Type
