@@ -199,3 +199,10 @@ def test_odds_that_show_a_handle_after_a_roll_are_sampled(repl):
 def test_given_narrows_the_odds_of_an_action(repl):
     result = repl(":odds\n    let n = roll(1d6)\n    given n > 4\n    hero.hp -= n", ":odds given turn > 0")
     assert re.search(r"94 +50\.00% 1/2.*\n +95 +50\.00% 1/2", result.out) and "never held" in result.err
+
+
+def test_a_players_habits_are_met_with_the_right_form(repl):
+    errors = repl("wish 2 lamps", "i", "rub lamp", "#rub", "#note", "rub(nope)").err.splitlines()
+    assert [re.findall("`(.*?)`", line)[0] for line in errors[:5]] == [
+        *(":wish 2 lamps", ":inventory", "rub(lamp)", "rub(...)", "nope")
+    ]

@@ -64,7 +64,7 @@ def in_detail(value: Any) -> str:
 
 def change_lines(changes: Sequence[Change]) -> Iterator[str]:
     made_or_gone = {change.entity for change in changes if change.field == "exists"}
-    changes = [each for each in changes if each.field != "holder" or each.entity not in made_or_gone]
+    changes = [each for each in changes if each.field == "exists" or each.entity not in made_or_gone]
     for change in changes[:_MOST_CHANGES]:
         entry = "" if change.key is None else f"[{as_source(change.key)}]"
         if change.field == "exists":

@@ -9,6 +9,7 @@ from dweomer.console.charts import show_report
 from dweomer.console.printing import complain, show
 from dweomer.ir import core
 from dweomer.ir.types import RANGE, DiceOf, EntityType, required
+from dweomer.repl.display import show_wrapped
 from dweomer.repl.outcomes import Outcomes
 from dweomer.repl.references import Resolved
 from dweomer.repl.sweeps import for_each_case
@@ -25,7 +26,7 @@ def tell_odds(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any]) -> N
     cases = for_each_case(game, resolved, lambda case: _odds_of(game, case, ask, left_out))
     show_report(Report([Version("", cases)], is_summary=len(cases) > _MOST_COLUMNS))
     if left_out:
-        show(f"It may also change {listing(dict.fromkeys(left_out), most=6)}.")
+        show_wrapped(f"It may also change {listing(dict.fromkeys(left_out), most=6)}.")
 
 
 def _odds_of(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any], left_out: list[str]) -> Odds:
@@ -33,6 +34,11 @@ def _odds_of(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any], left_
 
     The changes that are not shown are added to `left_out`.
     """
+
+    def ask_ahead(prompt: Prompt) -> Any:
+        show("It may come to ask:")
+        return ask(prompt)
+
     code, values = resolved
     statements = parse_code(code).module.statements
     if not statements:
@@ -44,7 +50,7 @@ def _odds_of(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any], left_
         odds = _solved(game, code, values)
     elif value is None or _is_action(value):
         outcomes = Outcomes(game, resolved)
-        odds = outcomes.odds(ask)
+        odds = outcomes.odds(ask_ahead)
         left_out += outcomes.left_out
         if odds.samples:
             complain("note: its dice can fall in too many ways to try each; `observe` one figure for exact odds")

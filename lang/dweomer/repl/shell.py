@@ -22,8 +22,8 @@ from dweomer.repl.watching import Watcher
 from dweomer.support.wording import did_you_mean, listing
 
 COMMAND_PREFIX = "command_"
-_BARE_COMMANDS = {"help": "help", "exit": "quit", "quit": "quit"}
-"""What people type from habit, without the colon, and the command that they mean."""
+_OTHER_WORDS = {"exit": "quit", "i": "inventory"}
+"""What people type from habit, and the command that they mean."""
 _ASKING_FOR_HELP = re.compile(r"\?([\w.# ]*)|([\w.# ]+)\?")
 _WAITING = "waiting for the fix: save the script, and the game will start"
 
@@ -101,8 +101,8 @@ class Shell:
                 self._command(name, dedent("".join(rest)).strip())
             elif topic := _ASKING_FOR_HELP.fullmatch(text.strip()):
                 self._do_help((topic[1] or topic[2] or "").strip())
-            elif (meant := _BARE_COMMANDS.get(text.strip().removesuffix("()"))) and not self._is_declared(text):
-                raise CommandError(f"commands start with a colon: write `:{meant}`")
+            elif re.fullmatch(r"#\w+", text.strip()):  # a comment, unless it is a game's way to give a command
+                self._explain_habit(text.strip()[1:])
             elif text.strip():
                 self._run(dedent(text).rstrip())
 
@@ -161,9 +161,18 @@ class Shell:
 
     # Running code
 
-    def _is_declared(self, text: str) -> bool:
-        name = text.strip().removesuffix("()")
-        return self.has_game and (name in self.game.variables or name in self.game.rules.functions())
+    def _explain_habit(self, typed: str) -> None:
+        """Raises if this is a command without its colon, or a verb without its brackets."""
+        if not (words := re.fullmatch(r"(\w+)(?:\(\)| +([^=(\n]*))?", typed.strip())):
+            return
+        word = _OTHER_WORDS.get(words[1], words[1])
+        rest = words[2] or ""
+        if self.has_game and words[1] in self.game.variables:
+            return
+        if word in self.commands():
+            raise CommandError(f"commands start with a colon: write `{f':{word} {rest}'.strip()}`")
+        if self.has_game and word in verbs_of(self.game.rules):
+            raise CommandError(f"a verb takes brackets: write `{word}({rest or '...'})`, or see `:help {word}`")
 
     def _command(self, name: str, rest: str) -> None:
         name = self._command_called(name)
@@ -218,6 +227,8 @@ class Shell:
         if result.error:
             if result.error.span.source.path != "<input>":
                 self._explain_clash(typed)
+            elif result.error.code in ("syntax", "unknown-name") and not command:
+                self._explain_habit(typed)
             raise ScriptError([self.references.explained(result.error, resolved)])
         self._has_run = True
         if game.rules is not rules:
