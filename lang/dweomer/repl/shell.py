@@ -22,7 +22,7 @@ from dweomer.repl.watching import Watcher
 from dweomer.support.wording import did_you_mean, listing
 
 COMMAND_PREFIX = "command_"
-_OTHER_WORDS = {"exit": "quit", "i": "inventory"}
+_OTHER_WORDS = {"exit": "quit"}
 """What people type from habit, and the command that they mean."""
 _ASKING_FOR_HELP = re.compile(r"\?([\w.# ]*)|([\w.# ]+)\?")
 _WAITING = "waiting for the fix: save the script, and the game will start"
@@ -169,6 +169,9 @@ class Shell:
         rest = words[2] or ""
         if self.has_game and words[1] in self.game.variables:
             return
+        if len(word) == 1 and not rest:  # a game's key, which is often the first letter of its command
+            starting = [each for each in self.commands() if each.startswith(word)]
+            word = starting[0] if len(starting) == 1 else word
         if word in self.commands():
             raise CommandError(f"commands start with a colon: write `{f':{word} {rest}'.strip()}`")
         if self.has_game and word in verbs_of(self.game.rules):
