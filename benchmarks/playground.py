@@ -58,9 +58,7 @@ def compare(site: Path, scratch: Path) -> None:
             assert reply == same_reply and reply["problems"] == []
     for name, summary in (("best", min), ("median", statistics.median)):
         ours, theirs = summary(browser), summary(native)
-        print(
-            f"an edit, {name}: {ours * 1000:.0f} ms against {theirs * 1000:.0f} ms, or {ours / theirs:.1f} times"
-        )
+        print(f"an edit, {name}: {ours * 1000:.0f} ms against {theirs * 1000:.0f} ms, or {ours / theirs:.1f} times")
 
 
 if __name__ == "__main__":

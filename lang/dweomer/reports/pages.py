@@ -1,4 +1,4 @@
-"""A report as HTML for a notebook. It needs no style sheet, and has a plot if Matplotlib is installed."""
+"""A report as HTML, for a notebook or a site. It needs no style sheet, and has a plot if Matplotlib is installed."""
 
 import base64
 from collections.abc import Iterator, Sequence
@@ -20,14 +20,18 @@ _BAR = "text-align: left; background: linear-gradient(to right, #3f72a855 {0:.1%
 def as_html(report: Report) -> str:
     if not report.observed:
         return "<p>This scenario observes nothing. Add a line such as <code>observe total = roll(2d6)</code>.</p>"
-    if report.is_summary or report.versions[0].solution or len(report.cases) > _MOST_COLUMNS:
-        tables = [_summary(table) for table in summary_tables(report)]
-        notes = [*(f"Note: {warning}." for warning in goal_warnings(report.versions)), *summary_notes(report)]
-    else:
-        tables = [_outcomes(report, name) for name in report.observed]
-        notes = method_notes(report.cases, report.seed, tells_exact=True)
-    parts = [*_plot(report), *tables, *(f"<p>{_text(note)}</p>" for note in notes)]
+    tables, notes = tables_and_notes(report)
+    parts = [*_plot(report), *(table for _, table in tables), *(f"<p>{_text(note)}</p>" for note in notes)]
     return f'<div class="dweomer {_NO_FORMULAS}">{"".join(parts)}</div>'
+
+
+def tables_and_notes(report: Report, *, tells_exact: bool = True) -> tuple[list[tuple[str, str]], list[str]]:
+    """Each table is HTML, after the name of its observation. A summary has no name. The notes are plain text."""
+    is_brief = report.is_summary or report.versions[0].solution or len(report.cases) > _MOST_COLUMNS
+    if is_brief and (tables := [("", _summary(table)) for table in summary_tables(report)]):
+        return tables, [*(f"Note: {warning}." for warning in goal_warnings(report.versions)), *summary_notes(report)]
+    tables = [(name, _outcomes(report, name)) for name in report.observed]
+    return tables, method_notes(report.cases, report.seed, tells_exact=tells_exact)
 
 
 def _plot(report: Report) -> Iterator[str]:

@@ -10,6 +10,13 @@ const NAME_FOLLOWS = /^\s+(?!(?:in|is|if|and|or|not|mod|become)\b)[\p{L}_]/u;
 const OPERAND_FOLLOWS = /^(?:\s+(?!(?:in|is|if|and|or|mod|become)\b|-=)[\p{L}\p{N}_"([{-]|")/u;
 const NOTHING_FOLLOWS = /^:?\s*(?:#|$)/;
 const ENDS_IN_OPERAND = /[\p{L}\p{N}_)\]}"?%!]\s+$/u;
+/** Keywords of two words: what comes before a word, and the word with what follows it. */
+const PHRASES = [
+  [/\bvary\s+$/, /^const\s/],
+  [/\b(?:before|after)\s+$/, /^any\s/],
+  [ENDS_IN_OPERAND, /^at\s+(?:least|most)\b/],
+  [/\sat\s+$/, /^(?:least|most)\b/],
+];
 
 /** Most keywords are keywords only where they stand: `kind = 2` has none. */
 function isKeyword(word, before, after) {
@@ -18,6 +25,7 @@ function isKeyword(word, before, after) {
   if (opensStatement && words.beforeName.includes(word) && NAME_FOLLOWS.test(after)) return true;
   if (opensStatement && words.commands.includes(word) && OPERAND_FOLLOWS.test(after)) return true;
   if (opensStatement && words.alone.includes(word) && NOTHING_FOLLOWS.test(after)) return true;
+  if (PHRASES.some(([earlier, later]) => earlier.test(before) && later.test(word + after))) return true;
   if (words.statistics.includes(word)) return /\bwith\s+$/.test(before);
   return !opensStatement && words.infix.includes(word) && ENDS_IN_OPERAND.test(before) && OPERAND_FOLLOWS.test(after);
 }
