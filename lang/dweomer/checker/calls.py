@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from dweomer.checker.builtins import BUILTIN_NAMES, BUILTINS, Bindings, Form, as_hint, bind, substitute
+from dweomer.checker.builtins import BUILTINS, Bindings, Form, as_hint, bind, substitute
 from dweomer.checker.chances import Chances
 from dweomer.checker.coercion import convert, guard, maybe_none
 from dweomer.checker.effects import Effect
@@ -148,7 +148,7 @@ def _can_bypass(scope: Scope, node: ast.Call) -> Typed:
 def _suits_builtin(node: ast.Call, name: str) -> bool:
     """False where the call can only be that of a value which holds a kind, as `lowest()` or `lowest(hp=3)` is."""
     if name not in BUILTINS:
-        return name in BUILTIN_NAMES
+        return name == "base"
     parameters = {parameter for form in BUILTINS[name] for parameter in form.parameters}
     return not parameters or any(not each.name or each.name.text in parameters for each in node.arguments)
 
