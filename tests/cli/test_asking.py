@@ -81,8 +81,8 @@ def test_a_summary_sets_an_overlay_beside_the_original(cli, write):
 
 def test_a_sampled_summary_shows_its_error_and_text_stays_text(cli, write):
     script = write("a.dw", 'vary name in ["=1+1"]\nobserve won = chance(1/2)\n')
-    assert "+/-" in cli("odds", script, "--summary", "--samples", 100).out.splitlines()[1]
-    headings, (name, won, low, high) = rows_of(cli("odds", script, "--summary", "--csv", "--samples", 100))
+    assert "+/-" in cli("odds", script, "--summary", "--samples", 100, "--jobs", 1).out.splitlines()[1]
+    headings, (name, won, low, high) = rows_of(cli("odds", script, "--summary", "--csv", "--samples", 100, "--jobs", 1))
     assert headings == ["name", "won", "won low", "won high"] and name == "'=1+1"
     assert float(low) < float(won) < float(high)
 
@@ -113,9 +113,9 @@ def test_a_bounded_cumulative_view_counts_the_tail(cli):
 def test_json_has_the_chance_of_given(cli):
     code = "let n = roll(1d4)\ngiven n > 1\nn"
     assert cli("odds", "-e", code, "--json").json["given"] == {"p": 0.75, "exact": "3/4"}
-    sampled = cli("odds", "-e", code, "--json", "--samples", 200).json
+    sampled = cli("odds", "-e", code, "--json", "--samples", 200, "--jobs", 1).json
     assert sampled["samples"] == 200 and sampled["given"]["p"] == sampled["given"]["runs"] / 200
-    assert f"({sampled['given']['runs']} of 200 runs)" in cli("odds", "-e", code, "--samples", 200).out
+    assert f"({sampled['given']['runs']} of 200 runs)" in cli("odds", "-e", code, "--samples", 200, "--jobs", 1).out
 
 
 @pytest.mark.parametrize(
@@ -197,3 +197,10 @@ def test_python_gets_rows_and_goals(write):
     write("more.dw", "use base\npatch const bonus = 2\n")
     found = dweomer.scenario_odds(source="vary n in 1..9\nn + bonus", use="base", against="more", solve="value = 5")
     assert (found.solved, found.against.solved) == ({"n": 5}, {"n": 3})
+
+
+def test_a_goal_does_not_pay_for_dear_values_beyond_it(cli):
+    """From 1000 on, the die has too many sides to solve for, so those cases would be sampled."""
+    code = "vary n in 1..10000\nroll(1..(2 if n < 1000 else 2_000_000)) + n"
+    result = cli("odds", "-e", code, "--solve", "value = 21.5", "--json").json
+    assert result["solved"] == {"n": 20} and {case["method"] for case in result["cases"]} == {"exact"}

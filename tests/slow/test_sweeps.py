@@ -6,7 +6,10 @@ import pytest
 
 import dweomer
 from dweomer.checker import check
+from dweomer.checker.loader import Loader
 from dweomer.compiler import modules
+from dweomer.site.scenarios import Scenarios
+from dweomer.syntax.source import Source, Span
 
 SWEEP = """
 const one_in = 2
@@ -61,3 +64,13 @@ def test_it_is_checked_and_compiled_once(monkeypatch, module, step):
     monkeypatch.setattr(module, step, lambda *arguments: calls.append(step) or original(*arguments))
     cases = dweomer.scenario_odds(source="const price = 0\nvary const price in 1..5\nprice * 2", samples=3)
     assert [odds.summary().mean for odds in cases] == [2, 4, 6, 8, 10] and len(calls) == 1
+
+
+def test_a_table_on_the_site_takes_a_sweep_and_leaves_its_library_as_it_was(write):
+    write("shop.dw", "const sides = 6\n")
+    tables = Scenarios(Loader())
+    place = Span(Source("page.md", ""), 0, 0)
+    plain = "let n = roll(dice(1, sides))\ngiven n > 2\nobserve n = n"
+    swept, after = (tables.chart(code, place, ["shop"]) for code in (f"vary const sides in [4]\n{plain}", plain))
+    assert all(words in swept for words in ("sides = 4", "median", "<em>given</em></td><td>50.00%"))
+    assert "<em>given</em></td><td>66.67%" in after

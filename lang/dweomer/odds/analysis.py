@@ -29,6 +29,7 @@ from dweomer.support.system import collector_paused
 from dweomer.syntax.diagnostics import Diagnostic, Remark, ScriptError
 
 DEFAULT_SAMPLES = 10_000
+_CHEAP = 1 / 10
 
 
 @frozen
@@ -120,6 +121,18 @@ class Analysis:
     def odds(self, case: Case, method: Method, solved: Solved | None = None) -> Odds:
         scenario = self.program.scenario
         return self.measure(scenario, case, method, solved).as_odds(self.program, scenario, case)
+
+    def odds_if_cheap(self, case: Case, method: Method) -> Odds | None:
+        """None if solving it would take more than a small share of the usual budget."""
+        solved: Solved | None = None
+        if method.samples is None:
+            try:
+                solved = solve(self._graphs, self.program.scenario, case, Budget(_CHEAP, method.on_search))
+            except TooMany:
+                return None
+            except ScriptError as error:
+                solved = error
+        return self.odds(case, method, solved)
 
     def sweep(self, cases: Sequence[Case], method: Method) -> list[Odds]:
         """The odds of each. They are the same whether or not the executor shares the work."""

@@ -51,7 +51,7 @@ class TooMany(Exception):
 
 
 class Budget:
-    def __init__(self, effort: int = 1, on_progress: Callable[[float], None] = lambda _: None) -> None:
+    def __init__(self, effort: float = 1, on_progress: Callable[[float], None] = lambda _: None) -> None:
         """`on_progress` is told now and then what share of the budget has been spent."""
         self.effort = effort
         self.limit = MAX_WORK * effort

@@ -188,7 +188,7 @@ class CountedChain:
         return max(value + (ahead[self._part_of[n]] if n in self._part_of else 0) for n, value in extremes.items())
 
 
-def _should_stop(sweeps: int, waiting: int, effort: int) -> bool:
+def _should_stop(sweeps: int, waiting: int, effort: float) -> bool:
     if waiting <= (_ENOUGH if sweeps < _MANY_SWEEPS else _ENOUGH_AFTER_MANY):
         return True
     if sweeps < SWEEPS_BEFORE_FORECAST * effort:

@@ -16,6 +16,7 @@ from dweomer.odds.figures import settings_of
 from dweomer.odds.readings import Figure, Reading, figures_of
 from dweomer.odds.results import Odds
 from dweomer.runtime.cases import Knob, knob, vary_lines
+from dweomer.runtime.scenarios import Case
 from dweomer.runtime.values import Value, length
 from dweomer.support.wording import did_you_mean, listing
 
@@ -65,13 +66,25 @@ def seek(analysis: Analysis, goal: Goal, method: Method) -> Solution:
     order = _in_order(line.values)
     count = length(order)
     tried: dict[int, Odds] = {}
-    wanted = _first_places(count)
-    while wanted:
-        cases = [(line.setting(order[place]),) for place in wanted]
-        tried.update(zip(wanted, analysis.sweep(cases, method), strict=True))
-        figure = _figure(goal, list(tried.values()))
-        readings = {place: _read(figure, tried[place]) for place in sorted(tried)}
-        wanted = _next_places(readings, goal.target)
+
+    def case(place: int) -> Case:
+        return (line.setting(order[place]),)
+
+    def try_all(places: Sequence[int]) -> None:
+        tried.update(zip(places, analysis.sweep([case(place) for place in places], method), strict=True))
+
+    if count <= FEW_VALUES:
+        try_all(range(count))
+    for place in _first_places(count) if count > FEW_VALUES else ():
+        # Past the target a value only checks the direction. Large ones are often dear, and not worth much for that.
+        odds = (analysis.odds_if_cheap if _is_passed(goal, tried) else analysis.odds)(case(place), method)
+        if odds is None:
+            break
+        tried[place] = odds
+    while wanted := _next_places(_readings(goal, tried), goal.target):
+        try_all(wanted)
+    figure = _figure(goal, list(tried.values()))
+    readings = _readings(goal, tried)
     best = tried[_closest(readings, goal.target)]
     solution = Solution(
         goal,
@@ -115,10 +128,18 @@ def _in_order(values: Sequence[Value]) -> Sequence[int]:
 
 def _first_places(count: int) -> list[int]:
     """The ends and the quarters, and more near the start, since a range is often far longer than it need be."""
-    if count <= FEW_VALUES:
-        return list(range(count))
     near_start = [4**power for power in range(1, count.bit_length()) if 4 ** (power + 1) < count]
     return sorted({*near_start, *((count - 1) * quarter // 4 for quarter in range(5))})
+
+
+def _readings(goal: Goal, tried: dict[int, Odds]) -> dict[int, Reading]:
+    figure = _figure(goal, list(tried.values()))
+    return {place: _read(figure, tried[place]) for place in sorted(tried)}
+
+
+def _is_passed(goal: Goal, tried: dict[int, Odds]) -> bool:
+    values = [reading.value for reading in _readings(goal, tried).values()] if len(tried) > 1 else []
+    return bool(values) and min(values) <= goal.target <= max(values)
 
 
 def _next_places(readings: dict[int, Reading], target: Fraction) -> list[int]:
