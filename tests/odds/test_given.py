@@ -34,7 +34,7 @@ def test_it_may_stand_in_an_endless_loop():
     assert abs(odds.summary().mean - Fraction(1, 3)) < 1e-9
 
 
-@pytest.mark.parametrize("least", [3, 30, 70])
+@pytest.mark.parametrize("least", [3, 30, 83])
 def test_bounded_odds_stay_as_close_however_rare_it_is(least):
     """The coin has no memory, so the count starts afresh."""
     (odds,) = odds_of(f"{FLIPS}observe tries = tries\ngiven tries > {least}\n")

@@ -167,6 +167,7 @@ def test_an_unsaved_edit_is_seen_from_the_other_files_of_its_ruleset(editor, swo
         ("    while true:\n        for ally in creatures():\n            if ally.", {"hp"}, {"spark"}),
         ("    while true:\n        holder.max_hp at least holder.", {"level"}, {"spark"}),
         ("    on ", {"equip", "unequip"}, {"strike", "spark"}),
+        ("vary const sword.", {"spark", "damage"}, {"hp"}),
         ("        zap(victim=victim, ", {"power=", "victim", "self"}, {"victim="}),
     ],
 )

@@ -71,6 +71,7 @@ def test_a_table_on_the_site_takes_a_sweep_and_leaves_its_library_as_it_was(writ
     tables = Scenarios(Loader())
     place = Span(Source("page.md", ""), 0, 0)
     plain = "let n = roll(dice(1, sides))\ngiven n > 2\nobserve n = n"
-    swept, after = (tables.chart(code, place, ["shop"]) for code in (f"vary const sides in [4]\n{plain}", plain))
+    codes = f"vary const sides in [4]\n{plain}", plain
+    swept, after = (tables.worked_out(code, place, ["shop"]).chart for code in codes)
     assert all(words in swept for words in ("sides = 4", "median", "<em>given</em></td><td>50.00%"))
     assert "<em>given</em></td><td>66.67%" in after

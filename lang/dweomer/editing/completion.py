@@ -56,6 +56,8 @@ def _candidates(symbols: Symbols, file: File, before: str, variables: Mapping[st
     item = before[
         max((top.start() for top in re.finditer(r"^(?!el(?:if|se)\b)[^\W\d]", before + "x", re.M)), default=0) :
     ]
+    # The constant that a `vary const` names, and its values, are completed as any expression is.
+    item = re.sub(r"\bvary\s+const\s+(?:[\w.]+\s+in\s+)?(?=.*\Z)", "let _ = ", item)
     closers = _closers(item)
     line = item.rpartition("\n")[2]
     if closers is None:
