@@ -10,7 +10,7 @@ import dweomer
 from dweomer.cli import main
 
 # As the command line does. Checked rulesets are large and last long, so frequent searches for garbage find little.
-gc.set_threshold(200_000, 20, 20)
+gc.set_threshold(500_000, 50, 100)
 
 
 class Result(NamedTuple):

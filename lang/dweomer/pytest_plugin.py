@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from dweomer.checker.loader import Loader
     from dweomer.driver.libraries import Libraries
     from dweomer.odds.analysis import Analysis
     from dweomer.syntax.source import Span
 
+_LOADER: "pytest.StashKey[Loader]" = pytest.StashKey()
 _LIBRARIES: "pytest.StashKey[Libraries]" = pytest.StashKey()
 _HAS_TEST = re.compile(r'(^|[\r\n])test\s*"')
 
@@ -50,7 +52,9 @@ class ScriptFile(pytest.File):
         from dweomer.checker.loader import Loader
         from dweomer.syntax import ast
 
-        self._package = Loader(self.config.getini("dweomer_path")).containing(self.path)
+        if _LOADER not in self.config.stash:
+            self.config.stash[_LOADER] = Loader(self.config.getini("dweomer_path"))
+        self._package = self.config.stash[_LOADER].containing(self.path)
         modules = [file.parsed.module for file in self._package.files]
         own = [module for module in modules if Path(module.span.source.path).resolve() == self.path.resolve()]
         tests = [node for module in own for node in module.declarations if isinstance(node, ast.Test)]

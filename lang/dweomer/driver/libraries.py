@@ -5,7 +5,7 @@ from dweomer.checker.loader import Package
 from dweomer.checker.reuse import fingerprint, leaves_libraries_alone, libraries_of
 from dweomer.driver.build import Build
 
-_MOST_KEPT = 4
+_MOST_KEPT = 16
 
 
 class Libraries:
