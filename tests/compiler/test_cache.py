@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+import dweomer
 from compiler import random_edits
 from dweomer.checker import check
 from dweomer.compiler import modules
 from dweomer.driver import cache as build_cache
+from dweomer.support import entries
 from dweomer.syntax import stored
 
 
@@ -139,3 +141,25 @@ def test_a_stored_tree_is_not_used_by_another_parser(tmp_path, monkeypatch):
             source.write("\n")
         versions.add(stored._version.__wrapped__())
     assert len(versions) == 4
+
+
+def test_rules_are_reused_from_another_folder_but_declare_on_top_of_their_own_files(cache, write, monkeypatch):
+    assert dweomer.load("rules").start().eval("n") == 1
+    write("elsewhere/rules/a.dw", "const n = 1\n")
+    monkeypatch.chdir("elsewhere")
+    with monkeypatch.context() as patch:
+        patch.setattr(check, "_build", None)
+        game = dweomer.load("rules").start()
+    write("rules/a.dw", "const n = 2\n")
+    assert game.run("patch const n = inherited + 10\nn").value == 11
+    game.reload()
+    assert game.eval("n") == 12
+
+
+def test_the_entries_used_longest_ago_are_dropped(tmp_path):
+    for age, name in enumerate(["d.x", "c.x", "b.x", "a.x", "other.y"]):
+        (tmp_path / name).write_bytes(b"12345")
+        os.utime(tmp_path / name, (1000 - age, 1000 - age))
+    entries.mark_as_used(tmp_path / "a.x")
+    entries.drop_old_entries(tmp_path, ".x", 16)
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["a.x", "c.x", "d.x", "other.y"]

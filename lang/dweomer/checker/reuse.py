@@ -34,7 +34,10 @@ def libraries_of(package: Package) -> Package:
 
 def fingerprint(package: Package) -> str:
     """Of all that the checker reads in the package's libraries. If two are equal, so are their checks."""
-    libraries = package.in_order()[:-1]
+    return _digest_of(package.in_order()[:-1])
+
+
+def _digest_of(libraries: list[Package]) -> str:
     digest = hashlib.sha256()
     for library in libraries:
         uses = [place for place, other in enumerate(libraries) if other in library.reach]
@@ -45,6 +48,19 @@ def fingerprint(package: Package) -> str:
             for source in sources.values():
                 digest.update(source.text.encode(errors="surrogatepass"))
     return digest.hexdigest()
+
+
+def fingerprint_for_a_host(package: Package) -> str:
+    """Of an empty script and its libraries. Empty if they could not be read.
+
+    The scenarios in their folders count too, since an error in a host's code may point to one.
+    """
+    packages = package.in_order()
+    if any(each.problems for each in packages):
+        return ""
+    scenarios = [(module.span.source.path, module.span.source.text) for each in packages for module in each.scenarios]
+    mods = [packages.index(mod) for mod in package.mods]
+    return hashlib.sha256(ascii((_digest_of(packages), mods, scenarios)).encode()).hexdigest()
 
 
 def moved_onto(package: Package, libraries: Package) -> Package:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -30,6 +31,8 @@ class Build:
         self.program = program
         self.base = base
         self._packed_objects = rest.objects if rest else []
+        self.packed_disk = b""
+        """If it was unpacked, a pickle of the disk that its package is to have."""
         self._checked = checked
         self._rest = rest
         self._has_bodies = rest is None
@@ -180,6 +183,8 @@ class Build:
                 self._checked = Checked(self.with_bodies(), *self._rest.stage())
                 self._restore_bodies(self._rest)
                 self._rest = None
+                if self.packed_disk:
+                    self._checked.package.disk = pickle.loads(self.packed_disk)
         return self._checked
 
     def _restore_bodies(self, rest: Unpacker) -> None:

@@ -7,6 +7,7 @@ after an edit only checks, and the next run with the same libraries fills the ca
 
 import marshal
 import os
+import pickle
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,17 +17,17 @@ from typing import NamedTuple
 
 from dweomer.checker.disk import Answers, still_hold, without_text_of
 from dweomer.driver.build import Build
-from dweomer.support.entries import drop_old_entries, entry_name, read_entry, write_entry
+from dweomer.support.entries import drop_old_entries, entry_name, mark_as_used, read_entry, write_entry
 from dweomer.support.system import FROZEN_VERSION, PACKAGE, cache_folder, collector_paused, portable
 
 _SUFFIX = ".build"
-_MOST_ENTRIES = 40
+_MOST_BYTES = 200_000_000
 
 
 class _Entry(NamedTuple):
     answers: Answers
     packed: bytes
-    """Empty if the scripts were being edited."""
+    """A scenario's build, or nothing if the scripts were being edited. For a host's rules, their `Disk`."""
     libraries: str = ""
     """Their fingerprint, if the build was checked on top of them."""
     mark: bytes = b""
@@ -86,14 +87,14 @@ def rules_build(
 
     With an `earlier` build of these rulesets, their files are taken as they were then.
     """
-    path = (
-        None if declarations else _entry_path(("rules", str(len(rulesets)), *rulesets, *mods, str(home)), search_path)
-    )
+    what = "rules", str(len(rulesets)), *rulesets, *mods, str(home)
+    path = None if declarations else _entry_path(what, search_path)
     old = _read(path)
-    if old and still_hold(old.answers):
-        return Build.unpack(old.packed)
+    if old and still_hold(old.answers) and (found := _unpacked_rules(old)):
+        return found
     from dweomer.checker.check import examine
     from dweomer.checker.loader import Loader
+    from dweomer.checker.reuse import fingerprint_for_a_host
     from dweomer.driver.libraries import Libraries
     from dweomer.syntax.source import Source
 
@@ -106,10 +107,22 @@ def rules_build(
             if earlier.base or not earlier.checked().package.files[0].parsed.module.declarations:
                 libraries.keep(earlier.base or earlier)
             return libraries.build(package)
-        build = Build.of(examine(package))
+        # The same rules may have been loaded from another folder, so only the disk's answers are kept under `path`.
+        entry = _Entry(loader.disk.answers, pickle.dumps(loader.disk), fingerprint_for_a_host(package))
+        if not (found := _unpacked_rules(entry)):
+            found = Build.of(examine(package))
+            _write_base(entry.libraries, found)
         if path:
-            _write(path, _Entry(loader.disk.answers, _pack(build, with_checker=True)))
-    return build
+            _write(path, entry)
+    assert found
+    return found
+
+
+def _unpacked_rules(entry: _Entry) -> Build | None:
+    base = _read_base(entry.libraries)
+    if base:
+        base.build.packed_disk = entry.packed
+    return base.build if base else None
 
 
 class _TooDeep(Exception):
@@ -154,12 +167,14 @@ def source_files(folder: str) -> Iterator[tuple[str, int, int]]:
 
 def _read(path: Path | None) -> _Entry | None:
     contents = path and read_entry(path)
+    if path and contents:
+        mark_as_used(path)
     return _Entry(*marshal.loads(contents)) if contents else None
 
 
 def _write(path: Path, entry: _Entry) -> None:
     write_entry(path, marshal.dumps(tuple(entry)))
-    drop_old_entries(path.parent, _SUFFIX, _MOST_ENTRIES)
+    drop_old_entries(path.parent, _SUFFIX, _MOST_BYTES)
 
 
 def _unpacked(entry: _Entry) -> Build | None:

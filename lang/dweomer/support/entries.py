@@ -35,9 +35,17 @@ def _checksum(contents: bytes) -> bytes:
     return zlib.crc32(contents).to_bytes(_CHECKSUM_BYTES)
 
 
-def drop_old_entries(folder: Path, suffix: str, most: int) -> None:
+def mark_as_used(entry: Path) -> None:
     with suppress(OSError):
-        entries = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(suffix)]
-        if len(entries) > most:
-            for old in sorted(entries, key=os.path.getmtime)[:-most]:
-                os.unlink(old)
+        os.utime(entry)
+
+
+def drop_old_entries(folder: Path, suffix: str, most_bytes: int) -> None:
+    """Keeps those that were last written or marked, and always the last two, which may belong together."""
+    with suppress(OSError), os.scandir(folder) as listed:
+        entries = [(each.stat(), each.path) for each in listed if each.name.endswith(suffix)]
+        total = 0
+        for place, (status, path) in enumerate(sorted(entries, key=lambda entry: -entry[0].st_mtime)):
+            total += status.st_size
+            if total > most_bytes and place >= 2:
+                os.unlink(path)

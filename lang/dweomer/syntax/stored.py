@@ -14,7 +14,7 @@ from dweomer.support.system import FROZEN_VERSION, PACKAGE, cache_folder
 PREPARED = PACKAGE / "_prepared"
 """Filled by hatch_build.py."""
 _SUFFIX = ".parsed"
-_MOST_ENTRIES = 1000
+_MOST_BYTES = 30_000_000
 
 
 def name_for(*inputs: str) -> str:
@@ -31,7 +31,12 @@ def fetch(name: str) -> bytes | None:
 def store(name: str, contents: bytes) -> None:
     if folder := cache_folder():
         write_entry(folder / name, contents)
-        drop_old_entries(folder, _SUFFIX, _MOST_ENTRIES)
+        _tidy_once(folder)
+
+
+@cache
+def _tidy_once(folder: Path) -> None:
+    drop_old_entries(folder, _SUFFIX, _MOST_BYTES)
 
 
 @cache
