@@ -54,12 +54,13 @@ def test_a_new_file_is_seen_and_so_is_one_that_hides_a_library(cli, cache, write
 @pytest.mark.parametrize(
     "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:99] + b"x" + data[100:]]
 )
-def test_a_damaged_entry_is_made_again(cli, cache, damage):
+def test_a_damaged_entry_is_made_again(cli, cache, damage, monkeypatch):
     observed(cli)
     for entry in list(cache.glob("*.build")):
-        broken = damage(entry.read_bytes())
-        entry.write_bytes(broken)
-        assert observed(cli) == 1 and entry.read_bytes() != broken
+        entry.write_bytes(damage(entry.read_bytes()))
+        assert observed(cli) == 1
+    monkeypatch.setattr(check, "_build", None)
+    assert observed(cli) == 1
 
 
 def test_a_cache_that_cannot_be_made_or_that_others_can_write_to_is_not_used(cli, cache, monkeypatch, write):
@@ -157,9 +158,9 @@ def test_rules_are_reused_from_another_folder_but_declare_on_top_of_their_own_fi
 
 
 def test_the_entries_used_longest_ago_are_dropped(tmp_path):
-    for age, name in enumerate(["d.x", "c.x", "b.x", "a.x", "other.y"]):
+    for age, name in enumerate(["e.x", "d.x", "c.x", "b.x", "a.x", "other.y"]):
         (tmp_path / name).write_bytes(b"12345")
         os.utime(tmp_path / name, (1000 - age, 1000 - age))
     entries.mark_as_used(tmp_path / "a.x")
-    entries.drop_old_entries(tmp_path, ".x", 16)
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["a.x", "c.x", "d.x", "other.y"]
+    entries.drop_old_entries(tmp_path, ".x", 21)
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["a.x", "c.x", "d.x", "e.x", "other.y"]

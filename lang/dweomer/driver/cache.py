@@ -31,7 +31,7 @@ class _Entry(NamedTuple):
     libraries: str = ""
     """Their fingerprint, if the build was checked on top of them."""
     mark: bytes = b""
-    """Which pack of them it is, or refers to."""
+    """Which pack of them it refers to."""
 
 
 class _Base(NamedTuple):
@@ -165,10 +165,15 @@ def source_files(folder: str) -> Iterator[tuple[str, int, int]]:
                 yield from source_files(entry.path)
 
 
+def _contents(path: Path | None) -> bytes | None:
+    if path is None:
+        return None
+    mark_as_used(path)
+    return read_entry(path)
+
+
 def _read(path: Path | None) -> _Entry | None:
-    contents = path and read_entry(path)
-    if path and contents:
-        mark_as_used(path)
+    contents = _contents(path)
     return _Entry(*marshal.loads(contents)) if contents else None
 
 
@@ -180,18 +185,24 @@ def _write(path: Path, entry: _Entry) -> None:
 def _unpacked(entry: _Entry) -> Build | None:
     if not entry.mark:
         return Build.unpack(entry.packed) if entry.packed else None
-    base = _read_base(entry.libraries)
-    return Build.unpack(entry.packed, base.build) if base and base.mark == entry.mark else None
+    base = _read_pack(entry.libraries, entry.mark)
+    return Build.unpack(entry.packed, base.build) if base else None
 
 
 def _read_base(libraries: str) -> _Base | None:
-    entry = _read(_path_for(libraries)) if libraries else None
-    return entry and _Base(Build.unpack(entry.packed), libraries, entry.mark)
+    latest = _read(_path_for(libraries)) if libraries else None
+    return latest and _read_pack(libraries, latest.mark)
+
+
+def _read_pack(libraries: str, mark: bytes) -> _Base | None:
+    packed = _contents(_path_for((libraries, mark)))
+    return _Base(Build.unpack(packed), libraries, mark) if packed else None
 
 
 def _write_base(libraries: str, build: Build) -> _Base:
-    """Two packs of one build may number their objects differently, so each gets a mark of its own."""
+    """Two packs of one build may number their objects differently, so each has a mark and an entry of its own."""
     mark = os.urandom(16)
-    if path := _path_for(libraries):
-        _write(path, _Entry({}, _pack(build, with_checker=True), libraries, mark))
+    if (latest := _path_for(libraries)) and (pack := _path_for((libraries, mark))):
+        write_entry(pack, _pack(build, with_checker=True))
+        _write(latest, _Entry({}, b"", libraries, mark))
     return _Base(build, libraries, mark)

@@ -41,11 +41,11 @@ def mark_as_used(entry: Path) -> None:
 
 
 def drop_old_entries(folder: Path, suffix: str, most_bytes: int) -> None:
-    """Keeps those that were last written or marked, and always the last two, which may belong together."""
+    """Keeps those that were last written or marked, and always the last three, which may belong together."""
     with suppress(OSError), os.scandir(folder) as listed:
         entries = [(each.stat(), each.path) for each in listed if each.name.endswith(suffix)]
         total = 0
         for place, (status, path) in enumerate(sorted(entries, key=lambda entry: -entry[0].st_mtime)):
             total += status.st_size
-            if total > most_bytes and place >= 2:
+            if total > most_bytes and place >= 3:
                 os.unlink(path)
