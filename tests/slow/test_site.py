@@ -114,6 +114,22 @@ def test_every_change_of_a_shipped_overlay_is_told_in_words_or_figures(manual):
         assert 'class="changes"' in html and re.findall("<summary>(.*? the rule for .*?)</summary>", html) == []
 
 
+def test_an_item_tells_a_player_what_it_does_before_its_source(manual, page):
+    show(page, manual / "reference/omega/orb_of_mastery.html")
+    words = page.inner_text("article").partition("Figures")[0]
+    assert "20,000 experience" in words and "The right answer is m." in words
+    assert page.locator("article > p").get_by_role("link", name=re.compile("^Orb of ")).count() == 4
+
+
+def test_every_figure_in_a_shipped_docstring_is_filled_in(manual):
+    """But for a type's page, since its kinds may differ."""
+    for file in manual.glob("reference/*/*.html"):
+        words = file.read_text("utf-8").partition('<h2 id="source"')[0]
+        if not file.name.startswith(("type-", "file-")) and file.parent.name != "stdlib":
+            paragraphs = "".join(re.findall(r"<p>.*?</p>", words))
+            assert re.findall(r"<code>(\w+\.[\w.]+)</code>", paragraphs) == [], file.name
+
+
 def test_the_manual_leads_to_the_amulets_and_what_each_does(manual, page):
     show(page, manual / "nethack.html")
     page.locator(".catalogues").get_by_text("Amulet").click()

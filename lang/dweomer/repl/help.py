@@ -9,6 +9,9 @@ from dweomer.checker.symbols import FunctionSymbol, Member, Shape, Symbol
 from dweomer.editing.summaries import doc_of, heading_of
 from dweomer.ir.program import Kind
 from dweomer.ir.types import RecordType
+from dweomer.reference.builtins import BUILTIN_DOCS, builtin_headings
+from dweomer.reference.definitions import Catalogue
+from dweomer.reference.figures import Figures
 from dweomer.support.wording import did_you_mean, listing
 
 _EXAMPLE = re.compile(r"\s*```.*?```", re.DOTALL)
@@ -50,11 +53,11 @@ def help_on(rules: Rules, topic: str) -> str:
     name = topic.removesuffix("()").partition("#")[0].rpartition(".")[2]
     name = name if name in known else "_".join(name.lower().split())
     named: list[Symbol | Member] = [*symbols.by_name.get(name, [])[-1:], *symbols.members.get(name, [])]
-    lines = [line for each in named for line in _described(each)]
+    figures = Figures(Catalogue(rules._scripts.build.checked()))
+    lines = [line for each in named for line in _described(each, figures)]
     if not lines and name in BUILTINS:
-        for form in BUILTINS[name]:
-            parameters = ", ".join(f"{parameter}: {type_}" for parameter, type_ in form.parameters.items())
-            lines.append(f"builtin {name}({parameters}) -> {form.result}")
+        lines += [f"builtin {each.removeprefix('def ')}" for each in builtin_headings(name)]
+        lines += _paragraph(BUILTIN_DOCS[name])
     elif name in symbols.by_name:
         lines.append(f"`:show {name}` prints its code.")
     if not lines:
@@ -65,14 +68,15 @@ def help_on(rules: Rules, topic: str) -> str:
     return "\n".join(lines)
 
 
-def _described(named: Symbol | Member) -> Iterator[str]:
+def _described(named: Symbol | Member, figures: Figures) -> Iterator[str]:
+    about = named if isinstance(named, Shape) else None
     yield heading_of(named)
-    yield from _paragraph(doc_of(named))
+    yield from _paragraph(figures.filled_in(doc_of(named), about))
     if not isinstance(named, Shape):
         return
     parents = [each for each in named.order if each is not named and each.category is not each.category.family]
     for parent in parents:
-        yield from _paragraph(doc_of(parent) and f"{parent.name}: {doc_of(parent)}")
+        yield from _paragraph(doc_of(parent) and f"{parent.name}: {figures.filled_in(doc_of(parent), about)}")
     parts = named.inherited_parts().items()
     own = {layer for shape in (named, *parents) for layers in shape.parts.values() for layer in layers}
     events = [part.member.name for part, layers in parts if part.role == "handler" and own.intersection(layers)]

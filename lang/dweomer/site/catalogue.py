@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from dweomer.checker.symbols import Shape
 from dweomer.reference.definitions import Definition
+from dweomer.reference.figures import Figure
 from dweomer.site import markup
 from dweomer.site.links import Links, title_of
-from dweomer.site.prose import Prose, shown_value
+from dweomer.site.prose import Prose
 from dweomer.site.sections import Section, lineage, specific_lineage
 
 _MOST_COLUMNS = 5
@@ -78,18 +79,18 @@ def _title(entries: list[Entry], common: str) -> str:
 def kinds_table(entries: Sequence[Entry], links: Links, known_type: Shape | None = None) -> str:
     """The docstring of a `known_type` is on the same page, so no row repeats it."""
     data = [
-        {piece.name: piece for piece in entry.definition.pieces if piece.known and piece.name[0] != "_"}
+        {piece.name: Figure.of(piece) for piece in entry.definition.pieces if piece.known and piece.name[0] != "_"}
         for entry in entries
     ]
-    columns = _telling_columns([{name: shown_value(piece) for name, piece in row.items()} for row in data])
+    columns = _telling_columns([{name: figure.code for name, figure in row.items()} for row in data])
     summaries = [_summary(entry, known_type) for entry in entries]
     repeats = Counter(summaries)
     rows = []
-    for entry, pieces, summary in zip(entries, data, summaries, strict=True):
+    for entry, figures, summary in zip(entries, data, summaries, strict=True):
         name = links.to_shape(entry.shape, title_of(entry.definition))
         if entry.only_in:
             name += f" <small>only in {', '.join(map(links.to_section, entry.only_in))}</small>"
-        cells = (entry.prose.value(pieces[column], bare=True) if column in pieces else "" for column in columns)
+        cells = (entry.prose.figure(figures[column]) if column in figures else "" for column in columns)
         rows.append([markup.with_note(name, summary if repeats[summary] <= _MOST_REPEATS else ""), *cells])
     return markup.table(["kind", *(markup.text(each.replace("_", " ")) for each in columns)], rows, "kinds")
 

@@ -14,6 +14,8 @@ from dweomer.checker.symbols import EnumMemberSymbol, FunctionSymbol, Layer, Mem
 from dweomer.editing.summaries import doc_of, heading_of
 from dweomer.ir.callables import Parameter
 from dweomer.reference.builtins import BUILTIN_DOCS, builtin_headings
+from dweomer.reference.definitions import Catalogue
+from dweomer.reference.figures import Figures
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError
 from dweomer.syntax.source import Source, Span
@@ -38,6 +40,8 @@ class Names:
     def __init__(self, checked: Checked) -> None:
         """For a program that was checked with `note_uses`."""
         self.checked = checked
+        self.catalogue = Catalogue(checked)
+        self.figures = Figures(self.catalogue)
         self._files = {
             file.parsed.module.span.source: file for each in checked.package.in_order() for file in each.files
         }
@@ -48,6 +52,7 @@ class Names:
                 self._named.setdefault(span.source, {})[span.start] = named
         self._written = cache(self._written_names)
         self.used_by = cache(self._used_by)
+        self._doc = cache(lambda symbol: self.figures.filled_in(doc_of(symbol), symbol))
         self._heading = cache(heading_of)
 
     @classmethod
@@ -96,7 +101,8 @@ class Names:
         if isinstance(named, Member):
             layer = self._declaration(named, around)
             return Meaning(self._heading(named), layer.node.doc or doc_of(named), layer.span)
-        return Meaning(self._heading(named), "" if isinstance(named, EnumMemberSymbol) else doc_of(named), named.span)
+        doc = "" if isinstance(named, EnumMemberSymbol) else self._doc(named)
+        return Meaning(self._heading(named), doc, named.span)
 
     def _declaration(self, member: Member, around: ast.Node | None) -> Layer:
         """Unrelated kinds may each declare one name, so the kind that the code is in has first claim."""

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from fractions import Fraction
 
 from dweomer.checker.symbols import EnumMemberSymbol, Layer, RecordSymbol, Shape, Symbol
 from dweomer.reference.builtins import BUILTIN_DOCS
-from dweomer.reference.definitions import Definition, Piece
-from dweomer.runtime.values import describe
+from dweomer.reference.definitions import Definition
+from dweomer.reference.figures import Figure
 from dweomer.site import markup
 from dweomer.site.links import Links, first_paragraph, title_of
 from dweomer.site.names import builtin
@@ -48,8 +47,8 @@ class Prose:
         return self.sentences(first_paragraph(doc), about, layer)
 
     def _code(self, code: str, about: Definition | None) -> str:
-        if figure := self.figure(code, about):
-            return figure
+        if figure := self._section.names.figures.named(code, about.symbol if about else None):
+            return f'<span class="figure" data-tip="{markup.verbatim(code)}">{self.figure(figure)}</span>'
         symbol = self._symbol(code)
         if isinstance(symbol, Shape) and (definition := self._definitions[symbol]).word == "kind":
             return self._link(markup.text(title_of(definition)), symbol)
@@ -61,42 +60,22 @@ class Prose:
             return self._link(markup.code(name), symbol)
         return self._links.to_meaning(markup.code(name), name, builtin(name)) if name in BUILTIN_DOCS else ""
 
-    def figure(self, path: str, about: Definition | None) -> str:
-        """The value of `self.field`, `kind.field` or `ruleset.constant`. Empty if it is no such thing."""
-        owner, _, name = path.partition(".")
-        symbol = self._symbol(owner)
-        definition = about if owner == "self" else self._definitions[symbol] if isinstance(symbol, Shape) else None
-        constants = [each for each in self._symbols.by_name.get(name, ()) if each.package.name == owner]
-        if constants and not definition:
-            definition = self._definitions.get(constants[0])
-        for piece in definition.pieces if definition else ():
-            if piece.name == name and piece.known:
-                return f'<span class="figure" data-tip="{markup.verbatim(path)}">{self.value(piece, bare=True)}</span>'
-        return ""
+    def figure(self, figure: Figure) -> str:
+        """In words, with a link for each kind in it."""
+        words = figure.words
+        shortened = words if len(words) <= _LONGEST_VALUE else f"{words[:_LONGEST_VALUE]}..."
+        return markup.text(shortened) if isinstance(figure.value, str) else self.value(shortened)
 
-    def value(self, piece: Piece, *, bare: bool = False) -> str:
-        """A bare value is fit for a sentence: it has no quotes or brackets, and its kinds go by their titles."""
-        written = shown_value(piece)
-        shortened = written if len(written) <= _LONGEST_VALUE else f"{written[:_LONGEST_VALUE]}..."
-        if bare and piece.known and isinstance(piece.known.value, str):
-            return markup.text(piece.known.value)
-        if bare and piece.known and isinstance(piece.known.value, range):
-            return markup.text(written.replace("..", " to "))
-        if bare and piece.known and type(piece.known.value) is int:
-            return f"{piece.known.value:,}"
-        return "".join(self._with_links(shortened.strip("[]{}") if bare else shortened, bare))
+    def value(self, code: str) -> str:
+        """Of a value as a script spells it. Kinds go by their titles."""
+        return "".join(self._with_links(code))
 
-    def code_with_links(self, value: str) -> str:
-        return "".join(self._with_links(value, bare=False))
-
-    def _with_links(self, value: str, bare: bool) -> Iterator[str]:
-        for part in _TEXT_OR_NAME.split(value):
-            symbol = self._symbol(part, Shape, RecordSymbol)
-            if symbol is None:
-                is_member = bare and self._symbol(part, EnumMemberSymbol)
-                yield markup.inner_text(part.replace("_", " ") if is_member else part)
+    def _with_links(self, code: str) -> Iterator[str]:
+        for part in _TEXT_OR_NAME.split(code):
+            if symbol := self._symbol(part, Shape, RecordSymbol):
+                yield self._link(markup.text(title_of(self._definitions[symbol])), symbol)
             else:
-                yield self._link(markup.text(title_of(self._definitions[symbol]) if bare else part), symbol)
+                yield markup.inner_text(part if part.startswith('"') else part.replace("_", " "))
 
     def _symbol(self, name: str, *sorts: type[Symbol]) -> Symbol | None:
         """The last to be declared, since a ruleset's own names shadow a library's."""
@@ -107,13 +86,3 @@ class Prose:
 
     def _link(self, label: str, symbol: Symbol) -> str:
         return self._links.to_meaning(label, symbol.name, self._section.names.meaning_of(symbol))
-
-
-def shown_value(piece: Piece) -> str:
-    """Of a piece whose value is known. A Ratio keeps its author's spelling, so `25%` does not turn into `1/4`."""
-    assert piece.known
-    node = piece.layers[0].node
-    written = node.value if isinstance(node, ast.Setting) else node.initial if isinstance(node, ast.Value) else None
-    if isinstance(piece.known.value, Fraction) and isinstance(written, ast.Literal):
-        return written.span.text
-    return describe(piece.known.value)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dweomer.checker.loader import File, Loader, Package, bundled_folders
 from dweomer.checker.symbols import Shape
-from dweomer.reference.definitions import Catalogue, Definition
+from dweomer.reference.definitions import Definition
 from dweomer.reference.differences import Difference, differences
 from dweomer.site.names import Names, Place, place_of
 from dweomer.syntax.source import Source
@@ -27,7 +27,7 @@ class Section:
         self.package = package
         self.name = package.name
         self.names = Names.of(package)
-        self.catalogue = Catalogue(self.names.checked)
+        self.catalogue = self.names.catalogue
         self.used = [each for each in earlier if each.package in package.reach or each.is_standard]
         self.base = next((each for each in reversed(self.used) if not each.is_standard), None)
         self.overlays: list[Section] = []

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dweomer.checker.symbols import Layer, Shape, ValueSymbol
 from dweomer.reference.definitions import Definition, Piece, origin, source_of
+from dweomer.reference.figures import Figure
 from dweomer.site import markup
 from dweomer.site.catalogue import kinds_table
 from dweomer.site.changes import Changes, parts_of
@@ -53,16 +54,17 @@ class ShapePage:
         for layer in self._described:
             owner = next(each for each in self._types if layer in each.layers)
             title = title_of(writer.prose.definition_of(owner))
-            lead = "" if owner is self._shape else f'<span class="note">As any {writer.links.to_shape(owner)}:</span> '
+            lead = "" if owner is self._shape or layer is self._described[0] else f'<span class="note">As any {writer.links.to_shape(owner)}:</span> '
             first, *rest = [*writer.docstring(layer.node.doc, layer.span, title, self._definition)] or [""]
             yield from (first.replace("<p>", f"<p>{lead}", 1), *rest)
         if figures := list(self._figures()):
             yield from ("## Figures", markup.table(["name", "value"], figures, "figures"))
-        for constant in self._constants:
-            if table := writer.table(constant):
-                yield f"### {markup.text(constant.name.replace('_', ' ').strip().capitalize())}"
-                yield from writer.words(constant.doc, self._definition)
-                yield table
+        tables = [(each, writer.table(each)) for each in self._constants if each.word == "table"]
+        rows = [(each, row) for each, row in writer.rows_about(self._shape.name) if each not in self._constants]
+        for definition, table in (*rows, *tables):
+            yield f"### {markup.text(definition.name.replace('_', ' ').strip().capitalize())}"
+            yield from writer.words(definition.doc, self._definition)
+            yield table
         rules = list(self._rules())
         if explained := [
             [markup.with_note(each.heading, each.note)] for each in rules if each.note or each.speaks_for_itself
@@ -84,7 +86,7 @@ class ShapePage:
                 layer = self._declaration(piece)
                 note = prose.summary(piece.layers[0].node.doc or layer.node.doc, self._definition)
                 name = markup.link(markup.text(piece.name.replace("_", " ")), self._writer.links.address(layer.span))
-                yield [name, markup.with_note(prose.value(piece, bare=True) or "<em>none</em>", note)]
+                yield [name, markup.with_note(prose.figure(Figure.of(piece)), note)]
 
     def _declaration(self, piece: Piece) -> Layer:
         member = piece.owner and self._writer.section.catalogue.symbols.member(self._shape.category, piece.name)

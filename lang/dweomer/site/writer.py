@@ -1,6 +1,7 @@
 """What all the reference pages of one ruleset are written with."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from dweomer.checker.symbols import Layer
 from dweomer.reference.definitions import Definition
@@ -60,10 +61,21 @@ class Writer:
     def table(self, definition: Definition) -> str:
         """Empty if it is no table."""
         grid = grid_of(definition)
-        if not grid:
-            return ""
-        rows = ([self.prose.code_with_links(cell) for cell in row] for row in grid[1:])
-        return markup.table([*map(markup.text, grid[0])], rows, "scrolls")
+        return self._grid(grid) if grid else ""
+
+    def rows_about(self, kind: str) -> Iterator[tuple[Definition, str]]:
+        """Each public table that has a row for this kind, with that row alone."""
+        for definition, (headings, *rows) in self._grids:
+            if own := [row for row in rows if row[0] == kind]:
+                yield definition, self._grid([headings[1:], *(row[1:] for row in own)])
+
+    @cached_property
+    def _grids(self) -> list[tuple[Definition, list[list[str]]]]:
+        return [(each, grid) for each in self.section.definitions if (grid := grid_of(each))]
+
+    def _grid(self, grid: list[list[str]]) -> str:
+        headings, *rows = ([self.prose.value("" if cell == "[]" else cell) for cell in row] for row in grid)
+        return markup.table(headings, rows, "scrolls")
 
 
 def rulesets_of(section: Section) -> list[str]:
