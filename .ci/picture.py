@@ -42,5 +42,5 @@ with tempfile.TemporaryDirectory() as site, sync_playwright() as playwright:
     page.get_by_text("No mistakes found").wait_for()
     page.click("#odds")
     page.locator(".odds").wait_for()
-    without_title_or_footer = {"x": 0, "y": 46, "width": 900, "height": 384}
-    page.screenshot(path=Path(__file__).parents[1] / "docs" / "playground.png", clip=without_title_or_footer)
+    script_and_chart = {"x": 0, "y": 99, "width": 900, "height": 317}
+    page.screenshot(path=Path(__file__).parents[1] / "docs" / "playground.png", clip=script_and_chart)

@@ -3,9 +3,9 @@
 A `dweomer` fence is a whole file: it must pass the checker, its tests must pass, and its scenario must play. With
 `<!-- file: name.dw -->` above it, it is saved for the later fences of its page, and only those judge it. So is a `csv`
 fence. In a `console` fence each `$ dweomer ...` line is run, and must print what follows it, where a line `...`
-stands for any lines. A `python` fence is a whole program, which must type-check and not fail. A `dweomer-repl` fence is typed
-into the REPL that the last `<!-- repl: RULESET... -->` started, with seed 1. A `dweomer odds` fence is worked out
-when the site is built.
+stands for any lines. A `python` fence is a whole program, which must type-check and not fail. A `dweomer-repl`
+fence is typed into the REPL that the last `<!-- repl: RULESET... -->` started, with seed 1. A `dweomer odds` fence is
+worked out when the site is built.
 """
 
 import io

@@ -124,6 +124,7 @@ def _field(scope: ExpressionChecker, node: ast.Attribute) -> Place | None:
             is_stat = "stat" in member.words(owner.type.category)
             return Place(core.Get(node.span, owner.node, member.key), (), scope.type_of(member), is_stat)
     elif isinstance(owner.type, RecordType) and node.name.text in owner.type.fields:
+        scope.symbols.note_field(node.name, owner.type)
         if outer := _container(scope, node.owner):
             position = core.Literal(node.name.span, list(owner.type.fields).index(node.name.text))
             return outer.entry(position, owner.type.fields[node.name.text])

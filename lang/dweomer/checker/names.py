@@ -195,7 +195,10 @@ def qualified(scope: Scope, node: ast.Attribute) -> Symbol | None:
     if any(not isinstance(s, FunctionSymbol) for s in scope.symbols.visible(owner.text, scope.file)):
         return None
     found = scope.symbols.visible(node.name.text, scope.file)
-    return next((symbol for symbol in found if symbol.package.name == owner.text), None)
+    meant = next((symbol for symbol in found if symbol.package.name == owner.text), None)
+    scope.symbols.note(node.name.span, meant)
+    scope.symbols.note(owner.span, meant and meant.package)
+    return meant
 
 
 def infer_attribute(scope: Scope, node: ast.Attribute) -> Typed:

@@ -48,6 +48,7 @@ GROUPS: dict[str, dict[str, str]] = {
         "closest_match": "Gives the candidate that is spelt most like the text, or `none` if none is near.",
         "handle": "Gives the name that the REPL knows an entity by: its kind, `#` and a number.",
         "identifier": "Gives the name of a kind or an enum member, as a script spells it.",
+        "emitted": "Gives whether an `extern def` has been called for the host, with those arguments if any are given.",
         "said": "Gives whether any message so far holds this text.",
     },
     "Entities": {
@@ -87,6 +88,7 @@ BUILTIN_DOCS = {name: doc for group in GROUPS.values() for name, doc in group.it
 
 _HEADINGS = {
     "base": "def base(entity.stat)",
+    "emitted": "def emitted(effect) -> Bool",
     "turn": "turn: Int",
     "List": "List[T]",
     "Map": "Map[K, V]",

@@ -34,6 +34,9 @@ class Figure(NamedTuple):
             return self.value
         if type(self.value) is int:
             return f"{self.value:,}"
+        if isinstance(self.value, Record):
+            parts = ((name, self.part(name)) for name in self.value.type.fields)
+            return ", ".join(f"{name}: {part.words}" for name, part in parts if part)
         bare = self.code[1:-1] if self.code.startswith(("[", "{")) and self.code.endswith(("]", "}")) else self.code
         return re.sub(r"(?<=\d)\.\.(?=-?\d)", " to ", bare) or "none"
 

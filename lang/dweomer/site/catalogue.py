@@ -10,7 +10,7 @@ from dweomer.reference.figures import Figure
 from dweomer.site import markup
 from dweomer.site.links import Links, title_of
 from dweomer.site.prose import Prose
-from dweomer.site.sections import Section, lineage, specific_lineage
+from dweomer.site.sections import Section, described_by, lineage
 
 _MOST_COLUMNS = 5
 _WIDEST_CELL = 24
@@ -48,32 +48,39 @@ def entries_of(section: Section, prose: dict[Section, Prose]) -> list[Entry]:
 
 
 def groups_of(entries: Sequence[Entry]) -> list[Group]:
-    """Each kind goes with the type, short of its family, that most kinds share. The best described come first."""
-    sizes = Counter(each.name for entry in entries for each in lineage(entry.shape)[1:-1])
+    """One for each widest type short of a family, so a kind may be in several. The best described come first."""
+    sizes = Counter(each.name for entry in entries for each in _widest_types(entry.shape))
     grouped: dict[tuple[str, str], list[Entry]] = {}
     for entry in entries:
-        *types, family = [each.name for each in lineage(entry.shape)[1:]] or [""]
-        common = max((each for each in types if sizes[each] >= _SMALLEST_GROUP), key=sizes.__getitem__, default="")
-        grouped.setdefault((family, common), []).append(entry)
+        family = lineage(entry.shape)[-1].name if lineage(entry.shape)[1:] else ""
+        types = [each.name for each in _widest_types(entry.shape) if sizes[each.name] >= _SMALLEST_GROUP]
+        for name in types or [""]:
+            grouped.setdefault((family, name), []).append(entry)
     families = Counter(family for family, _ in grouped)
     groups = []
-    for (family, common), members in grouped.items():
+    for (family, name), members in grouped.items():
         rest = "Other kinds" if not family else f"Other kinds of {family}" if families[family] > 1 else family
-        title = _title(members, common) if common else rest
-        groups.append(Group(family, title, f"all-{common or family or 'others'}", members))
-    described = Counter[str]()
-    for group in groups:
-        described[group.family] += len({entry.definition.doc for entry in group.entries} - {""}) * bool(group.family)
-    return sorted(
-        groups, key=lambda each: (-described[each.family], each.family, each.title[:6] == "Other ", -len(each.entries))
-    )
+        groups.append(
+            Group(family, _title(members, name) if name else rest, f"all-{name or family or 'others'}", members)
+        )
+    groups.sort(key=lambda each: (each.title.startswith("Other "), -_described(each), -len(each.entries)))
+    order = list(dict.fromkeys(each.family for each in groups))
+    return sorted(groups, key=lambda each: order.index(each.family))
 
 
-def _title(entries: list[Entry], common: str) -> str:
+def _widest_types(shape: Shape) -> list[Shape]:
+    return [each for each in lineage(shape)[1:-1] if len(lineage(each)) == 2]
+
+
+def _described(group: Group) -> int:
+    return len({entry.definition.doc for entry in group.entries} - {""})
+
+
+def _title(entries: list[Entry], widest: str) -> str:
     """Where nearly all of a type's kinds are of one narrower type, readers look for that name."""
-    sizes = Counter(each.name for entry in entries for each in lineage(entry.shape)[1:-1])
+    sizes = Counter(each.name for entry in entries for each in lineage(entry.shape)[1:-1] if widest not in each.name)
     narrower = [name for name, size in sizes.items() if _MOST_OF_A_GROUP * len(entries) <= size < len(entries)]
-    return f"{common} (mostly {max(narrower, key=sizes.__getitem__)})" if narrower else common
+    return f"{widest} (mostly {max(narrower, key=sizes.__getitem__)})" if narrower else widest
 
 
 def kinds_table(entries: Sequence[Entry], links: Links, known_type: Shape | None = None) -> str:
@@ -97,8 +104,8 @@ def kinds_table(entries: Sequence[Entry], links: Links, known_type: Shape | None
 
 def _summary(entry: Entry, known_type: Shape | None) -> str:
     """Its own docstring, or else that of its nearest type."""
-    shapes = specific_lineage(entry.shape)
-    docs = (each.layers[0].node.doc for each in shapes if not known_type or each.name != known_type.name)
+    known = known_type and known_type.name
+    docs = (each.layers[0].node.doc for each in described_by(entry.shape) if each.name != known)
     return entry.prose.summary(next(filter(None, docs), ""), entry.definition)
 
 

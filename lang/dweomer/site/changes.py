@@ -14,6 +14,7 @@ from dweomer.site.sections import Section, specific_lineage
 from dweomer.syntax import ast
 
 _VERBS = {"+": "Adds", "-": "Removes", "~": "Changes"}
+_LONGEST_FIGURE = 150
 
 
 class Changes:
@@ -73,7 +74,8 @@ class Changes:
         field = change.layer.node.name.text.replace("_", " ")
         for figure in change.figures:
             label = "" if isinstance(change.layer.node, ast.Table | ast.Entity) else f"{markup.text(field)}: "
-            yield label + markup.code(figure)
+            shown = markup.code(figure)
+            yield label + shown if len(figure) <= _LONGEST_FIGURE else markup.folded(f"The old and new {field}", shown)
 
 
 def parts_of(types: Sequence[Shape], names: Names) -> tuple[list[Symbol], list[Symbol | Member]]:

@@ -22,7 +22,7 @@ from dweomer.syntax.source import Source, Span
 
 Place = tuple[str, int, int]
 """A path, a hash of the text, and an offset. Unlike a Span, it is the same however often its file has been read."""
-Named = Symbol | Member | Local | Parameter
+Named = Symbol | Member | Local | Parameter | Package
 
 
 def place_of(span: Span) -> Place:
@@ -96,6 +96,8 @@ class Names:
 
     def meaning_of(self, named: Named, around: ast.Node | None = None) -> Meaning:
         """`around` is the top-level declaration in which the name is used."""
+        if isinstance(named, Package):
+            return _library(named)
         if isinstance(named, Local | Parameter):
             return Meaning(f"{named.name}: {named.type}", "", _name_of(named))
         if isinstance(named, Member):
@@ -116,7 +118,7 @@ class Names:
         return next(nearby, member.original[1])
 
     def _written_names(self, source: Source) -> dict[int, ast.Node]:
-        """The top-level item around each name, by its offset. Keywords and the names in `observe` are not here."""
+        """The top-level item around each name, by its offset. Labels are not here, so none is taken for a builtin."""
         if source not in self._files:
             return {}
         module = self._files[source].parsed.module
@@ -124,7 +126,10 @@ class Names:
         for item in (*module.declarations, *module.statements):
             nodes = list(ast.walk(item))
             labels = (each.name for each in nodes if isinstance(each, ast.Observe | ast.Argument) and each.name)
-            unresolved = {each.span.start for each in labels}
+            headings = (
+                cell for each in nodes if isinstance(each, ast.Table) for row in each.rows[:1] for cell in row.cells
+            )
+            unresolved = {each.span.start for each in (*labels, *headings) if each}
             starts = (each.span.start for each in nodes if isinstance(each, ast.Name))
             found |= {start: item for start in starts if start not in unresolved}
         return found

@@ -156,6 +156,11 @@ def specific_lineage(shape: Shape) -> list[Shape]:
     return lineage(shape)[:-1] or [shape]
 
 
+def described_by(shape: Shape) -> list[Shape]:
+    """Those whose docstrings tell a player about it. The standard library's are written for authors."""
+    return [each for each in specific_lineage(shape) if each is shape or not each.package.is_standard]
+
+
 def anchor_of(definition: Definition) -> str:
     """A function and an event may share a name. The prefix also keeps it apart from the page's other headings."""
     return f"{definition.word}-{definition.name}"

@@ -12,7 +12,7 @@ from dweomer.site.changes import Changes, parts_of
 from dweomer.site.links import title_of
 from dweomer.site.listings import all_of, whole_lines
 from dweomer.site.scenarios import FENCE
-from dweomer.site.sections import lineage, specific_lineage
+from dweomer.site.sections import described_by, lineage, specific_lineage
 from dweomer.site.writer import Writer, rulesets_of
 from dweomer.syntax import ast
 from dweomer.syntax.source import Span
@@ -35,9 +35,10 @@ class ShapePage:
         self._types = specific_lineage(shape)
         pieces = (each for each in definition.pieces if each.owner in self._types and each.name[0] != "_")
         self._pieces = sorted(pieces, key=lambda piece: shape.order.index(piece.owner or shape))
-        self._described = [layer for each in self._types for layer in _with_docs(each)]
+        self._described = [(each, layer) for each in described_by(shape) for layer in each.layers if layer.node.doc]
         narrow = [each for each in self._types if each is shape or len(each.category.descendants) <= _NARROW_TYPE]
-        _, used = parts_of(narrow, writer.section.names)
+        parts, used = parts_of(narrow, writer.section.names)
+        self._parts = parts
         values = (writer.prose.definition_of(each) for each in used if isinstance(each, ValueSymbol))
         self._constants = [
             each for each in values if each.pieces[0].known and not each.layers[0].file.package.is_standard
@@ -47,16 +48,19 @@ class ShapePage:
         writer = self._writer
         groups = (group for group in writer.groups if any(entry.shape is self._shape for entry in group.entries))
         above = [writer.links.to_page(group.title, writer.section.address(group.page)) for group in groups]
-        return writer.page(title_of(self._definition), self._blocks(), *above)
+        return writer.page(title_of(self._definition), self._blocks(), *above[:1])
 
     def _blocks(self) -> Iterator[str]:
         writer = self._writer
-        for layer in self._described:
-            owner = next(each for each in self._types if layer in each.layers)
-            title = title_of(writer.prose.definition_of(owner))
-            lead = "" if owner is self._shape or layer is self._described[0] else f'<span class="note">As any {writer.links.to_shape(owner)}:</span> '
-            first, *rest = [*writer.docstring(layer.node.doc, layer.span, title, self._definition)] or [""]
-            yield from (first.replace("<p>", f"<p>{lead}", 1), *rest)
+        for position, (owner, layer) in enumerate(self._described):
+            is_inherited = position > 0 and owner is not self._shape
+            lead = f'<span class="note">As any {writer.links.to_shape(owner)}:</span> ' if is_inherited else ""
+            yield "\n\n".join(writer.words(layer.node.doc, self._definition)).replace("<p>", f"<p>{lead}", 1)
+        scenarios = [(owner, layer, code) for owner, layer in self._described for code in FENCE.findall(layer.node.doc)]
+        if scenarios:
+            yield "## Odds"
+        for owner, layer, code in scenarios:
+            yield from writer.scenario(code, layer.span, title_of(writer.prose.definition_of(owner)))
         if figures := list(self._figures()):
             yield from ("## Figures", markup.table(["name", "value"], figures, "figures"))
         tables = [(each, writer.table(each)) for each in self._constants if each.word == "table"]
@@ -78,11 +82,11 @@ class ShapePage:
         yield from self._source([each.heading for each in rules if not (each.note or each.speaks_for_itself)])
 
     def _figures(self) -> Iterator[list[str]]:
-        """Its fields, but for the defaults that the whole family has, and the constants that its code names."""
+        """Its fields, but for the defaults that the whole family has, and the constants beside its code."""
         prose = self._writer.prose
-        constants = (each.pieces[0] for each in self._constants if each.word == "const")
+        constants = (each.pieces[0] for each in self._constants if each.word == "const" and each.symbol in self._parts)
         for piece in (*self._pieces, *constants):
-            if piece.known and piece.name != "name":
+            if piece.known and piece.known.value not in (None, ()) and piece.name != "name" and piece.name[0] != "_":
                 layer = self._declaration(piece)
                 note = prose.summary(piece.layers[0].node.doc or layer.node.doc, self._definition)
                 name = markup.link(markup.text(piece.name.replace("_", " ")), self._writer.links.address(layer.span))
@@ -119,7 +123,7 @@ class ShapePage:
 
     def _odds_that_differ(self, changes: Changes) -> Iterator[str]:
         versions = changes.overlay.base or changes.overlay, changes.overlay
-        for layer in self._described:
+        for _, layer in self._described:
             for code in FENCE.findall(layer.node.doc):
                 before, after = (
                     self._writer.scenarios.worked_out(code, layer.span, rulesets_of(each)) for each in versions
@@ -141,11 +145,6 @@ class ShapePage:
         for layer in definition.layers:
             caption = markup.link(markup.text(origin(layer)), writer.links.line_address(layer.span))
             yield writer.listings.block(writer.section.names, _lines_of(layer), caption)
-
-
-def _with_docs(shape: Shape) -> list[Layer]:
-    """A patch's docstring says how things stand now, so it follows the original's."""
-    return [layer for layer in shape.layers if layer.node.doc]
 
 
 def _is_below(kind: Shape, type_: Shape) -> bool:

@@ -44,12 +44,12 @@ class Writer:
         paragraphs = filter(str.strip, FENCE.sub("", doc).split("\n\n"))
         return (f"<p>{self.prose.sentences(each, about, layer)}</p>" for each in paragraphs)
 
-    def docstring(self, doc: str, place: Span, title: str, about: Definition | None = None) -> Iterator[str]:
+    def docstring(self, doc: str, place: Span, title: str) -> Iterator[str]:
         """With each scenario as a chart. `title` is what the playground's menu calls those."""
         for at, part in enumerate(FENCE.split(doc)):
-            yield from self._scenario(part, place, title) if at % 2 else self.words(part, about)
+            yield from self.scenario(part, place, title) if at % 2 else self.words(part)
 
-    def _scenario(self, code: str, place: Span, title: str) -> Iterator[str]:
+    def scenario(self, code: str, place: Span, title: str) -> Iterator[str]:
         section = self.section
         done = self.scenarios.worked_out(code, place, rulesets_of(section))
         script = f"use {', '.join(map(usable_name, _names_to_use(section)))}\n\n{done.code.text}\n"
