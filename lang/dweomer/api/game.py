@@ -12,6 +12,7 @@ from dweomer.api.results import Result
 from dweomer.api.scripts import parse_code
 from dweomer.api.session import Session
 from dweomer.api.snapshots import load_snapshot, snapshot, snapshot_in_memory
+from dweomer.api.snippets import prepare
 from dweomer.api.values import Entity, Prompt, from_numpy
 from dweomer.api.why import Share, rows_of_shares
 from dweomer.ir.program import Sort
@@ -168,7 +169,7 @@ class Game:
     def _run(self, code: str, values: Mapping[str, Any]) -> Result:
         session = self._session
         request = Request.for_code(code, values)
-        prepared, _ = session.prepare(code, values, compiled=isinstance(session.machine, Compiled))
+        prepared, _ = prepare(session, code, values, compiled=isinstance(session.machine, Compiled))
         if prepared.snippet.only_reads:
             return session.attempt(request, keep=False)
         return self._after_cancelling(request)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dweomer.api.requests import arguments_for
 from dweomer.api.scripts import parse_code
 from dweomer.api.shown_odds import Cases, Odds
+from dweomer.api.snippets import first_slots, prepare
 from dweomer.driver.cache import scenario_build
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Scenario
@@ -95,9 +96,9 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
     if session.is_busy:
         raise RuntimeError("a game cannot work out odds while it is in the middle of an action")
     machine = session.machine
-    if session.prepare(code, values, compiled=False)[0].snippet.result is not None:
+    if prepare(session, code, values, compiled=False)[0].snippet.result is not None:
         code = _observing(code)
-    prepared, given = session.prepare(code, values, compiled=isinstance(machine, Compiled))
+    prepared, given = prepare(session, code, values, compiled=isinstance(machine, Compiled))
     scenario = Scenario("", prepared.snippet.function)
     dice = machine.dice
 
@@ -126,7 +127,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
     try:
         session.is_busy = True
         machine.renew_limits()
-        slots = session.first_slots(given, values)
+        slots = first_slots(session, given, values)
         measured = measure(scenario, Method(samples=samples), solving, sampling)
     except Fault as fault:
         raise ScriptError([fault.diagnostic(scenario.function.span)]) from None

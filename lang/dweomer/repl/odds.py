@@ -5,6 +5,7 @@ from typing import Any
 
 from dweomer import Diagnostic, Game, Odds, Prompt, ScriptError
 from dweomer.api.scripts import parse_code
+from dweomer.api.snippets import prepare
 from dweomer.console.charts import show_report
 from dweomer.console.printing import complain, show
 from dweomer.ir import core
@@ -43,7 +44,7 @@ def _odds_of(game: Game, resolved: Resolved, ask: Callable[[Prompt], Any], left_
     statements = parse_code(code).module.statements
     if not statements:
         raise LookupError("write `:odds EXPR`, `:odds` and an action, or `:odds` and a block")
-    snippet = game._session.prepare(code, values, compiled=False)[0].snippet
+    snippet = prepare(game._session, code, values, compiled=False)[0].snippet
     last = snippet.function.body[-1]
     value = last.value if snippet.result is not None and isinstance(last, core.Assign) else None
     if any(isinstance(node, ast.Observe) for node in ast.walk(statements)):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from dweomer import Entity, Game, Odds, Prompt, ScriptError
 from dweomer.api.changes import net_changes, values_now
 from dweomer.api.replay import NOT_STARTED, Progress, Suspend
+from dweomer.api.snippets import first_slots, prepare
 from dweomer.odds.results import Given, Observed, Outcome, summary_of, wilson
 from dweomer.odds.tape import Fork, Tape, TooWide
 from dweomer.repl.display import as_source
@@ -85,7 +86,7 @@ class Outcomes:
         self._game = game
         self._session = game._session
         self._values = resolved.values
-        self._prepared, self._given = self._session.prepare(*resolved, compiled=False)
+        self._prepared, self._given = prepare(self._session, *resolved, compiled=False)
         self._player = _Player(game)
         self._before: dict[_Subject, Any] = {_MESSAGES: "(no message)", _APPEARS: "(nothing)"}
         self._steps = 0
@@ -147,7 +148,7 @@ class Outcomes:
         try:
             player.times_asked.clear()
             player.renew_limits()
-            slots = session.first_slots(self._given, self._values)
+            slots = first_slots(session, self._given, self._values)
             self._prepared.run(player, slots)
             after = self._changes(made)
             if messages := player.world.messages[said:]:
