@@ -41,11 +41,10 @@ def test_each_case_of_the_language_plays_the_same_on_top_of_packed_libraries(tmp
 def test_a_first_look_finds_most_errors_and_no_false_ones():
     whims = random.Random(1)
     alike = 0
-    for _ in range(400):
+    for _ in range(600):
         package = package_of(mutant(whims))
         checked, errors = examine_despite_errors(package)
-        if checked:
-            found = first_look(package, package.files[0])
+        if checked and (found := first_look(package, package.files[0])) is not None:
             assert set(found) <= {*errors, *checked.warnings}
             alike += found == [*errors, *checked.warnings]
-    assert alike > 300
+    assert alike > 450

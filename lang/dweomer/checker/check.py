@@ -16,7 +16,7 @@ from dweomer.checker.leaves import mark_leaves
 from dweomer.checker.lints import warn_of_holes_in_docstrings
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
-from dweomer.checker.reuse import moved_onto
+from dweomer.checker.reuse import moved_onto, varies_a_constant
 from dweomer.checker.symbols import FunctionSymbol, Symbols, ValueSymbol
 from dweomer.ir import core
 from dweomer.ir.callables import Routine
@@ -82,10 +82,11 @@ def first_look(package: Package, file: File) -> list[Diagnostic] | None:
     """The errors and warnings in one of its files, for an editor to show while the whole check waits.
 
     Only that file's code is checked, so this misses what depends on other code, such as a forbidden effect. It finds
-    nothing that the whole check would not. None if the package could not be read.
+    nothing that the whole check would not. None if the package could not be read, or if the file has a
+    `vary const`, which needs every kind.
     """
     packages = package.in_order()
-    if any(each.problems for each in packages):
+    if any(each.problems for each in packages) or varies_a_constant(file):
         return None
     source = file.parsed.module.span.source
     with collector_paused():

@@ -17,11 +17,15 @@ _ONLY_ADD_A_NAME = (ast.Use, ast.Test, ast.Function, ast.Value, ast.Table, ast.E
 
 
 def leaves_libraries_alone(package: Package) -> bool:
-    modules = [file.parsed.module for file in package.files]
-    declarations = [node for module in modules for node in module.declarations]
-    scenarios = [*(module.statements for module in modules), *(n.body for n in declarations if isinstance(n, ast.Test))]
-    sweeps = any(isinstance(line, ast.VaryConstant) for scenario in scenarios for line in scenario)
-    return not package.mods and not sweeps and all(type(node) in _ONLY_ADD_A_NAME for node in declarations)
+    declarations = (node for file in package.files for node in file.parsed.module.declarations)
+    only_adds_names = all(type(node) in _ONLY_ADD_A_NAME for node in declarations)
+    return only_adds_names and not package.mods and not any(map(varies_a_constant, package.files))
+
+
+def varies_a_constant(file: File) -> bool:
+    module = file.parsed.module
+    scenarios = [module.statements, *(node.body for node in module.declarations if isinstance(node, ast.Test))]
+    return any(isinstance(line, ast.VaryConstant) for scenario in scenarios for line in scenario)
 
 
 def libraries_of(package: Package) -> Package:
