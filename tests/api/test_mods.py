@@ -115,6 +115,7 @@ def test_each_of_two_kinds_of_one_name_can_be_reached(modded):
     assert [game.act("cost_of", name).value for name in ("a.elixir", "b.elixir", "elixir")] == [1, 2, 2]
     assert rules.kinds("Thing") == ["sword", "a.elixir", "elixir"]
     assert (rules.data("a.elixir")["cost"], rules.doc("a.elixir")) == (1, "Red.")
+    assert "cost: 1" in rules.show("a.elixir.cost") and "cost: 2" not in rules.show("a.elixir")
     red = game.eval("a.elixir()")
     assert red.kind == "elixir" and game.act("cost_of", red.kind).value == 1
 
@@ -152,3 +153,29 @@ def test_the_command_line_takes_mods(modded, write, cli):
     checked = cli("check", "game/base.dw", *order)
     assert checked.status == 0 and "`a` loads later" in checked.err
     assert cli("check", "game/base.dw", "--mod", "gone").status == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "reading"),
+    [
+        ("patch const tax = {}", "tax"),
+        ("patch def price() -> Int:\n    return {}", "price()"),
+        ("patch kind sword:\n    cost: {}", "sword.cost"),
+    ],
+)
+def test_a_later_replacement_beats_a_wrapper_and_a_later_wrapper_builds_on_one(modded, change, reading):
+    double, seven, more = (change.format(each) for each in ("inherited * 2", 7, "inherited + 100"))
+    rules = modded(z=double, m=seven, a=more)
+    assert rules.start().eval(reading) == 107
+    (line,) = lines(rules)
+    assert "`z` and `m`" in line
+    rules = modded(m=seven, z=double)
+    assert rules.start().eval(reading) == 14 and not rules.warnings
+
+
+def test_diff_lists_what_the_mods_change_together(modded, cli):
+    modded(z="patch const tax = 2\nkind axe is Thing", a="patch const tax = inherited * 3")
+    listed = cli("diff", "game/base.dw", "--mod", "mods/z", "--mod", "mods/a").out
+    assert "1 -> 6" in listed and "+ kind axe" in listed and "2 differences" in listed
+    assert "2 -> 6" in cli("diff", "z", "z", "--mod", "a", "--path", "mods", "--path", "game").out
+    assert cli("diff", "game/base.dw").status == 2

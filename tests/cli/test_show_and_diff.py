@@ -106,3 +106,9 @@ def test_the_errata_read_as_sentences(cli):
     lines = cli("diff", "nethack", "nethack_errata").out.splitlines()[:-2]
     last_details = [lines[at - 1] for at in range(1, len(lines) + 1) if at == len(lines) or lines[at][0] != " "]
     assert len(last_details) > 30 and all(detail.startswith("    ") and detail[-1] == "." for detail in last_details)
+
+
+def test_each_field_of_an_extern_line_is_shown_by_itself(write, cli):
+    write("host.dw", "kind actor:\n    extern hp: Int, mana: Int\n    extern stat power: Int, guard: Int\n")
+    shown = [line.partition("#")[0].strip() for line in cli("show", "host.dw", "actor").out.splitlines()]
+    assert shown[1:5] == ["extern hp: Int", "extern mana: Int", "extern stat power: Int", "extern stat guard: Int"]

@@ -16,7 +16,8 @@ def stack_layers(layers: list[Layer], symbols: Symbols) -> list[Layer]:
     """The originals, then the patches from the innermost out. Expects each of the two in package order.
 
     A patch comes after those of the packages that its own package uses. Between unrelated packages a replacement goes
-    inside a wrapper, so that both have their effect. Of a player's mods, the later goes outside the earlier.
+    inside a wrapper, so that both have their effect. But a player's mod always goes outside what was loaded before it,
+    so its replacement beats an earlier wrapper.
     """
     if len(layers) == 1:
         return layers
@@ -26,7 +27,7 @@ def stack_layers(layers: list[Layer], symbols: Symbols) -> list[Layer]:
     replacing = [layer for layer in patches if not wraps(layer)]
     standing = [layer for layer in patches if not any(_builds_on(other, layer) for other in replacing)]
     beaten: dict[tuple[Layer, str], Layer] = {}
-    for first, second, key in _conflicts(standing, replacing):
+    for first, second, key in _conflicts(standing, replacing, symbols):
         if symbols.are_rivals(first, second):
             beaten[first, key] = second
         else:
@@ -36,7 +37,8 @@ def stack_layers(layers: list[Layer], symbols: Symbols) -> list[Layer]:
     # Reactions, modifiers and timer rules add up instead of overriding, so a loser has to be taken away.
     dropped = [loser for loser, _ in beaten if isinstance(loser.node, ast.Reaction | ast.Modifier | ast.Timer)]
     originals = [layer for layer in layers if layer not in patches]
-    patches.sort(key=lambda layer: (layer in standing, layer in standing and wraps(layer)))
+    outermost = [layer for layer in standing if wraps(layer) and (layer, "") not in beaten]
+    patches.sort(key=lambda layer: (layer in standing, layer in outermost))
     return originals + [layer for layer in patches if layer not in dropped]
 
 
@@ -46,10 +48,11 @@ def _is_contested(layer: Layer, layers: list[Layer], symbols: Symbols) -> bool:
     return not adds_up and any(symbols.are_rivals(layer, other) for other in layers)
 
 
-def _conflicts(standing: list[Layer], replacing: list[Layer]) -> Iterator[tuple[Layer, Layer, str]]:
-    """Each pair that replace one thing, the earlier first, with the key if that is one entry of a table."""
+def _conflicts(standing: list[Layer], replacing: list[Layer], symbols: Symbols) -> Iterator[tuple[Layer, Layer, str]]:
+    """Each pair that cannot both take effect, the earlier first, with the key if that is for one entry of a table."""
     for first, second in combinations(standing, 2):
-        if first in replacing and second in replacing and not _can_both_stand(first, second):
+        stays_inside = first in replacing or symbols.are_rivals(first, second)
+        if stays_inside and second in replacing and not _can_both_stand(first, second):
             yield first, second, ""
         for key in sorted(first.replaces.keys() & second.replaces.keys()):
             if not any(key in other.replaces and _builds_on(other, first) for other in standing):

@@ -16,11 +16,15 @@ def command(options: argparse.Namespace) -> int:
     if options.pages and options.pages.resolve().is_relative_to(options.out.resolve()):
         raise UsageError("the site would replace your pages; give --out a folder that does not hold them")
     loader = loader_for(options)
-    for ruleset in options.rulesets:
-        ruleset_package(loader, ruleset)
-    rulesets = [require_ruleset(loader, each).resolve() for each in options.rulesets]
+    names = [*options.rulesets, *options.mods]
+    for name in names:
+        ruleset_package(loader, name)
+    rulesets = [require_ruleset(loader, name).resolve() for name in names]
+    folders = search_path(options)
+    if options.mods:  # a mod can `use` the game's rulesets, wherever they lie
+        folders = [*(each.parent for each in rulesets[: len(options.rulesets)]), *folders]
     try:
-        pages = build_site(search_path(options), rulesets, options.out, options.pages, playground=options.playground)
+        pages = build_site(folders, rulesets, options.out, options.pages, playground=options.playground)
     except (SiteError, PlaygroundError) as error:
         raise UsageError(str(error)) from None
     show(f"built {counted(pages, 'page')}; open {options.out / 'index.html'}")

@@ -177,21 +177,22 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("name", metavar="NAME", help="such as `name`, or `name.member` for one member")
 
     diff = command("diff", "list what two rulesets disagree on")
-    diff.add_argument("rulesets", nargs=2, metavar="RULESET", help=_RULESET)
+    diff.add_argument("first", metavar="RULESET", help=_RULESET)
+    diff.add_argument("second", nargs="?", metavar="RULESET", help="which gets any mods (default: the first)")
 
     repl = command("repl", "try things out in a live game")
     repl.add_argument("rulesets", nargs="*", metavar="RULESET", help=f"{_RULESET} (default: ./rules and sandbox)")
     repl.add_argument("--seed", type=int, metavar="N", help="repeat an earlier game (default: a new seed)")
-
-    for each in (run, odds, check, test, show, repl):
-        what = f"a player's mod: {_RULESET}. Repeat it in load order; a later one wins a conflict"
-        each.add_argument("--mod", dest="mods", action="append", default=[], metavar="NAME", help=what)
 
     docs = command("docs", "build a static site for rulesets")
     docs.add_argument("rulesets", nargs="+", metavar="RULESET", help=_RULESET)
     docs.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the site goes")
     docs.add_argument("--pages", type=Path, metavar="DIR", help="Markdown pages of your own, to come first")
     docs.add_argument("--playground", action="store_true", help="add a page that runs scripts; this needs Node.js")
+
+    for each in (run, odds, check, test, show, diff, repl, docs):
+        what = f"a player's mod: {_RULESET}. Repeat it in load order; a later one wins a conflict"
+        each.add_argument("--mod", dest="mods", action="append", default=[], metavar="NAME", help=what)
 
     fmt = command("fmt", "put scripts into one style", "paths")
     fmt.add_argument("--check", action="store_true", help="change nothing, and fail if anything would change")

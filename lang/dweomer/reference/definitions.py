@@ -66,6 +66,8 @@ def source_of(layer: Layer) -> str:
         return _modifier_source(node)
     if isinstance(node, ast.Setting):
         return f"{node.name.text}: {node.value.span.text}"
+    if isinstance(node, ast.Value) and node.span.start == node.name.span.start:  # one field of an `extern` line
+        return f"extern {node.span.text}" if node.word == "var" else f"extern {node.word} {node.span.text}"
     return dedent(lines_of(node))
 
 

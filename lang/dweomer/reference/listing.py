@@ -15,9 +15,15 @@ _COMMENT_COLUMN = 56
 
 
 def listing_of(catalogue: Catalogue, path: str) -> str:
-    """`path` is `name` or `name.member`. Raises LookupError, with a message for the user."""
+    """`path` is `name` or `name.member`, and may start with a library. Raises LookupError, worded for the user."""
     name, _, member = path.partition(".")
     found = list(catalogue.definitions(name))
+    if not found and any(each.package.name == name for each in catalogue.symbols.declared) and member:
+        library = name
+        name, _, member = member.partition(".")
+        found = [each for each in catalogue.definitions(name) if each.layers[0].file.package.name == library]
+        if not found:
+            raise LookupError(f"`{library}` has nothing called `{name}`")
     if not found:
         raise _unknown(f"nothing is called `{name}`", name, [each.name for each in catalogue.symbols.declared])
     if not member:
