@@ -99,3 +99,27 @@ test "it sets a constant, and expects an effect":
     expect emitted(play("Dame")) with odds 1/3
 """
     assert cli("test", write("items.dw", script)).status == 0
+
+
+@pytest.mark.parametrize("fresh", [lambda: int("1000"), lambda: "".join(["or", "c"])], ids=["int", "str"])
+def test_a_number_or_a_text_is_a_handle_by_its_value(load, fresh):
+    hp = {fresh(): 10}
+    rules = load(RULES + "action def cut(one: actor, amount: Int):\n    one.hp -= amount\n    one.scars += 1")
+    game = rules.start(bind={"actor": type(fresh()), "actor.hp": (hp.get, hp.__setitem__), "twin_of": lambda x: x})
+    game.act("cut", fresh(), 1)
+    game.act("cut", fresh(), 2)
+    assert game.objects == [fresh()] and game.entity(fresh()).scars == 2 and game.eval("not x", x=False)
+    assert game.odds("cut", fresh(), 3, observe="one.hp").chances() == {4: 1}
+
+
+@pytest.mark.parametrize("ask", ["act", "preview", "odds"])
+def test_a_release_during_a_question_waits_for_the_action_to_end(load, bind, hp, ask):
+    def twin_of(ref):
+        game.release(ref)
+        game.release(Ref(9))
+        return ref
+
+    game = load(RULES).start(bind={**bind, "twin_of": twin_of})
+    game.entity(Ref(1))
+    getattr(game, ask)("hit", Ref(1))
+    assert game.objects == [] and hp[1] in ((7, 8) if ask == "act" else (10,))

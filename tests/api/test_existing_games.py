@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from enum import Enum
 from fractions import Fraction
 
 import pytest
@@ -59,6 +60,23 @@ def test_a_listener_hears_a_message_once_across_a_prompt_and_none_of_a_failure(r
     game.run('say "one"\nask("Well?", Bool)\nsay "two"')
     assert heard == ["one"]
     assert game.answer(True).events == ["two"] and heard == ["one", "two"]
+
+
+def test_an_effect_is_heard_before_the_setter_of_the_next_line_runs(rules):
+    world = Dungeon(rules, on_event=lambda event: world.log.append(event.name) if type(event) is Effect else None)
+    world.game.run('play("thud")\nit.hp = 0', it=world.orcs[0])
+    assert world.log == ["play", "orc 0 is dead!"]
+
+
+def test_an_action_that_a_listener_starts_builds_on_the_one_that_it_heard(rules):
+    def hear(event):
+        if event == "Lightning strikes.":
+            world.game.act("hurt", world.orcs[0], 5)
+
+    world = Dungeon(rules, on_event=hear)
+    orc = world.orcs[0]
+    world.game.act("zap", orc, 1)
+    assert [orc.hp, world.game.undo() and orc.hp, world.game.undo() and orc.hp] == [4, 9, 10]
 
 
 def test_a_listener_that_raises_undoes_the_action(rules):
@@ -120,6 +138,27 @@ def test_an_item_keeps_its_own_state_while_the_host_moves_it(world):
     assert game.eval("[each.charges for each in held(it, Loot)]", it=world.hero) == [3, 3, 1]
 
 
+def test_a_handle_follows_the_hosts_list(world):
+    seen = world.game.entity(world.orcs[0])
+    world.orcs[0].items.append(Item("ring"))
+    assert seen.held == [Item("ring")]
+
+
+def test_meeting_an_item_before_its_owner_is_no_move(world):
+    hero = world.hero
+    orc = world.orcs[0]
+    first, _, second, _ = hero.items
+    assert world.game.act("hand_over", first, hero).events == []
+    hero.items.remove(first)
+    orc.items.append(first)
+    assert world.game.act("hand_over", second, orc).events == [Change(second, "holder", hero, orc)]
+
+
+def test_an_enum_member_can_name_a_kind(world):
+    members = Enum("Auto", ["RING"]).RING, Enum("Named", {"TONIC": "potion"}).TONIC
+    assert [world.game.entity(Item(each)).kind for each in members] == ["ring", "potion"]
+
+
 def test_undo_leaves_what_the_host_has_added_since(world):
     world.game.run("destroy(it.inventory[0])", it=world.hero)
     world.hero.items.append(Item("ring"))
@@ -135,6 +174,7 @@ def test_undo_leaves_what_the_host_has_added_since(world):
         (lambda world: world.hero.items.append(world), "inside itself"),
         (lambda world: world.hero.items.append(Item("potoin")), "did you mean `potion`?"),
         (lambda world: setattr(world.hero, "items", set()), "is a set"),
+        (lambda world: setattr(world.hero, "items", {"hand": Item("ring")}), "must be a list"),
     ],
 )
 def test_a_list_that_makes_no_sense_is_named(rules, spoil, complaint):
@@ -237,6 +277,13 @@ def test_call_gives_the_value_or_raises(world):
         with pytest.raises(dweomer.ScriptError, match=complaint):
             world.game.call("riot", world.hero, world.orcs[0], ending)
     assert world.game.prompt is None and world.hero.hp == 27
+
+
+def test_odds_take_any_argument_that_act_takes(load):
+    rules = load('def f(bonus: Map[Text, Int], die: Dice) -> Int:\n    return bonus["fire"] + roll(die)')
+    game = rules.start()
+    assert game.odds("f", {"fire": 10}, range(1, 3)).chances() == {11: 0.5, 12: 0.5}
+    assert game.eval('it["fire"][1]', it={"fire": [1, 0.5]}) == Fraction(1, 2)
 
 
 def test_a_game_is_saved_as_text_beside_its_objects(rules):

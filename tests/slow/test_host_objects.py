@@ -186,3 +186,7 @@ def test_a_pickled_game_follows_its_program(write, tmp_path, scripts):
     Path("tools").mkdir()
     shutil.copy("old/play.py", "tools/inspect_save.py")
     assert run("tools", "tools/inspect_save.py") == "1"
+    shutil.copy("old/play.py", "new/resume.py")
+    assert run(".", "new/resume.py") == "2"
+    shutil.rmtree("old")
+    assert run("new", "tools/inspect_save.py") == "2"

@@ -57,7 +57,7 @@ class Bridge(Environment):
         self.indexed_up_to = 0
         """An entity with an id up to this is either in `_by_id` or out of reach. Only a roll-back can change that."""
         self.effects: list[tuple[int, Effect]] = []
-        """Those that the current action has emitted, each with the length that the journal had then."""
+        """Those that the current action has emitted, each with the last place that the journal had then."""
         self.functions: dict[str, tuple[Routine, tuple[Type, ...]]] = {}
         """Those that the host has called, with the types of their parameters."""
         self.fetch = self.objects.fetch  # type: ignore[method-assign]
@@ -239,12 +239,13 @@ class Bridge(Environment):
                 return types.EntityType(kind.family)
         if type(given) in _PLAIN_TYPES:
             return _PLAIN_TYPES[type(given)]
-        if isinstance(given, list | tuple):
-            common: Type | None = types.NEVER
-            for each in given:
-                common = common and types.join(common, self.type_of(each))
-            if common:
-                return types.ListOf(common)
+        if isinstance(given, list | tuple) and (item := common_type(map(self.type_of, given))):
+            return types.ListOf(item)
+        if isinstance(given, Mapping):
+            key = common_type(map(self.type_of, given))
+            entry = common_type(map(self.type_of, given.values()))
+            if key and entry:
+                return types.MapOf(key, entry)
         raise Mismatch(f"a script has no type for {given!r}")
 
     def _named_type(self, given: public.Name | public.Record) -> Type:
@@ -284,7 +285,8 @@ class Bridge(Environment):
 
     def emit(self, name: str, arguments: Sequence[Value]) -> None:
         self.machine.step(len(arguments))
-        self.effects.append((len(self.machine.journal), Effect(name, tuple(map(self.to_python, arguments)))))
+        effect = Effect(name, tuple(map(self.to_python, arguments)))
+        self.effects.append((len(self.machine.journal) - 1, effect))
 
 
 _PLAIN_TYPES: dict[type, Type] = {
@@ -296,6 +298,13 @@ _PLAIN_TYPES: dict[type, Type] = {
     range: types.RANGE,
     type(None): types.NONE,
 }
+
+
+def common_type(parts: Iterable[Type]) -> Type | None:
+    common: Type | None = types.NEVER
+    for part in parts:
+        common = common and types.join(common, part)
+    return common
 
 
 def _plain(given: Any, type_: Type) -> Value:

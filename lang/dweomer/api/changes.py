@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from dweomer.api.bridge import Bridge
+from dweomer.api.host_objects import MOVED_BY_HOST
 from dweomer.api.hosts import attribute_name
 from dweomer.api.values import BORN
 from dweomer.ir.program import plain_name
@@ -67,7 +68,7 @@ def _public_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> I
     for place, (cells, key, old), new in zip(count(0, 3), changes_in(journal), now, strict=False):
         if cells is not world and (SELF not in cells or (id(cells) in newborn and key not in (BORN, EXISTS, "holder"))):
             continue
-        if key == BORN and _is_met(cells):
+        if (key == BORN and _is_met(cells)) or (place and journal[place - 2] == MOVED_BY_HOST):
             continue
         field = _INTERNAL.get(key) or (variables.get(key) if cells is world else _field_name(cells, key))
         if field and field[0] not in "#_":

@@ -226,7 +226,9 @@ class Game:
             raise LookupError(f"the scripts have no function called `{what}`")
         self._session.catch_up()
         with self._session.bridge.writes.estimating():
-            return game_odds(self._session, f"{what}\n{observe}", values, samples)
+            odds = game_odds(self._session, f"{what}\n{observe}", values, samples)
+        self._session.release_waiting()
+        return odds
 
     def why(self, entity: object, stat: str) -> list[Share]:
         """A stat's base, and each modifier that holds now, those that another has beaten too."""

@@ -1,7 +1,6 @@
 """The last part of keeping an action: the host's objects change, and the host hears of each thing in its turn."""
 
 from collections.abc import Callable
-from operator import itemgetter
 from typing import Any
 
 from dweomer.api import values as public
@@ -33,13 +32,12 @@ def hand_over(
         result.effects = [effect for _, effect in result._effects_at] or ()
     edits = in_order(writes.field_edits(changed, journal), writes.moves(journal))
     writes.forget_used_up(journal, undo)
-    steps: list[tuple[int, Callable[[Any], object], object]] = [(place, edit.apply, log) for place, edit in edits]
+    writes.due.extend((place, edit, log) for place, edit in edits)
     if on_event:
-        # The sort is stable, so the host hears of a change after its setter has run.
-        steps += [(place, on_event, event) for place, event in result._timeline()]
-        steps.sort(key=itemgetter(0))
-    for _, step, argument in steps:
-        step(argument)
+        for place, event in result._timeline():
+            writes.apply_due(up_to=place)  # so the host hears of a change after its setter has run
+            on_event(event)
+    writes.apply_due()
 
 
 def _with_objects(value: Any) -> Any:

@@ -5,7 +5,7 @@ first needs it, and scripts work on that copy. `host_writes.py` writes the copie
 host may change its objects between actions. For the same reason, the host's lists are looked at before each action.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,10 @@ from dweomer.ir.program import Kind
 from dweomer.ir.types import Type
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, Cells, Entity, Value, frozen
+from dweomer.runtime.world import ABSENT
+
+MOVED_BY_HOST = "#moved by host"
+"""A key in the journal that is never in any cells. The change after it is a move that the host made."""
 
 
 class Link:
@@ -170,7 +174,7 @@ class HostObjects:
             staying = set(listed)
             for each in before:
                 if HOST in each.cells and each not in staying:
-                    world.put(each.cells, HOLDER, None)
+                    self._note_move(each, None)
             world.put(cells, HELD, (*(each for each in before if HOST not in each.cells), *listed))
         elif type(cells[HELD]) is not tuple:  # a draft is changed in place, which `last_seen` would miss
             world.put(cells, HELD, before)
@@ -191,8 +195,14 @@ class HostObjects:
             self._require_free(entity, holder)
             if previous:
                 self.machine.toggle_held(previous, entity)
-            world.put(entity.cells, HOLDER, holder)
+            self._note_move(entity, holder)
         return entity
+
+    def _note_move(self, entity: Entity, holder: Entity | None) -> None:
+        """Records a move that the host has made. The mark keeps it out of the action's `changes`."""
+        if not self.is_eager:
+            self.machine.journal.extend((entity.cells, MOVED_BY_HOST, ABSENT))
+        self.machine.world.put(entity.cells, HOLDER, holder)
 
     def _require_free(self, entity: Entity, holder: Entity) -> None:
         link = entity.cells[HOST]
@@ -217,7 +227,7 @@ class HostObjects:
         if is_listed and place_in(listed_by(link.holds, link.host), inner.cells[HOST].identity, self.bindings) >= 0:
             raise HostError(f"{link.host!r} is inside itself")
         self.machine.toggle_held(outer, inner)
-        self.machine.world.put(inner.cells, HOLDER, None)
+        self._note_move(inner, None)
 
 
 def listed_by(holds: Attribute, host: object) -> list[object]:
@@ -225,7 +235,7 @@ def listed_by(holds: Attribute, host: object) -> list[object]:
     given = holds.get(host)
     if isinstance(given, set | frozenset):
         raise HostError(f"{holds.title} is a set, which has no order that a replay could rely on; give a list")
-    if given is not None and not isinstance(given, Iterable):
+    if given is not None and (isinstance(given, Mapping | str) or not isinstance(given, Iterable)):
         raise HostError(f"{holds.title} must be a list of what is held, and not {given!r}")
     return [] if given is None else list(given)
 

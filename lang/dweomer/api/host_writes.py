@@ -3,6 +3,8 @@
 Each edit logs its own inverse before it starts. Applying a log from its end takes the edits back, from any point.
 """
 
+import math
+from collections import deque
 from collections.abc import Callable, Iterator, MutableSequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -74,6 +76,13 @@ class HostWrites:
         """Whether the game is working out odds, in which case the world jumps from one outcome to another."""
         self.log: WriteLog = []
         """What has been written through, in an action that has not been kept yet."""
+        self.due: deque[tuple[int, Edit, WriteLog]] = deque()
+        """The edits of a kept action that are still to be made, each with its place in the journal and its log."""
+
+    def apply_due(self, up_to: float = math.inf) -> None:
+        while self.due and self.due[0][0] <= up_to:
+            _, edit, log = self.due.popleft()
+            edit.apply(log)
 
     # Writing through
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from enum import Enum
 from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -35,7 +36,7 @@ class Bind(Generic[T]):
         self,
         cls: type[T],
         *,
-        kind: Callable[[T], str | None] | None = None,
+        kind: Callable[[T], str | Enum | None] | None = None,
         key: Callable[[T], Hashable] | None = None,
         holds: str | Callable[[T], Sequence[Any]] | tuple[Callable[[T], Any], Callable[[T, Any], Any]] | None = None,
         make: Callable[[Entity], T | None] | None = None,
@@ -70,6 +71,8 @@ class Binding:
         self.name = name
         self.bind = bind
         self.category = program.names.categories.get(name)
+        self.key: Callable[[Any], Hashable] | None = bind.key or (bind.cls if bind.cls in (int, str) else None)
+        """Python may or may not reuse one object for two equal numbers or texts, so those go by their value."""
         self.holds = None if bind.holds is None else _attribute(bind.cls, "holds", bind.holds)
         self._names = program.names
         self._entries = entries
@@ -84,14 +87,15 @@ class Binding:
             self.attributes(self.category)
 
     def identity(self, host: object) -> Hashable:
-        key = self.bind.key
         cls: object = self.bind.cls
-        return (cls, key(host)) if key else id(host)
+        return (cls, self.key(host)) if self.key else id(host)
 
     def kind_of(self, host: object) -> Kind | None:
         name = self.bind.kind(host) if self.bind.kind else self.name
         if name is None:
             return None
+        if isinstance(name, Enum):
+            name = name.value if isinstance(name.value, str) else name.name.lower()
         kind = category_called(name, self._names) if isinstance(name, str) else None
         if not isinstance(kind, Kind):
             close = did_you_mean(str(name), self._names.categories)
@@ -136,7 +140,7 @@ class Bindings:
         self.classes: dict[type, Binding] = {}
         self.warnings: list[str] = []
         self.makers: dict[Kind, Callable[[Entity], object]] = {}
-        self._nearest: dict[type, Binding | None] = {}
+        self._nearest: dict[type, Binding | None] = {bool: None}  # a bool is no handle, even where an int is
         names = program.names
         bindings = []
         fields = []
@@ -156,7 +160,7 @@ class Bindings:
         for name in names.needs_host:
             if bind and name not in self.questions:
                 raise HostError(f"nothing is bound to `extern def {name}`, and it has no body to stand in")
-        self.has_keys = any(binding.bind.key for binding in self.classes.values())
+        self.has_keys = any(binding.key for binding in self.classes.values())
         self.has_lists = any(binding.holds for binding in self.classes.values())
 
     def _add(self, binding: Binding, program: Program) -> None:

@@ -36,26 +36,36 @@ def followed(places: Places, was_at: Whereabouts) -> Places:
     old_working_folder, old_files = was_at
     moves = []
     for name, old in old_files.items():
-        new = _file_of(name)
-        if new and os.path.basename(new) == os.path.basename(old):  # else it is another program that has the pickle
-            moves.append((os.path.dirname(local(old)), os.path.dirname(new)))
-
-    def moved(path: str) -> Iterator[str]:
-        for old, new in moves:
-            with suppress(ValueError):  # Windows has no path from one drive to another
-                if old != new:
-                    yield os.path.normpath(os.path.join(new, os.path.relpath(path, old)))
+        old_folder, file_name = os.path.split(local(old))
+        if new := _file_of(name):
+            new_folder, new_name = os.path.split(new)
+            # Another of the program's scripts may open the pickle, but so may a tool that is no part of it.
+            if new_name == file_name or os.path.exists(os.path.join(new_folder, file_name)):
+                moves.append((old_folder, new_folder))
 
     def follow(path: str) -> str:
-        return next(filter(os.path.exists, moved(path)), path) if os.path.isabs(path) else path
+        if not os.path.isabs(path):
+            return path
+        # The working folder says less about where the program is than its own files do.
+        from_here = _moved(path, [(local(old_working_folder), os.getcwd())])
+        candidates = [*_moved(path, moves), path, *from_here] if old_files else [*from_here, path]
+        return next(filter(os.path.exists, candidates), path)
 
     relative = [each for part in places[:3] for each in part if not os.path.isabs(each)]
 
     def has_scripts(home: str) -> bool:
         return any(os.path.exists(os.path.join(home, each + end)) for each in relative for end in ("", ".dw"))
 
-    homes = [*([os.getcwd()] if places.home == local(old_working_folder) else []), *moved(places.home)]
+    homes = [*([os.getcwd()] if places.home == local(old_working_folder) else []), *_moved(places.home, moves)]
     return places.each(follow)._replace(home=next(filter(has_scripts, homes), places.home))
+
+
+def _moved(path: str, moves: list[tuple[str, str]]) -> Iterator[str]:
+    """Where the path would be after each move of a folder."""
+    for old, new in moves:
+        with suppress(ValueError):  # Windows has no path from one drive to another
+            if old != new:
+                yield os.path.normpath(os.path.join(new, os.path.relpath(path, old)))
 
 
 def _file_of(module: str) -> str | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dweomer.api.requests import arguments_for
 from dweomer.api.scripts import parse_code
 from dweomer.api.shown_odds import Cases, Odds
-from dweomer.api.snippets import first_slots, prepare
+from dweomer.api.snippets import Argument, first_slots, prepare
 from dweomer.driver.cache import scenario_build
 from dweomer.ir.callables import Routine
 from dweomer.ir.program import Scenario
@@ -145,7 +145,10 @@ def call_as_code(
     target, signature, _ = session.machine.program.names.verbs[verb][0]
     is_function = isinstance(target, Routine)
     names = [parameter.name for parameter in signature.parameters]
-    values = session.read(lambda _: arguments_for(session.bridge, verb, signature, given[not is_function :], named))
+    converted: list[Value] = []
+    passed = given if is_function else given[1:]
+    session.read(lambda _: converted.extend(arguments_for(session.bridge, verb, signature, passed, named)))
+    values = [Argument.of(value, each.type) for value, each in zip(converted, signature.parameters, strict=True)]
     call = f"{verb}({', '.join(names)})"
     if is_function:
         return call, dict(zip(names, values, strict=True))

@@ -36,7 +36,7 @@ class Result:
     _said: Sequence[str] = ()
     """The messages, as the machine keeps them."""
     _effects_at: Sequence[tuple[int, Effect]] = ()
-    """Each with the length that the journal had when it was emitted."""
+    """Each with the last place that the journal had when it was emitted."""
     _changes: Sequence[Change] = ()
     """Only a result from an old pickle has these."""
     _pending: tuple[Bridge, Journal] | None = None

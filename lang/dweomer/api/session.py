@@ -38,6 +38,7 @@ class Session(GameState):
         """An action that leaves fewer steps than this is long."""
         self._suspended: Waiting | None = None
         """Where the last action to meet a prompt stopped, even in a dry run."""
+        self._to_release: list[object] = []
 
     def start(self) -> None:
         """Sets up a new game. Raises ScriptError."""
@@ -45,7 +46,7 @@ class Session(GameState):
         self.history.append((journal, 0, []))  # so that `read` leaves its changes there
         self.read(lambda machine: machine.start())
         self.history.clear()
-        self.bridge.effects[:] = [(0, effect) for _, effect in self.bridge.effects]  # the first action reports them
+        self.bridge.effects[:] = [(-1, effect) for _, effect in self.bridge.effects]  # the first action reports them
         if self.bridge.bindings.makers:
             hand_over(self.bridge, Result(), journal, [], [], None)
 
@@ -58,6 +59,8 @@ class Session(GameState):
         if self._last_result and self._last_result():
             self.freeze_last_result()
         if self._has_host:
+            if keep:  # a setter or `on_event` may start an action, whose writes must come after the earlier one's
+                self.bridge.writes.apply_due()
             self.catch_up()
         machine = self.machine
         journal = machine.journal
@@ -97,6 +100,8 @@ class Session(GameState):
             else:
                 self._abort(step, cursor, was_waiting)
             raise
+        if self._to_release:
+            self.release_waiting()
         return result
 
     def dry_run(self, request: Request, answers: Sequence[Any], asked: Sequence[Asked] = ()) -> Result:
@@ -192,6 +197,7 @@ class Session(GameState):
         try:
             if step:
                 _, _, write_log = step
+                self.bridge.writes.due.clear()
                 revert(write_log)
         finally:
             if step:
@@ -208,6 +214,7 @@ class Session(GameState):
         if self.waiting:
             self.waiting = None
             return True
+        self.bridge.writes.apply_due()
         if len(self.history) == self.history.maxlen:
             self.history.popleft()
         if not self.history:
@@ -244,11 +251,12 @@ class Session(GameState):
 
     def release(self, host: object) -> None:
         """Destroys the entity of one of the host's objects, and forgets the object. Undo starts afresh."""
-        if self.is_busy:
-            raise RuntimeError("a game cannot release an object while it is in the middle of an action")
         objects = self.bridge.objects
         entity = objects.find(host)
         if entity is None:
+            return
+        if self.is_busy:  # the script may be using it
+            self._to_release.append(host)
             return
         self.freeze_last_result()
         for result in list(self._unread_results):  # their changes can name the object only while it is known
@@ -261,3 +269,8 @@ class Session(GameState):
         self.read(lambda machine: machine.destroy(entity), follow_lists=False)
         self.history.clear()
         self.read(lambda _: objects.release(leaving), follow_lists=False)
+
+    def release_waiting(self) -> None:
+        """Releases what the host gave up while a script was running."""
+        while self._to_release:
+            self.release(self._to_release.pop(0))

@@ -191,7 +191,8 @@ class Entity:
     @property
     def held(self) -> list[Any]:
         """What it holds, in order of arrival."""
-        return [self._session.bridge.to_python(each) for each in self._entity().cells[HELD]]
+        held: list[Any] = self._session.read(lambda _: tuple(self._entity().cells[HELD]))
+        return held
 
     def state(self) -> dict[str, Any]:
         """Its public stored fields that are not at their kind's defaults."""
