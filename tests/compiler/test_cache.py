@@ -128,8 +128,8 @@ def test_an_edit_to_the_scenario_checks_only_it_and_one_to_a_library_puts_off_co
     assert work_for(6) == ["check all", "check the scenario"]
     assert work_for(6) == ["check all", "check the scenario", "compile"]
     assert work_for(6) == []
-    write("rules/a.dw", "const n = sum([1 for _ in 1..20_000])\n")
-    assert work_for(20_001) == ["check all", "check the scenario", "compile"]
+    write("rules/a.dw", "const n = sum([1 for _ in 1..40_000])\n")
+    assert work_for(40_001) == ["check all", "check the scenario", "compile"]
 
 
 def test_a_stored_tree_is_not_used_by_another_parser(tmp_path, monkeypatch):

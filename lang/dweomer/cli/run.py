@@ -19,9 +19,10 @@ from dweomer.runtime.values import Entity, Value, as_json, describe
 from dweomer.support.system import is_terminal
 from dweomer.syntax.diagnostics import ScriptError
 
-_SHORT_RUN = 10_000
+_SHORT_RUN = 25_000
 """Steps, in all cases together."""
-_FEW_CASES = 50
+_STEPS_TO_A_CASE = 50
+"""About what making a machine costs."""
 
 
 class _Player(Environment):
@@ -75,17 +76,17 @@ def _build(options: argparse.Namespace) -> Build:
 
 def _is_short(build: Build, seed: int) -> bool:
     """Whether interpreting it is quicker than compiling it. This plays it silently, which stops at any prompt."""
-    if len(build.cases) > _FEW_CASES:
-        return False
-    for case in build.cases:
-        machine = build.machine(seed, Limits(steps=_SHORT_RUN // len(build.cases)), interpret=True)
+    steps = _SHORT_RUN - _STEPS_TO_A_CASE * len(build.cases)
+    for case in build.cases if steps > 0 else ():
+        machine = build.machine(seed, Limits(steps=steps), interpret=True)
         machine.discards_journal = True
         try:
             start_case(machine, case)
             play(machine, build.program.scenario)
         except Fault:
             return False
-    return True
+        steps = machine.steps_left
+    return steps > 0
 
 
 def _machine(build: Build, seed: int | str, options: argparse.Namespace) -> Machine:
