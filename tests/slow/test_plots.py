@@ -67,3 +67,29 @@ def test_any_shape_of_result_can_be_drawn(cli, write, arguments):
 def test_a_png_is_written_and_missing_letters_are_mentioned(cli, write):
     result = cli("odds", "-e", '"\u5263"', "--plot", "a.PNG")
     assert Path("a.PNG").read_bytes().startswith(b"\x89PNG") and "lacks some of its letters" in result.err
+
+
+def test_long_names_stay_apart_and_leave_room_for_the_chart():
+    names = ", ".join(f'"the very long name of a legendary sword of the far north, mark {n}"' for n in (1, 2))
+    (axes,) = dweomer.scenario_odds(source=f"vary sword in [{names}]\nd6").plot().axes
+    assert [label.get_text()[-6:] for label in axes.get_xticklabels()] == ["mark 1", "mark 2"]
+    picture = dweomer.scenario_odds(source=f"vary sword in [{names}]\nvary n in 1..3\nd6 + n").plot()
+    picture.draw_without_rendering()
+    assert picture.axes[0].get_position().width * picture.get_figwidth() > 4
+
+
+def test_the_chart_of_a_goal_stays_near_its_answer():
+    (axes,) = dweomer.scenario_odds(source="vary n in 1..10000\nchance(n / (n + 47))", solve="value = 50%").plot().axes
+    assert 47 < axes.get_xlim()[1] < 470
+
+
+def test_a_sampled_chart_says_how_many_runs_met_its_condition():
+    (odds,) = dweomer.scenario_odds(source="let n = roll(d6)\ngiven n > 4\nn", samples=60)
+    caption = " ".join(odds.plot().get_supxlabel().split())
+    assert "`given`" in caption and f"Sampled 60 times, of which {odds.given.runs} met" in caption
+
+
+def test_millions_get_short_ticks():
+    picture = dweomer.scenario_odds(source="roll(d6) * 1_000_000").plot()
+    picture.draw_without_rendering()
+    assert "3M" in [label.get_text() for label in picture.axes[0].get_xticklabels()]

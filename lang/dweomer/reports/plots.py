@@ -13,11 +13,11 @@ from textwrap import fill
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Picture
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from dweomer.odds.figures import View
 from dweomer.reports.report import Report
-from dweomer.reports.series import MOST_SERIES, Panel, Series, distribution_panel, sweep_panel
+from dweomer.reports.series import MOST_SERIES, Panel, Series, brief, distribution_panel, sweep_panel
 from dweomer.syntax.diagnostics import printable
 
 _SETTINGS: dict[str, object] = {
@@ -25,6 +25,7 @@ _SETTINGS: dict[str, object] = {
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 12),  # a `1e7` in the corner is easily missed
     "svg.fonttype": "none",  # so that text stays text
     "svg.hashsalt": "dweomer",  # so that the same odds give the same file
     "axes.spines.top": False,
@@ -42,9 +43,14 @@ _HATCHES = ("", "///", "...", "xx", "", "\\\\\\", "oo", "--", "++", "||", "**", 
 _MOST_PANELS = 12
 _MOST_MARKERS = 25
 _MOST_ERROR_BARS = 40
+_WIDE_RANGE = 100_000
+"""An x axis that covers this much has ticks such as `5M`, since they would run together if written out."""
 _LONGEST_LABEL = 40
 _INCHES = 7.2, 3.4
-"""Of one panel."""
+"""Of one panel, with a short legend."""
+_SHORT_LEGEND = 24
+"""In letters. A longer one makes the picture wider, so that the chart keeps its size."""
+_INCHES_A_LETTER = 0.07
 
 
 def render(report: Report, form: str) -> tuple[bytes, bool]:
@@ -67,10 +73,10 @@ def draw(report: Report) -> Picture:
     shown = panels[:_MOST_PANELS]
     across = 1 if len(shown) <= 3 else 2
     down = math.ceil(len(shown) / across)
+    letters = max([len(label) for panel in shown for label in _legend(panel)], default=0)
+    width = _INCHES[0] * (1 + 0.6 * (across - 1)) + across * _INCHES_A_LETTER * max(letters - _SHORT_LEGEND, 0)
     with _style():
-        picture = Picture(
-            figsize=(_INCHES[0] * (1 + 0.6 * (across - 1)), _INCHES[1] * down + 0.8), layout="constrained"
-        )
+        picture = Picture(figsize=(width, _INCHES[1] * down + 0.8), layout="constrained")
         for number, panel in enumerate(shown, 1):
             _draw_panel(picture.add_subplot(down, across, number), panel)
         if report.title:
@@ -94,10 +100,14 @@ def _panels(report: Report) -> list[Panel]:
 def _caption(report: Report, panels: Sequence[Panel]) -> str:
     cases = report.cases
     parts = [f"{line[0].upper()}{line[1:]}." for line in report.conditions]
+    if not parts and any(odds.given for odds in cases):
+        parts.append("Among the outcomes that meet `given`.")
     if report.overlay:
         parts.append(f"After is under {report.overlay}.")
     if samples := max(odds.samples or 0 for odds in cases):
-        parts.append(f"Sampled {samples:,} times; error bars and shading cover a 95% interval.")
+        met = {odds.runs or 0 for odds in cases if odds.samples and odds.given}
+        kept = f", of which {'at least ' if len(met) > 1 else ''}{min(met):,} met the condition" if met else ""
+        parts.append(f"Sampled {samples:,} times{kept}; error bars and shading cover a 95% interval.")
     else:
         parts.append("Exact odds." if all(odds.samples is None for odds in cases) else "Odds are right to within 1e-9.")
     if any(summary.unsure for odds in cases for summary in odds.summaries.values()):
@@ -111,18 +121,21 @@ def _caption(report: Report, panels: Sequence[Panel]) -> str:
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:
     handles = [(_bars if panel.has_bars else _line)(axes, panel, series) for series in panel.series]
-    labels = [_text(series.label, 2 * _LONGEST_LABEL) for series in panel.series]
     for mark in panel.marks:
         draw_line = axes.axvline if mark.is_upright else axes.axhline
         handles.append(draw_line(mark.at, color="0.2", linewidth=1, linestyle=mark.line))
-        labels.append(_text(mark.label))
     axes.set_title(_text(panel.title, 2 * _LONGEST_LABEL), loc="left", fontsize=11)
     axes.set_xlabel(_text(panel.x_label, 2 * _LONGEST_LABEL))
-    axes.set_ylabel(_text(panel.y_label))
+    axes.set_ylabel(fill(_text(panel.y_label, 2 * _LONGEST_LABEL - 10), _LONGEST_LABEL - 5))
     axes.grid(axis="y")
     _scale(axes, panel)
-    if named := [(handle, label) for handle, label in zip(handles, labels, strict=True) if label]:
+    if named := [(handle, label) for handle, label in zip(handles, _legend(panel), strict=True) if label]:
         axes.legend(*zip(*named, strict=True), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9, handlelength=2.6)
+
+
+def _legend(panel: Panel) -> list[str]:
+    labels = [*(series.label for series in panel.series), *(mark.label for mark in panel.marks)]
+    return [_text(label, 2 * _LONGEST_LABEL) for label in labels]
 
 
 def _scale(axes: Axes, panel: Panel) -> None:
@@ -132,6 +145,8 @@ def _scale(axes: Axes, panel: Panel) -> None:
         axes.set_xticks(range(len(labels)), labels, rotation=35 * is_crowded, ha="right" if is_crowded else "center")
     elif panel.x_is_percentage:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
+    elif axes.dataLim.width >= _WIDE_RANGE:
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     elif all(point.x.is_integer() for series in panel.series for point in series.points):
         axes.xaxis.set_major_locator(MaxNLocator(nbins="auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     if panel.y_is_chance:
@@ -166,7 +181,7 @@ def _bars(axes: Axes, panel: Panel, series: Series) -> object:
         error_kw={"elinewidth": 1, "capsize": 2},
     )
     if panel.categories and len(panel.categories) * len(panel.series) <= 10:
-        shown = (f"{point.y:.1%}" if panel.y_is_chance else f"{point.y:.4g}" for point in series.points)
+        shown = (f"{point.y:.1%}" if panel.y_is_chance else brief(point.y) for point in series.points)
         axes.bar_label(bars, list(shown), padding=2, fontsize=8)
         axes.margins(y=0.1)
     return bars
@@ -196,6 +211,10 @@ def _line(axes: Axes, panel: Panel, series: Series) -> object:
 
 
 def _text(words: str, most: int = _LONGEST_LABEL) -> str:
-    """On one line, and with nothing that an SVG file cannot hold."""
+    """On one line, and with nothing that an SVG file cannot hold.
+
+    One that is too long loses its middle, since names often differ only at the end, as `mark I` and `mark II` do.
+    """
     line = " ".join(printable(words).split()).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
-    return line if len(line) <= most else f"{line[: most - 3]}..."
+    half = (most - 3) // 2
+    return line if len(line) <= most else f"{line[:half]}...{line[-half:]}"

@@ -21,6 +21,8 @@ _MOST_BARS = 64
 _MOST_CATEGORIES = 30
 _MOST_POINTS = 120
 """A number with more values than this is drawn in bands."""
+_ROOM_AFTER_AN_ANSWER = 8
+"""The chart of a goal goes at most this many times as far as its answer."""
 
 
 class Point(NamedTuple):
@@ -67,6 +69,11 @@ class Panel:
     """Whether some series are left out."""
 
 
+def brief(number: float) -> str:
+    """To four digits, but with no exponent for a large one."""
+    return f"{number:.4g}" if abs(number) < 1000 else f"{number:.0f}"
+
+
 # A figure against a `vary` line
 
 
@@ -96,6 +103,8 @@ def sweep_panel(report: Report, figure: Figure) -> Panel:
             series.points.sort()
             panel.series.append(series)
     _mark_goals(panel, report, knob)
+    if numeric and any(version.solution and version.solution.untried for version in report.versions):
+        _crop_to_the_answers(panel)
     return panel
 
 
@@ -107,6 +116,19 @@ def _mark_goals(panel: Panel, report: Report, knob: str) -> None:
             label = solution.best.labels[knob]
             at = panel.categories.index(label) if panel.categories else _as_float(solution.best.vary[knob])
             panel.marks.append(Mark(", ".join(filter(None, [f"{knob} = {label}", version.label])), at, line))
+
+
+def _crop_to_the_answers(panel: Panel) -> None:
+    """Drawn whole, a search of 1..10000 that ends at 47 would be an upright line at the left edge."""
+    start = min(series.points[0].x for series in panel.series)
+    answer = max(mark.at for mark in panel.marks if mark.is_upright)
+    if answer == start:
+        return
+    end = start + _ROOM_AFTER_AN_ANSWER * (answer - start)
+    if any(series.points[-1].x > end for series in panel.series):
+        panel.x_label += " (larger values were tried too)"
+    for series in panel.series:
+        series.points = [point for point in series.points if point.x <= end]
 
 
 def _is_number(value: object) -> bool:
@@ -188,7 +210,7 @@ def _fill_numbers(panel: Panel, name: str, drawn: Sequence[tuple[Series, Odds]])
     if len(drawn) == 1 and len(values) > 1:
         panel.step = max(panel.step, float(high - low) / _MOST_POINTS)  # or far-flung values would have no width
         summary = drawn[0][1].summaries[name]
-        panel.marks.append(Mark(f"mean {float(summary.mean):.4g}", float(summary.mean), "--"))
+        panel.marks.append(Mark(f"mean {brief(float(summary.mean))}", float(summary.mean), "--"))
         panel.marks.append(Mark(f"95th percentile {summary.percentiles[95]}", float(summary.percentiles[95]), ":"))
 
 
