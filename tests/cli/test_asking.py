@@ -10,6 +10,7 @@ import dweomer
 
 GRID = "vary sides in [4, 6]\nvary armour in 0..2\nobserve dealt = roll(dice(1, sides)) - armour\n"
 LUCK = "const luck = 10%\nvary const luck in [10%, 25%]\nobserve won = chance(luck)\nobserve gold = 100 * luck\n"
+RARE = "vary n in 1..2\nlet won = chance(n / 100_000)\nobserve won = won\nobserve gold = 1 if won else 0"
 
 
 def rows_of(result):
@@ -32,6 +33,12 @@ def chances_of(result, name="value"):
         ("1d2*3", {3: "1/2", 6: "1/2"}),
         ("1..2", {1: "1/2", 2: "1/2"}),
         ("d20 + 5 >= 15", {True: "11/20", False: "9/20"}),
+        ("d4 > 1 and not d2 == 1", {True: "3/8", False: "5/8"}),
+        ("max(1d4 - 2, 0)", {0: "1/2", 1: "1/4", 2: "1/4"}),
+        ("1d2 if d4 > 3 else 0", {0: "3/4", 1: "1/8", 2: "1/8"}),
+        ("sum([d2 for n in 1..2])", {2: "1/4", 3: "1/2", 4: "1/4"}),
+        ("count([n for n in 1..2 if d2 == d2])", {0: "1/4", 1: "1/2", 2: "1/4"}),
+        ("def twice(d: Dice) -> Int: return roll(d) + roll(d)\ntwice(d2) > 3", {True: "1/4", False: "3/4"}),
         ('{"a": 25%, "b": 75%}', {"a": "1/4", "b": "3/4"}),
         ("let n = roll(1d4)\ngiven n > 3\nn + 1", {5: "1"}),
     ],
@@ -125,6 +132,10 @@ def test_json_has_the_chance_of_given(cli):
         ("vary n in 0..1_000_000\n1000 - n / 3", "value=-0.4", {"n": 3001}),
         ("vary n in [30, 10, 20, 0]\n1d2 + n", "value == 45/2", {"n": 20}),
         ("vary n in 1..1000\nmin(n, 300)", "value = 300", {"n": 300}),
+        ("vary n in 1..10000\nn // 100", "value = 7.2", {"n": 700}),
+        ("vary n in 1..10000\n0 - n // 100", "value = -6.5", {"n": 600}),
+        ("vary n in 1..100\nif n > 90: observe won = chance(n / 100)", "won = 95%", {"n": 95}),
+        ("vary damage in [1d8, 2d4, 1d12]\ndamage", "value = 5.2", {"damage": "2d4"}),
         (
             "const luck = 0%\nvary const luck in [n * 1% for n in 0..100]\nchance(luck * luck)",
             "value = 0.5",
@@ -157,6 +168,8 @@ ONE = "vary n in 1..50\nobserve won = chance(n / 100)"
     ("arguments", "words"),
     [
         (["-e", ONE, "--solve", "won = 80%"], ["from 1.00% to 50.00%", "n = 50", "more values"]),
+        (["-e", RARE, "--solve", "won = 1%"], ["from 0.0010% to 0.0020%"]),
+        (["-e", "vary n in 1..2\nif n > 2: observe x = n", "--solve", "x = 1"], ["comes to `observe x`"]),
         (["-e", ONE, "--solve", "won = 50"], ["a chance", "`won = 50%`"]),
         (["-e", ONE, "--solve", "wom = 5%"], ["does not observe", "`won`"]),
         (["-e", ONE, "--solve", "won > 1/0"], ["not a goal", "`won = 50%`"]),
@@ -204,3 +217,41 @@ def test_a_goal_does_not_pay_for_dear_values_beyond_it(cli):
     code = "vary n in 1..10000\nroll(1..(2 if n < 1000 else 2_000_000)) + n"
     result = cli("odds", "-e", code, "--solve", "value = 21.5", "--json").json
     assert result["solved"] == {"n": 20} and {case["method"] for case in result["cases"]} == {"exact"}
+
+
+def test_a_goal_does_not_pay_for_dear_values_that_lead_away_from_it(cli):
+    code = "vary n in 1..10000\nroll(1..(2 if n < 1000 else 2_000_000)) + n"
+    assert "up to n = 257. The closest is at n = 1;" in cli("odds", "-e", code, "--solve", "value = 0").err
+
+
+def test_small_figures_keep_their_digits(cli):
+    assert words_of(cli("odds", "-e", RARE, "--summary"))[1:3] == [
+        ["1", "0.0010%", "0.000010"],
+        ["2", "0.0020%", "0.000020"],
+    ]
+    assert ["mean", "0.0002", "(1/5000)"] in words_of(cli("odds", "-e", "1 if d5000 == 1 else 0"))
+
+
+def test_a_grid_in_csv_has_the_chance_of_given(cli):
+    code = "vary a in [0]\nvary b in 1..2\nlet n = roll(d4)\ngiven n > b\nn"
+    assert rows_of(cli("odds", "-e", code, "--summary", "--csv")) == [
+        ["a", "value (b = 1)", "value (b = 2)", "given (b = 1)", "given (b = 2)"],
+        ["0", "3.0", "3.5", "0.75", "0.5"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("const price = 1\ndef cost() -> Int: return price\nvary price in 1..2\ncost()", "`vary const price in ...`"),
+        ("vary luck in 0%..100%\nchance(luck)", "[n * 1% for n in 0..100]"),
+        ("vary n in 9..1\nn", "counts upward"),
+        ("vary luck in [0%, 50%]\ngiven chance(luck)\nd6", "leave this case out"),
+    ],
+)
+def test_a_slip_in_a_vary_line_gets_its_fix(cli, code, advice):
+    assert advice in cli("odds", "-e", code).err
+
+
+def test_a_local_that_is_read_may_share_the_name_of_a_constant(cli):
+    assert not cli("odds", "-e", "const price = 1\nvary price in 1..2\nprice").err

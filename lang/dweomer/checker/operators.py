@@ -64,6 +64,10 @@ def infer_binary(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed
             hint = 'put values in holes, as in "hp {n}"; `+` joins two texts'
             scope.report("wrong-type", "`..` makes a range of numbers", node.span, hint=hint)
             return unknown(node.span)
+        if all(isinstance(end, ast.Literal) and end.span.text.endswith("%") for end in (node.left, node.right)):
+            hint = "for steps of 1%, write `[n * 1% for n in 0..100]`, with your own ends"
+            scope.report("wrong-type", "the ends of a range must be Int", node.span, hint=hint)
+            return unknown(node.span)
         bounds = tuple(scope.coerce(end, INT, "the end of a range") for end in ends)
         return Typed(core.Builtin(node.span, "range", bounds), RANGE)
     left = scope.value(node.left, expected if isinstance(expected, ListOf | MapOf) else None)

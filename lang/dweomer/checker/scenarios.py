@@ -2,17 +2,14 @@
 
 import re
 
-from attrs import evolve
-
 from dweomer.checker.effects import TARGET, VARY, Effect
 from dweomer.checker.expressions import ExpressionChecker
+from dweomer.checker.implied_rolls import trial_type, with_rolls
 from dweomer.checker.names import is_known
 from dweomer.checker.operators import condition
-from dweomer.checker.scope import Findings
 from dweomer.ir import core
 from dweomer.ir.types import (
     NOTHING,
-    RANGE,
     RATIO,
     DiceOf,
     EntityType,
@@ -31,7 +28,8 @@ from dweomer.syntax.parser import parse_expression
 def check_vary(scope: ExpressionChecker, node: ast.Vary) -> core.Statement:
     with scope.restricted(VARY):
         values, item = scope.loop_source(node.values)
-    _require_reportable(scope, item, node.values, "varied")
+    # Dice cannot be observed, but they are the same in every run, so they can name a case.
+    _require_reportable(scope, item.of if isinstance(item, DiceOf) else item, node.values, "varied")
     local = scope.declare_new(node.name, widen(item))
     return core.Vary(node.span, local.name, local.slot, values)
 
@@ -62,33 +60,11 @@ def as_given(scope: ExpressionChecker, node: ast.Evaluate) -> ast.Given | None:
 
 def check_observe(scope: ExpressionChecker, node: ast.Observe) -> core.Statement:
     scope.record_use(Effect.WRITES, node.span)
-    if node.is_implied and _trial_type(scope, node.value) is NOTHING:
+    if node.is_implied and trial_type(scope, node.value) is NOTHING:
         return core.Evaluate(node.span, scope.infer(node.value).node)
-    value = scope.value(_rolled(scope, node.value) if node.is_implied else node.value)
+    value = scope.value(with_rolls(scope, node.value) if node.is_implied else node.value)
     _require_reportable(scope, value.type, node.value, "observed")
     return core.Observe(node.span, node.name.text, value.node)
-
-
-def _rolled(scope: ExpressionChecker, node: ast.Expr) -> ast.Expr:
-    """`2d6` as `roll(2d6)`, and `d20 + 5 >= 15` as `roll(d20 + 5) >= 15`."""
-
-    def roll(dice: ast.Expr) -> ast.Expr:
-        return ast.Call(dice.span, ast.Name(dice.span, "roll"), (ast.Argument(dice.span, None, dice),))
-
-    if isinstance(node, ast.Compare):
-        sides = (roll(side) if isinstance(_trial_type(scope, side), DiceOf) else side for side in node.operands)
-        return evolve(node, operands=tuple(sides))
-    type_ = _trial_type(scope, node)
-    is_dice = isinstance(type_, DiceOf) or type_ is RANGE or (isinstance(type_, MapOf) and type_.value is RATIO)
-    return roll(node) if is_dice else node
-
-
-def _trial_type(scope: ExpressionChecker, node: ast.Expr) -> Type:
-    """It reports nothing. The real check comes later."""
-    trial = type(scope)(scope.symbols, Findings(), scope.file)
-    trial.blocks = list(scope.blocks)
-    trial.narrowings = scope.narrowings
-    return trial.infer(node).type
 
 
 def check_expect(scope: ExpressionChecker, node: ast.Expect) -> core.Statement:

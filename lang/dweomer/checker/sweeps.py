@@ -35,6 +35,7 @@ class _Target(NamedTuple):
 
 def check_sweeps(scope: Scope, statements: ast.Block, build: Callable[[Span, Write], Function]) -> Iterator[Sweep]:
     """For the lines at the top level of a scenario or test. `build` checks a function that takes no arguments."""
+    _warn_of_missing_const(scope, statements)
     lines: dict[str, ast.VaryConstant] = {}
     locals_ = {each.name.text for each in statements if isinstance(each, ast.Let | ast.Vary)}
     for line in (each for each in statements if isinstance(each, ast.VaryConstant)):
@@ -48,6 +49,20 @@ def check_sweeps(scope: Scope, statements: ast.Block, build: Callable[[Span, Wri
             see = Remark((twin or first).span, "also here")
             scope.report("duplicate", f"`{name}` is varied twice", line.span, hint="remove one line", see=see)
         yield Sweep(name, target.key, build(line.values.span, _values(line.values, name, target.type)), line.span)
+
+
+def _warn_of_missing_const(scope: Scope, statements: ast.Block) -> None:
+    """A plain `vary` makes a local. If nothing reads that, the constant of the same name was surely meant."""
+    for line in (each for each in statements if isinstance(each, ast.Vary)):
+        name = line.name.text
+        constants = (each for each in scope.symbols.visible(name, scope.file) if isinstance(each, ValueSymbol))
+        constant = next((each for each in constants if not each.variable), None)
+        later = ast.walk(*(each for each in statements if each.span.start > line.span.start))
+        if constant and not any(isinstance(node, ast.Name) and node.text == name for node in later):
+            message = f"this makes a local that nothing reads, and does not change the constant `{name}`"
+            hint = f"to sweep the constant, write `vary const {name} in ...`"
+            see = Remark(constant.span, "the constant")
+            scope.symbols.warnings.report("no-effect", message, line.span, hint=hint, see=see)
 
 
 def _uses_a_local(scope: Scope, values: ast.Expr, locals_: set[str]) -> bool:

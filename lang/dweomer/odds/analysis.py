@@ -23,6 +23,7 @@ from dweomer.odds.results import Odds, Tally, outcomes, summarise
 from dweomer.odds.sampling import Job, sample
 from dweomer.odds.workers import Solved, solved_elsewhere
 from dweomer.runtime.cases import cases
+from dweomer.runtime.faults import DROPPED
 from dweomer.runtime.scenarios import Case, describe_case, positions_of
 from dweomer.runtime.values import as_json
 from dweomer.support.system import collector_paused
@@ -171,7 +172,11 @@ class Analysis:
 
 
 def in_case(diagnostic: Diagnostic, case: Case) -> Diagnostic:
-    return diagnostic._replace(notes=(f"= when {describe_case(case)}", *diagnostic.notes)) if case else diagnostic
+    if not case:
+        return diagnostic
+    if diagnostic.code == DROPPED:
+        diagnostic = diagnostic._replace(hint="loosen the condition, or leave this case out of the `vary` values")
+    return diagnostic._replace(notes=(f"= when {describe_case(case)}", *diagnostic.notes))
 
 
 def _blame(excess: TooMany, scenario: Scenario, *, can_try_harder: bool) -> Diagnostic:

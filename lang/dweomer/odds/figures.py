@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from fractions import Fraction
 from itertools import accumulate, count
-from math import lcm
+from math import floor, lcm, log10
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, Outcome, Summary,
 _MAX_ROWS = 24
 _LONGEST_FRACTION = 15
 _LEAST_PERCENTAGE = 1 / 10_000
+_LEAST_SHOWN = 1e-9
+"""A number that is smaller may be only what bounded odds leave out, so it is shown as 0."""
 _FAR_TAIL = 1 / 1000
 """At an open end of a range, values with this much chance between them share one row."""
 
@@ -113,8 +115,16 @@ def _short_fraction(value: Fraction) -> str:
     return str(value) if is_short else ""
 
 
-def _decimal(value: Fraction | float) -> str:
-    return f"{float(value):.3f}".rstrip("0").rstrip(".")
+def decimal(value: Fraction | float, places: int = 3) -> str:
+    """With that many places, or with more where those would show fewer than two of its digits."""
+    size = abs(float(value))
+    if _LEAST_SHOWN <= size < 10 ** (1 - places):
+        places = 1 - floor(log10(size))
+    return f"{float(value):z.{places}f}"
+
+
+def _trimmed(value: Fraction | float) -> str:
+    return decimal(value).rstrip("0").rstrip(".")
 
 
 def bands_of(name: str, cases: Sequence[Odds], view: View = View.EXACTLY) -> list[Band]:
@@ -156,9 +166,9 @@ def settings_of(odds: Odds) -> list[str]:
 
 
 def mean_of(summary: Summary, odds: Odds) -> str:
-    mean = _decimal(summary.mean)
+    mean = _trimmed(summary.mean)
     if odds.samples and summary.margin is not None:
-        return f"{mean} +/-{_decimal(summary.margin)}"
+        return f"{mean} +/-{_trimmed(summary.margin)}"
     if summary.unsure:
         return f"{mean} (unsure)"
     fraction = _short_fraction(summary.mean) if odds.samples is None else ""
@@ -184,7 +194,7 @@ def _figures_of(summary: Summary, odds: Odds) -> dict[str, str]:
     ranks = summary.percentiles
     return {
         "mean": mean_of(summary, odds),
-        "deviation": _decimal(summary.deviation) + (" (unsure)" if summary.unsure else ""),
+        "deviation": _trimmed(summary.deviation) + (" (unsure)" if summary.unsure else ""),
         "median": str(summary.median),
         "25%..75%": f"{ranks[25]}..{ranks[75]}",
         "5%..95%": f"{ranks[5]}..{ranks[95]}",

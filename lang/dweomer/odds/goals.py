@@ -76,8 +76,8 @@ def seek(analysis: Analysis, goal: Goal, method: Method) -> Solution:
     if count <= FEW_VALUES:
         try_all(range(count))
     for place in _first_places(count) if count > FEW_VALUES else ():
-        # Past the target a value only checks the direction. Large ones are often dear, and not worth much for that.
-        odds = (analysis.odds_if_cheap if _is_passed(goal, tried) else analysis.odds)(case(place), method)
+        # Once the figure leads away from the target, a value only checks that. Large ones are too slow to be worth it.
+        odds = (analysis.odds_if_cheap if _leads_away(goal, tried) else analysis.odds)(case(place), method)
         if odds is None:
             break
         tried[place] = odds
@@ -137,22 +137,36 @@ def _readings(goal: Goal, tried: dict[int, Odds]) -> dict[int, Reading]:
     return {place: _read(figure, tried[place]) for place in sorted(tried)}
 
 
-def _is_passed(goal: Goal, tried: dict[int, Odds]) -> bool:
-    values = [reading.value for reading in _readings(goal, tried).values()] if len(tried) > 1 else []
-    return bool(values) and min(values) <= goal.target <= max(values)
+def _leads_away(goal: Goal, tried: dict[int, Odds]) -> bool:
+    """Whether the figure has passed the target, or has only moved further from it."""
+    if not any(goal.name in odds.observations for odds in tried.values()):
+        return False
+    readings = [*_readings(goal, tried).values()]
+    values = [reading.value for reading in readings]
+    first, last = readings[0], readings[-1]
+    has_receded = last.low > first.high if first.value > goal.target else last.high < first.low
+    return min(values) <= goal.target <= max(values) or (has_receded and _is_monotonic(readings))
 
 
 def _next_places(readings: dict[int, Reading], target: Fraction) -> list[int]:
+    best = _closest(readings, target)
     gaps = list(pairwise(readings))
-    sides = {place: (reading.value > target) - (reading.value < target) for place, reading in readings.items()}
-    if 0 in sides.values():  # it has been met, so look only for an earlier value that meets it too
-        first = next(place for place in sides if not sides[place])
-        promising = [(low, high) for low, high in gaps if high == first]
-    else:
-        promising = [(low, high) for low, high in gaps if sides[low] != sides[high]][:_MOST_CROSSINGS]
-    if not promising and 0 not in sides.values():  # a peak beside the closest value might still reach it
-        promising = [gap for gap in gaps if _closest(readings, target) in gap]
-    return [(low + high) // 2 for low, high in promising if high - low > 1]
+    is_above = {place: reading.value > target for place, reading in readings.items()}
+    crossings = [(low, high) for low, high in gaps if is_above[low] != is_above[high]][:_MOST_CROSSINGS]
+    # With no crossing, a peak beside the closest value might reach the target. At the far end, one try rules that out.
+    beside = [gap for gap in gaps if best in gap and best != max(readings)]
+    promising = [] if readings[best].value == target else crossings or beside
+    middles = [(low + high) // 2 for low, high in promising if high - low > 1]
+    return middles or _toward_the_first(readings, best)
+
+
+def _toward_the_first(readings: dict[int, Reading], best: int) -> list[int]:
+    """Many values in a row may have the same figure, and the answer is the first of them."""
+    before = max([place for place in readings if place < best], default=best)
+    if best - before <= 1:
+        return []
+    is_repeated = any(place != best and each.value == readings[best].value for place, each in readings.items())
+    return [(before + best) // 2 if is_repeated else best - 1]
 
 
 def _closest(readings: dict[int, Reading], target: Fraction) -> int:
@@ -161,6 +175,9 @@ def _closest(readings: dict[int, Reading], target: Fraction) -> int:
 
 
 def _figure(goal: Goal, cases: Sequence[Odds]) -> Figure:
+    if not any(goal.name in odds.observations for odds in cases):
+        fix = "is it in a branch that is never taken?"
+        raise GoalError(f"no value that was tried comes to `observe {goal.name}`; {fix}")
     figure = next((each for each in figures_of(cases) if each.heading == goal.name), None)
     if figure is None:
         fix = f"observe a test of it, as in `observe good = {goal.name} == ...`"
@@ -191,12 +208,14 @@ def _require_reached(solution: Solution, readings: Sequence[Reading]) -> None:
         return
     figure = solution.figure
     (name,) = solution.best.vary
-    least, most = (figure.shown(end(each.value for each in readings)) for end in (min, max))
-    if least == most:
+    values = {each.value for each in readings}
+    least, most = figure.shown(min(values)), figure.shown(max(values))
+    if len(values) == 1:
         found = f"it is {least} for every value tried; check that `{name}` plays a part in it"
     else:
         way = "" if solution.is_monotonic else ", and does not move one way"
-        found = f"it goes from {least} to {most}{way}. The closest is at {_setting(solution.best)}"
+        reach = f" in {len(readings)} tries up to {_setting(solution.tried[-1])}" if solution.untried else ""
+        found = f"it goes from {least} to {most}{reach}{way}. The closest is at {_setting(solution.best)}"
         found += "; give the `vary` line more values, or change the target"
     raise GoalError(f"no value of `{name}` brings the {figure.title} to {goal.written}: {found}")
 

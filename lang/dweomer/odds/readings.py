@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dweomer.odds.figures import Band, chance_of, detail, percent
+from dweomer.odds.figures import Band, chance_of, decimal, detail, percent
 from dweomer.odds.results import NOT_OBSERVED, Observed, Odds, around, wilson
 
 _TRUE = Observed.of(True)
 _BOOLS = {_TRUE, Observed.of(False), NOT_OBSERVED}
 _EMPTY = '""'
+_RARE = Fraction(1, 1000)
+_RAREST_SHOWN = Fraction(1, 10**9)
 MOST_VALUES = 8
 """An observation that is neither a number nor a Bool gets a figure for each of its values, if it has no more."""
 
@@ -52,14 +54,17 @@ class Figure(NamedTuple):
         if summary is None:
             return None
         error = 0 if summary.unsure else summary.margin or 0
-        remark = f"+/-{error:.3f}" if odds.runs else "(unsure)" if summary.unsure else ""
+        remark = f"+/-{decimal(error)}" if odds.runs else "(unsure)" if summary.unsure else ""
         mean = summary.mean
         return Reading(mean, float(mean) - error, float(mean) + error, f"{self.shown(mean)} {remark}".rstrip())
 
     def shown(self, value: Fraction) -> str:
-        if self.is_chance:
-            return percent(value) if value else "0%"
-        return f"{float(value):.3f}" if abs(value) >= Fraction(1, 100) or not value else f"{float(value):.3g}"
+        """Rare chances keep their digits, since a sweep of a drop rate is about the difference between them."""
+        if not self.is_chance:
+            return decimal(value)
+        if _RAREST_SHOWN <= value < _RARE:
+            return f"{decimal(value * 100)}%"
+        return percent(value) if value else "0%"
 
 
 def figures_of(cases: Sequence[Odds]) -> list[Figure]:

@@ -93,7 +93,7 @@ def outcome_rows(report: Report) -> Iterator[Row]:
     given = ["given"] if any(odds.given for odds in report.cases) else []
     yield [*_case_headings(report), "observation", "value", "p", "exact", "low", "high", *given]
     for start, odds in _cases(report):
-        end = [float(odds.given.p)] if odds.given else []
+        end = [_given_cell(odds)] if given else []
         for name in odds.observations:
             for outcome in outcomes_in_view(odds, name, report.view):
                 value = outcome.observed.label if _needs_label(outcome) else outcome.value
@@ -113,7 +113,7 @@ def summary_rows(report: Report) -> Iterator[Row]:
     yield [*_case_headings(report), *(f"{figure.heading}{end}" for end in ends for figure in figures), *given]
     for start, odds in _cases(report):
         cells = [_figure_cell(figure, odds, end) for end in ends for figure in figures]
-        yield [*start, *cells, *([float(odds.given.p)] if odds.given else [])]
+        yield [*start, *cells, *([_given_cell(odds)] if given else [])]
 
 
 def grid_rows(report: Report) -> Iterator[Row]:
@@ -122,12 +122,14 @@ def grid_rows(report: Report) -> Iterator[Row]:
     labels = dict.fromkeys(odds.labels[across] for odds in report.cases)
     columns = [(figure, end, label) for end in _ends(report) for figure in report.figures for label in labels]
     headings = (f"{figure.heading}{end} ({across} = {label})" for figure, end, label in columns)
-    yield [*_case_headings(report)[:-1], *headings]
+    given = list(labels) if any(odds.given for odds in report.cases) else []
+    yield [*_case_headings(report)[:-1], *headings, *(f"given ({across} = {label})" for label in given)]
     for version in report.versions:
         cases = {(odds.labels[down], odds.labels[across]): odds for odds in version.cases}
         for row, value in {odds.labels[down]: odds.vary[down] for odds in version.cases}.items():
             cells = (_figure_cell(figure, cases.get((row, label)), end) for figure, end, label in columns)
-            yield [*filter(None, [version.label]), value, *cells]
+            chances = (_given_cell(cases.get((row, label))) for label in given)
+            yield [*filter(None, [version.label]), value, *cells, *chances]
 
 
 def _case_headings(report: Report) -> Row:
@@ -150,6 +152,10 @@ def _figure_cell(figure: Figure, odds: Odds | None, end: str) -> float | None:
     if reading is None:
         return None
     return {"": float(reading.value), " low": reading.low, " high": reading.high}[end]
+
+
+def _given_cell(odds: Odds | None) -> float | None:
+    return float(odds.given.p) if odds and odds.given else None
 
 
 def as_records(rows: Iterable[Row]) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dweomer.odds.figures import given_of, method_notes, settings_of
+from dweomer.odds.figures import decimal, given_of, method_notes, settings_of
 from dweomer.odds.readings import MOST_VALUES, Figure
 from dweomer.odds.results import Odds
 from dweomer.reports.report import Report, Version
@@ -109,8 +109,9 @@ def _change(figure: Figure, *versions: Odds | None) -> str:
     before, after = (figure.read(odds) if odds else None for odds in versions)
     if before is None or after is None:
         return ""
-    change = float(after.value - before.value)
-    return f"{change * 100:+.2f}" if figure.is_chance else f"{change:+.3f}"
+    change = after.value - before.value
+    shown = decimal(change * 100, places=2) if figure.is_chance else decimal(change)
+    return shown if shown.startswith("-") else f"+{shown}"
 
 
 def summary_notes(report: Report) -> list[str]:
@@ -119,7 +120,8 @@ def summary_notes(report: Report) -> list[str]:
     if any(not figure.is_chance and not figure.read(odds) for figure in figures for odds in report.cases):
         notes.append(f"A {_MISSING} stands where some outcomes are not numbers. `given` can leave those out.")
     for name in (name for name in report.observed if name not in {figure.name for figure in figures}):
-        notes.append(f"`{name}` is left out: it is not always a number, and has more than {MOST_VALUES} values.")
+        why = f"it is not always a number, and has more than {MOST_VALUES} values"
+        notes.append(f"`{name}` is left out: {why}. `given` can drop the outcomes in which it is not.")
     return [*notes, *method_notes(report.cases, report.seed, tells_exact=True)]
 
 

@@ -288,7 +288,9 @@ class Machine(EntityRules):
 
     def vary(self, name: str, values: Sequence[Value]) -> Value:
         if not values:
-            raise Fault("no-entry", f"`{name}` has no values to take")
+            raise Fault(
+                "no-entry", f"`{name}` has no values to take", "give it some; a range counts upward, as in `1..9`"
+            )
         return self.choose_case(name, values)
 
     def observe(self, name: str, value: Value) -> None:
