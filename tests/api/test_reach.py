@@ -110,6 +110,49 @@ def test_a_modifier_that_only_may_read_its_own_stat_gets_a_warning(write, amount
     assert "`at least`" in warning.hint and "base(" in warning.hint
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def gain(wearer: ogre) -> Int:\n    if turn == 0: return 1\n    return wearer.might",
+        "def gain(wearer: ogre) -> Int: return wearer.might\n"
+        "patch def gain(wearer: ogre) -> Int: return inherited if turn > 0 else 1",
+    ],
+)
+def test_so_does_one_whose_function_only_may_read_it(write, code):
+    greedy = "kind greedy is Gear:\n    while true: holder.might += gain(holder)\n"
+    (warning,) = dweomer.load(write("gear.dw", f"{GEAR}\n{code}\n{greedy}")).warnings
+    assert (warning.code, warning.span.text) == ("modifier-cycle", "gain(holder)")
+
+
+@pytest.mark.parametrize(
+    ("name", "fix"),
+    [("soldier", "is soldier"), ("Unit", "is Unit"), ("guard", "== guard"), ("fallen", ""), ("urn", "")],
+)
+def test_a_receiver_that_is_named_as_if_to_narrow_the_reaction_gets_a_warning(write, name, fix):
+    rules = dweomer.load(write("camp.dw", f"{CAMP}\nkind bell:\n    after any {name}.fall: pass\n"))
+    hints = [f"write `after any other.fall if other {fix}`, or choose another name"] if fix else []
+    assert [warning.hint for warning in rules.warnings] == hints
+
+
+def test_why_says_what_took_an_item_out_of_a_list(write):
+    script = "kind bag:\n    stat marks = [0]\n    while true:\n"
+    script += "".join(f"        self.marks {change}\n" for change in ("+= [1]", "+= [1, 2]", "-= [1]"))
+    game = dweomer.load(write("bag.dw", script)).start(1)
+    assert [share.lost for share in game.why(game.eval("bag()"), "marks")] == ["", "beaten by - [1] from bag#1", "", ""]
+
+
+def test_show_lists_modifiers_in_the_order_that_they_apply(write):
+    script = f"{GEAR}\nkind fickle:\n    while true:\n        holder.might = 111\n        holder.might = 222\n"
+    shown = dweomer.load(write("gear.dw", script)).show("fickle")
+    assert shown.index("111") < shown.index("222")
+
+
+@pytest.mark.parametrize("target", ["holder.mi", "base(holder.mi", "holder.holder.mi"])
+def test_the_stat_in_a_modifier_is_completed(gear, target):
+    _, found = gear.start(1).complete(f"kind ward is Gear:\n    while true:\n        {target}")
+    assert [text for text, _ in found] == ["might"]
+
+
 def test_what_nothing_refers_to_is_saved_in_its_order(write, tmp_path):
     rules = dweomer.load(write("camp.dw", CAMP + POWERS))
     game = rules.start(1)

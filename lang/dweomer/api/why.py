@@ -70,6 +70,10 @@ def _loss(base: Value, found: Sequence[Contribution], place: int) -> str:
         return _beaten_by(setters[-1])
     if (winner := outranked(found).get(place)) is not None:
         return f"{_beaten_by(found[winner])}, which has the same tag"
+    if own.modifier.operator == "concatenate":
+        removals = [each for each in found if each.modifier.stage is Stage.REMOVAL]
+        takers = [next((each for each in removals if item in each.amount), None) for item in own.amount]
+        return _beaten_by(takers[0]) if takers[0] and all(takers) else ""
     if own.modifier.operator not in ("min", "max"):
         return ""
     is_floor = stage in _FLOORS

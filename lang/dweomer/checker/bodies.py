@@ -4,13 +4,14 @@ from collections.abc import Callable, Hashable, Sequence
 
 from dweomer.checker import effects
 from dweomer.checker.effects import Restriction
-from dweomer.checker.lints import report_lost_writes
+from dweomer.checker.lints import report_lost_writes, warn_of_hidden_name
 from dweomer.checker.loader import File
 from dweomer.checker.members import subject_of
 from dweomer.checker.modifiers import ModifierChecker
 from dweomer.checker.names import own_field
 from dweomer.checker.operators import condition
 from dweomer.checker.scope import Findings, Inheritance
+from dweomer.checker.self_reads import CheckedModifier
 from dweomer.checker.statements import BodyChecker, Purpose
 from dweomer.checker.sweeps import check_sweeps
 from dweomer.checker.symbols import Layer, Member, Shape, Symbols
@@ -33,6 +34,7 @@ class Bodies:
         """Those that are written as statements."""
         self.built: list[Function] = []
         """Every one, including the expressions of constants and defaults."""
+        self.modifiers: list[CheckedModifier] = []
 
     def continued(self) -> "Bodies":
         """A checker for a script on top of all that this one has checked."""
@@ -239,6 +241,8 @@ class Bodies:
         if node.is_any and node.subject in node.parameters and node.subject.text != "_":
             message = f"`{node.subject.text}` names both the receiver and an argument"
             self.symbols.problems.report("duplicate", message, node.subject.span, hint="rename one of them")
+        if node.is_any:
+            warn_of_hidden_name(self.symbols, layer.file, node, event)
         title = f"{node.phase} {'any ' if node.is_any else ''}{node.subject.text}.{event.name}"
         is_before = node.phase == "before"
         function = self.build(
@@ -254,6 +258,7 @@ class Bodies:
         owner = "holder" if subject is Subject.HOLDER else "", EntityType(stat.family)
         function = self.build(layer.file, f"modifier of {stat.name}", node.span, [_self(shape), owner], checker.lower)
         function.stat = stat.name
+        self.modifiers.append(checker.checked)
         self.functions.append(function)
         rounds_down = self.scope(layer.file).type_of(checker.stat) is INT
         return Modifier(

@@ -17,6 +17,7 @@ from dweomer.checker.lints import warn_of_holes_in_docstrings
 from dweomer.checker.loader import File, Package
 from dweomer.checker.members import collect_members
 from dweomer.checker.reuse import moved_onto, varies_a_constant
+from dweomer.checker.self_reads import report_self_reads
 from dweomer.checker.symbols import FunctionSymbol, Symbols, ValueSymbol
 from dweomer.ir import core
 from dweomer.ir.callables import Routine
@@ -163,6 +164,8 @@ def _build(package: Package, packages: list[Package], note_uses: bool, libraries
         resolve_signatures(bodies, declared, members)
         check_definitions(bodies, declared, members)
         program.placeholder, *kinds = KindBuilder(bodies).build()
+        report_self_reads(bodies.modifiers, symbols)
+        bodies.modifiers.clear()
     statements = (statement for statement, _ in bodies.findings.effects.statements)
     reporters = (each for each in statements if isinstance(each, core.Observe | core.Measure))
     program.reporters = (*(libraries.program.reporters if libraries else ()), *reporters)

@@ -55,6 +55,8 @@ def convert(node: core.Expr, have: Type, want: Type, chances: Chances) -> core.E
 
 def maybe_none(span: Span, have: Type) -> Diagnostic:
     hint = f"test it first with `if {_short(span)} != none:`, or give a fallback with `or`"
+    if span.text.endswith((")", "]")) and span.text[0] != "(":  # a test proves nothing about a second call or look-up
+        hint = "keep it in a `let` and test that with `!= none`, or give a fallback with `or`"
     return Diagnostic("maybe-none", "this may be `none`", span, f"this is {have}", hint)
 
 

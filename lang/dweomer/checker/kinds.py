@@ -156,7 +156,8 @@ class KindBuilder:
         missing = [member.name for member in shape.unset("const") if member.key not in kind.externs]
         if missing and kind.name != PLACEHOLDER:
             message = f"{shape.name} does not set {listing(missing)}"
-            hint = f"add `{missing[0]}: ...`"
+            is_a_row = isinstance(first := shape.layers[0].node, ast.Entity) and any(map(_is_cell, first.members))
+            hint = f"fill in a column headed `{missing[0]}`" if is_a_row else f"add `{missing[0]}: ...`"
             self._bodies.symbols.problems.report("missing-value", message, shape.span, hint=hint)
         return kind
 
@@ -207,6 +208,10 @@ def _written_value(node: ast.Named) -> ast.Expr | None:
     if isinstance(node, ast.Timer):
         return node.initial or ast.Literal(node.name.span, 0)
     return node.value if isinstance(node, ast.Setting) else node.initial if isinstance(node, ast.Value) else None
+
+
+def _is_cell(node: ast.Named) -> bool:
+    return isinstance(node, ast.Setting) and isinstance(node.value, ast.Cell)
 
 
 def _gives_value(node: ast.Named) -> bool:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from dweomer.checker.symbols import Problems, Symbols
+from dweomer.checker.loader import File
+from dweomer.checker.symbols import Member, Problems, Shape, Symbols, ValueSymbol
 from dweomer.ir import core
 from dweomer.ir.callables import Function
-from dweomer.ir.types import Category
+from dweomer.ir.types import UNKNOWN, Category, EntityType, required
+from dweomer.syntax import ast
 from dweomer.syntax.source import Source, Span
 
 _TEXT_OR_COMMENT = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*+"|#.*')
@@ -62,3 +64,27 @@ def warn_of_holes_in_docstrings(source: Source, warnings: Problems) -> None:
                 message = "a docstring has no holes, so this is shown as it is typed"
                 hint = "name the field in backticks; to show its value, put the text in a `const` or a `def`"
                 warnings.report("docstring-hole", message, Span(source, *found.span()), hint=hint)
+
+
+def warn_of_hidden_name(symbols: Symbols, file: File, reaction: ast.Reaction, event: Member) -> None:
+    """`after any goblin.die` seems to be only for goblins, but `goblin` there is a new name for any receiver."""
+    name = reaction.subject.text
+    for symbol in symbols.visible(name, file)[-1:]:
+        if isinstance(symbol, Shape) and symbol.category.family.is_related_to(event.family):
+            test = "is"
+        elif isinstance(symbol, ValueSymbol) and _may_hold(symbol, event):
+            test = "=="
+        else:
+            continue
+        symbols.warnings.report(
+            "hidden-name",
+            f"this reacts whoever receives `{event.name}`, and not only for `{name}`",
+            reaction.subject.span,
+            label="this is a new name for the receiver",
+            hint=f"write `{reaction.phase} any other.{event.name} if other {test} {name}`, or choose another name",
+        )
+
+
+def _may_hold(symbol: ValueSymbol, event: Member) -> bool:
+    type_ = required(symbol.inferred.type or UNKNOWN)
+    return isinstance(type_, EntityType) and type_.category.family.is_related_to(event.family)

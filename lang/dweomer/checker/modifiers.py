@@ -17,12 +17,25 @@ from dweomer.checker.clauses import OWNER, SELF, Clause, For, If, Let, nested
 from dweomer.checker.coercion import unguarded
 from dweomer.checker.operators import arithmetic, condition
 from dweomer.checker.scope import Findings, Typed
-from dweomer.checker.self_reads import report_self_read
+from dweomer.checker.self_reads import CheckedModifier
 from dweomer.checker.statements import BodyChecker
-from dweomer.checker.symbols import Member, Shape, member_key
+from dweomer.checker.symbols import Member, Shape, Symbols, member_key
 from dweomer.ir import core
-from dweomer.ir.program import Stage, Subject
-from dweomer.ir.types import INT, RATIO, UNKNOWN, Category, DiceOf, EntityType, ListOf, Optional, Type, fits, required
+from dweomer.ir.program import Stage, Subject, plain_name
+from dweomer.ir.types import (
+    INT,
+    RANGE,
+    RATIO,
+    UNKNOWN,
+    Category,
+    DiceOf,
+    EntityType,
+    ListOf,
+    Optional,
+    Type,
+    fits,
+    required,
+)
 from dweomer.support.wording import listing
 from dweomer.syntax import ast
 
@@ -34,6 +47,9 @@ _ENTRIES = ListOf(UNKNOWN)
 
 
 class ModifierChecker:
+    checked: CheckedModifier
+    """Set by `lower`."""
+
     def __init__(self, shape: Shape, node: ast.Modifier, subject: Subject, stat: Member) -> None:
         self._shape = shape
         self._node = node
@@ -54,7 +70,7 @@ class ModifierChecker:
         """The scope's first two slots are `self` and the stat's owner."""
         with scope.restricted(effects.MODIFIER):
             clauses, amount, tag = self._check(scope, self._holder_needed(scope))
-        report_self_read(scope, self.stat, clauses, [amount, tag], self._subject_value)
+        self.checked = CheckedModifier(self.stat, self._subject_value, clauses, [amount, tag])
         span = self._node.span
         clauses = without_subject_loop(scope, clauses)
         has_loop = any(isinstance(clause, For) for clause in clauses)
@@ -119,7 +135,8 @@ class ModifierChecker:
         """
         subject = self._node.subject
         written = list(_split_conditions(self._node.clauses))
-        waiting = [each for each in written if _is_condition(each) and _names(each, self._node.name.text)]
+        conditions = (each for each in written if isinstance(each, ast.Clause) and each.name is None)
+        waiting = [each for each in conditions if _may_read(scope.symbols, each, self._node.name.text)]
         is_tested = False
         for clause in written:
             if clause not in waiting:
@@ -181,6 +198,11 @@ class ModifierChecker:
         what = f"a change to `{self.stat.name}`"
         amount = scope.value(node.amount, type_)
         is_number = fits(type_, RATIO)
+        if is_number and type_ is not UNKNOWN and amount.type in (DiceOf(INT), RANGE):
+            hint = "a modifier cannot roll: declare the stat as Dice, or keep a roll in a `var` and read that"
+            label = f"this is {amount.type}"
+            scope.report("wrong-type", f"{what} must be {type_}", node.amount.span, label=label, hint=hint)
+            return amount.node
         if node.operator in _BOUNDS:
             self.operation = _BOUNDS[node.operator]
             if node.operator != "=" and not is_number:
@@ -256,10 +278,6 @@ def _silent_copy(scope: BodyChecker) -> BodyChecker:
     return trial
 
 
-def _is_condition(clause: ast.Clause | ast.Let) -> bool:
-    return clause.name is None
-
-
 def _split_conditions(clauses: tuple[ast.Clause | ast.Let, ...]) -> Iterator[ast.Clause | ast.Let]:
     """`if a and b` as `if a`, and then `if b`."""
     for clause in clauses:
@@ -270,8 +288,28 @@ def _split_conditions(clauses: tuple[ast.Clause | ast.Let, ...]) -> Iterator[ast
                 yield clause
 
 
-def _names(root: ast.Node, field: str) -> bool:
-    return any(isinstance(each, ast.Attribute) and each.name.text == field for each in ast.walk(root))
+def _may_read(symbols: Symbols, condition: ast.Clause, field: str) -> bool:
+    """Whether the field is named there or in any `def` that it uses. It goes by names, as those may be unchecked."""
+    pending: list[ast.Node] = [condition]
+    seen = set()
+    while pending:
+        for node in ast.walk(pending.pop()):
+            match node:
+                case ast.Attribute(name=ast.Name(text=name)) if name == field:
+                    return True
+                case ast.Attribute(name=ast.Name(text=name)) | ast.Call(callee=ast.Name(text=name)) if name not in seen:
+                    seen.add(name)
+                    pending += _functions_called(symbols, name)
+    return False
+
+
+def _functions_called(symbols: Symbols, name: str) -> list[ast.Function]:
+    """Every top-level function, method and computed field of this name, with their patches."""
+    keys = [key for key in symbols.members if plain_name(key) == name] if name.startswith("_") else [name]
+    members = (member for key in keys for member in symbols.members.get(key, ()))
+    layers = [layer for member in members for _, layer in member.declarations]
+    layers += [layer for symbol in symbols.by_name.get(name, ()) for layer in symbol.layers]
+    return [layer.node for layer in layers if isinstance(layer.node, ast.Function)]
 
 
 def _prefixes(node: ast.Expr) -> list[ast.Expr]:

@@ -13,6 +13,7 @@ from dweomer.checker.operators import compare, condition, kind_test
 from dweomer.checker.scenarios import as_given, check_answer, check_expect, check_given, check_observe, check_vary
 from dweomer.checker.scope import Narrowings, Typed
 from dweomer.checker.signatures import resolve_type
+from dweomer.checker.symbols import member_key
 from dweomer.ir import core
 from dweomer.ir.callables import Routine
 from dweomer.ir.types import (
@@ -140,7 +141,10 @@ class BodyChecker(ExpressionChecker):
         target = node.target.span.text
         instead = "leave out the `as`"
         if function := {"at least": "max", "at most": "min"}.get(node.operator):
-            instead = f"write `{target} = {function}({target}, {node.value.span.text})`"
+            name = node.target.name.text if isinstance(node.target, ast.Attribute) else ""
+            is_stat = any(member.is_stat for member in self.symbols.members.get(member_key(name, self.file), ()))
+            present = f"base({target})" if is_stat else target
+            instead = f"write `{target} = {function}({present}, {node.value.span.text})`"
         message = "this is a modifier, which belongs in the `while` block of a type or kind"
         self.report("misplaced", message, node.span, hint=f"to change it once and for good, {instead}")
         return core.Jump(node.span, "pass")

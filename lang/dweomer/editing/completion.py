@@ -77,7 +77,7 @@ def _candidates(symbols: Symbols, file: File, before: str, variables: Mapping[st
         f"{closers}:\n{line[: -len(line.lstrip())]}    else: pass",
         f" else 0{closers}",
         # A `while` block of a kind holds only modifiers.
-        f"{closers} += 0",
+        f"{closers} = 0",
         f"{closers}.stat += 0",
         f"{closers}: self.stat += 0",
         f"{closers}\n{line[: -len(line.lstrip())]}self.stat += 0",
@@ -211,6 +211,8 @@ def _probe_modifier(scope: BodyChecker, node: ast.Modifier) -> None:
     for clause in node.clauses:
         check_clause(scope, clause)
     subject = required(scope.infer(node.subject).type)
+    if subject is UNKNOWN:  # as `holder.holder` is, without the tests that a modifier makes for itself
+        subject = EntityType(scope.symbols.entity.category)
     if node.name.text == _MARKER and isinstance(subject, EntityType):
         members = (each for members in scope.symbols.members.values() for each in members)
         stats = (each for each in members if each.is_stat and each.key == member_key(each.name, scope.file))

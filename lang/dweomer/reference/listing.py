@@ -109,7 +109,10 @@ def _data(piece: Piece) -> list[str]:
 
 
 def _code(piece: Piece) -> list[str]:
-    return [line for layer in piece.layers for line in ("", f"# {origin(layer)}", source_of(layer))]
+    """Reactions and modifiers are in the order that they run. Of anything else, the layer that wins is first."""
+    adds_up = isinstance(piece.layers[0].node, ast.Reaction | ast.Modifier)
+    layers = reversed(piece.layers) if adds_up else piece.layers
+    return [line for layer in layers for line in ("", f"# {origin(layer)}", source_of(layer))]
 
 
 def _noted(code: str, note: str) -> str:
