@@ -40,12 +40,12 @@ def test_the_harness_fails_on_what_is_missing_and_on_what_is_unexpected(script, 
     assert complaint in "\n".join(complaints(case, tmp_path))
 
 
-def test_every_diagnostic_code_has_a_script():
+def test_every_error_code_has_a_script():
     stages = [Path(dweomer.__file__).with_name(stage) for stage in ("syntax", "checker", "runtime")]
     source = "".join(path.read_text(encoding="utf-8") for stage in stages for path in stage.glob("*.py"))
-    raised = set(re.findall(r'(?:Diagnostic|Fault|report)\(\s*"([\w-]+)",', source))
+    raised = set(re.findall(r'(?:Diagnostic|Fault|(?<!warnings\.)report)\(\s*"([\w-]+)",', source))
     scripts = "".join(path.read_text(encoding="utf-8") for path in SCRIPTS.glob("*.dw"))
     assert len(raised) > 30
-    # These need a file that is not UTF-8, a `test` block (which pytest would collect) or a sheet, or are warnings.
-    tested_elsewhere = {"encoding", "no-expectation", "sheet", "bad-cell", "unknown-column", "docstring-hole"}
+    # These need a file that is not UTF-8, a `test` block (which pytest would collect) or a sheet.
+    tested_elsewhere = {"encoding", "no-expectation", "sheet", "bad-cell"}
     assert raised - set(re.findall(r"# (?:error|fault)\[([\w-]+)\]", scripts)) == tested_elsewhere
