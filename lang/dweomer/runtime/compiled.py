@@ -40,6 +40,8 @@ class Image:
         """The function that sends each event, once it has been needed."""
         self.fused: dict[tuple[Category, str], Code] = {}
         """See `Module.fused`."""
+        self.stat_totals: dict[tuple[Kind, str], Code] = {}
+        """The fused function for each stat of a kind, once a host has read it."""
         self.ticks: dict[Kind, list[tuple[str, Code]]] = {}
         """For each timer of a kind: its key, and the function that ticks it for a list of entities."""
 
@@ -89,15 +91,23 @@ class Compiled(Machine):
                 self.come_back(depth)
 
     def read_for_host(self, entity: Entity, key: str) -> Value:
-        field = entity.kind.fields[key]
-        total = self.image.fused.get((field.family, key)) if field.sort is Sort.STAT else None
+        total = self.image.stat_totals.get((entity.kind, key)) or self._find_stat_total(entity.kind, key)
         if total is None:
             return self.read(entity, key)
         depth = self.depth_left
         try:
             return total(self, depth, entity)
         finally:
-            self.come_back(depth)
+            self.depth_left = depth
+            if self._borrowed:
+                self.come_back(depth)
+
+    def _find_stat_total(self, kind: Kind, key: str) -> Code | None:
+        field = kind.fields[key]
+        total = self.image.fused.get((field.family, key)) if field.sort is Sort.STAT else None
+        if total:
+            self.image.stat_totals[kind, key] = total
+        return total
 
     def come_back(self, depth_left: int) -> None:
         """After compiled code has returned. Any stack that it borrowed is given back once the calls are shallow."""
