@@ -17,7 +17,7 @@ from dweomer.api.values import Entity, Prompt, from_numpy
 from dweomer.api.why import Share, rows_of_shares
 from dweomer.ir.program import Sort
 from dweomer.runtime.compiled import Compiled
-from dweomer.runtime.values import HOST, Value
+from dweomer.runtime.values import EXISTS, HOST, Value
 from dweomer.saves.files import save_as_text, write_save
 from dweomer.syntax.diagnostics import Diagnostic, ScriptError
 
@@ -245,7 +245,8 @@ class Game:
         session = self._session
         if isinstance(which, Entity):
             return session.bridge.handle(session.bridge.entity_of(which))
-        if not session.bridge.bindings.has_lists and (known := session.bridge.objects.find(which)):
+        known = session.bridge.objects.find(which)
+        if known and known.cells[EXISTS]:  # one that is destroyed and back in a list gets a new entity, below
             return session.bridge.handle(known)
         which = from_numpy(which)
         if isinstance(which, int) and not session.bridge.bindings.of(which):
