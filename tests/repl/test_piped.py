@@ -119,6 +119,13 @@ def test_odds_take_given_and_vary_from_the_present_state_and_leave_the_rules_alo
     assert ["median", "53", "55"] in rows and ["given", "50.00%", "1/2", "75.00%", "3/4"] in rows
 
 
+def test_odds_vary_any_value_that_a_scenario_can(repl):
+    block = ":odds\n    vary damage in [1d2, 2d2]\n    vary cap in [none, 1]\n"
+    result = repl("let cap = 9", block + "    roll(damage) if cap == none else cap\n", "cap")
+    rows = [line.split() for line in result.out.splitlines()]
+    assert ["range", "1..2", "1..1", "2..4", "1..1"] in rows and rows[-1] == ["9"]
+
+
 def test_the_odds_of_an_action_take_given(repl):
     action = "action def trip():\n    hero.hp -= roll(1d4)\n"
     rows = [line.split() for line in repl(action, ":odds\n    trip()\n    given hero.hp < 98\n").out.splitlines()]

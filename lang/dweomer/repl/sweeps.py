@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -17,13 +17,21 @@ from dweomer.syntax import ast
 _TITLE = "the constants that `:odds` varies"
 
 
+class _Choice(NamedTuple):
+    """One value of a plain `vary`. It goes by position, since dice and `none` cannot be handed back from Python."""
+
+    line: ast.Vary
+    position: int
+    label: str
+
+    def as_let(self) -> str:
+        return f"let {self.line.name.text} = {_as_list(self.line)}[{self.position}]"
+
+
 def for_each_case(game: Game, resolved: Resolved, solve: Callable[[Resolved], Odds]) -> list[Odds]:
-    """`solve` is given the code without its `vary` lines, and the values of the plain ones among its variables."""
+    """`solve` is given the code without its `vary const` lines, and with a `let` for each plain `vary`."""
     code, values = resolved
     lines = [line for line in parse_code(code).module.statements if isinstance(line, ast.Vary | ast.VaryConstant)]
-    for line in lines:  # blanked, so that all else keeps its place in a message
-        blank = "".join(letter if letter == "\n" else " " for letter in line.span.text)
-        code = code[: line.span.start] + blank + code[line.span.end :]
     plain = [line for line in lines if isinstance(line, ast.Vary)]
     found: list[Odds] = []
     with _declared(game, [line for line in lines if isinstance(line, ast.VaryConstant)]) as swept_cases:
@@ -35,8 +43,8 @@ def for_each_case(game: Game, resolved: Resolved, solve: Callable[[Resolved], Od
                 if len(found) == MAX_CASES:
                     raise LookupError(f"the `vary` lines make more than {MAX_CASES:,} cases")
                 labels = {setting.name: setting.label for setting in case}
-                labels |= {name: as_source(value) for name, value in chosen.items()}
-                odds = solve(Resolved(code, {**values, **chosen}))
+                labels |= {choice.line.name.text: choice.label for choice in chosen}
+                odds = solve(Resolved(_in_one_case(code, lines, chosen), values))
                 found.append(evolve(odds, vary=dict(labels), labels=labels))
     if not found:
         raise LookupError("a `vary` line has no values to take")
@@ -58,11 +66,26 @@ def _declared(game: Game, lines: Sequence[ast.VaryConstant]) -> Iterator[list[Ca
         take_back()
 
 
-def _plain_cases(game: Game, lines: Sequence[ast.Vary], values: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    if not lines:
-        yield {}
+def _plain_cases(
+    game: Game, lines: Sequence[ast.Vary], values: dict[str, Any], earlier: Sequence[_Choice] = ()
+) -> Iterator[Sequence[_Choice]]:
+    if len(earlier) == len(lines):
+        yield earlier
         return
-    first, *others = lines
-    name = first.name.text
-    for value in game.peek(f"[{name} for {name} in ({first.values.span.text})]", **values):
-        yield from ({name: value, **rest} for rest in _plain_cases(game, others, {**values, name: value}))
+    line = lines[len(earlier)]
+    code = "\n".join([*(choice.as_let() for choice in earlier), _as_list(line)])
+    for position, value in enumerate(game.peek(code, **values)):
+        yield from _plain_cases(game, lines, values, [*earlier, _Choice(line, position, as_source(value))])
+
+
+def _as_list(line: ast.Vary) -> str:
+    return f"[{line.name.text} for {line.name.text} in ({line.values.span.text})]"
+
+
+def _in_one_case(code: str, lines: Sequence[ast.Statement], chosen: Sequence[_Choice]) -> str:
+    """All else keeps its line number, for the sake of messages."""
+    lets = {choice.line.span.start: choice.as_let() for choice in chosen}
+    for span in (line.span for line in reversed(lines)):
+        let = lets.get(span.start, "")
+        code = code[: span.start] + let + "\n" * (span.text.count("\n") - let.count("\n")) + code[span.end :]
+    return code
