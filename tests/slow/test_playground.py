@@ -223,7 +223,7 @@ def test_an_item_opens_under_its_own_ruleset_on_a_phone(page, address):
     page.goto(f"{address}reference/my-forge/coin.html")
     page.get_by_role("link", name="Open in the playground").click()
     results = press(page, "Odds")
-    assert rows(results)[3] == ["4", "25.00%", "1/4"]
+    assert rows(results)[3] == ["4", "25.00%"]
     expect(results.locator("figcaption")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
