@@ -125,3 +125,7 @@ def test_a_transcript_must_match_whole_lines():
     assert matches("a\n...\nd\n", "a\nb\nc\nd\n")
     assert not matches("a\nd\n", "a\nb\nd\n")
     assert not matches("a\n", "ab\n")
+
+
+def test_the_tutorial_shows_the_starter_as_it_is():
+    assert (ROOT / "starter/rules/weapons.dw").read_text("utf-8") in (ROOT / "docs/tutorial.md").read_text("utf-8")
