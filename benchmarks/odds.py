@@ -62,7 +62,8 @@ def countdown(icepool: Any) -> Any:
 
 PROBLEMS = [
     Problem("10d6 in a loop", "let total = 0\nfor _ in 1..10: total += roll(1d6)\nobserve x = total", ten_dice),
-    Problem("the best 3 of 8d10", "observe x = sum(sorted([roll(1d10) for _ in 1..8])[5..7])", best_three),
+    Problem("the best 3 of 8d10, as `8d10kh3`", "observe x = roll(8d10kh3)", best_three),
+    Problem("the same, by sorting a list", "observe x = sum(sorted([roll(1d10) for _ in 1..8])[5..7])", best_three),
     Problem("successes on 20d10", "observe x = count([1 for _ in 1..20 if roll(1d10) >= 7])", successes),
     Problem(
         "a walk on 100 states, to its end",
