@@ -23,6 +23,7 @@ type Tool:
 kind tongs is Tool
 kind hammer is Tool:
     reach: 1..1
+    share: 100%
 """
 
 
@@ -38,6 +39,7 @@ def catalogue():
         ("tongs", "`hammer.reach` for `forge.toll`", "1 to 1 for 12,000"),
         ("tongs", "`self.knack.base` and `self.odds.red_hot`", "70 and 12.5%"),
         ("tongs", "`self.odds`; `self.word`", "red hot: 12.5%; a_b"),
+        ("hammer", "`self.share`", "100%"),
         ("Tool", "`self.luck` but `self.reach`", "25% but `self.reach`"),
         ("tongs", "`self.lukc` `self.knack.x` `toll` `a.` `1.5`", "`self.lukc` `self.knack.x` `toll` `a.` `1.5`"),
     ],

@@ -25,14 +25,15 @@ class Figure(NamedTuple):
         value = piece.known.value
         node = piece.layers[0].node
         written = node.value if isinstance(node, ast.Setting) else node.initial if isinstance(node, ast.Value) else None
-        return cls(value, _spelt(value, in_percent=bool(written and "%" in written.span.text)))
+        is_plain = isinstance(written, ast.Literal | ast.MapLiteral) or isinstance(value, Fraction)
+        return cls(value, _spelt(value, in_percent=bool(is_plain and written and "%" in written.span.text)))
 
     @property
     def words(self) -> str:
         """Fit for a sentence, with no quotes or outer brackets. Names are as they are in the code."""
         if isinstance(self.value, str):
             return self.value
-        if type(self.value) is int:
+        if type(self.value) is int and not self.code.endswith("%"):
             return f"{self.value:,}"
         if isinstance(self.value, Record):
             parts = ((name, self.part(name)) for name in self.value.type.fields)
@@ -47,7 +48,8 @@ class Figure(NamedTuple):
             parts = dict(zip(value.type.fields, value, strict=True))
         else:
             parts = {describe(key): entry for key, entry in value.items()} if isinstance(value, dict) else {}
-        return Figure(parts[name], _spelt(parts[name], in_percent="%" in self.code)) if name in parts else None
+        in_percent = isinstance(value, dict) and "%" in self.code
+        return Figure(parts[name], _spelt(parts[name], in_percent=in_percent)) if name in parts else None
 
 
 class Figures:
@@ -94,7 +96,7 @@ class Figures:
 
 
 def _spelt(value: Value, *, in_percent: bool) -> str:
-    if in_percent and isinstance(value, Fraction):
+    if in_percent and type(value) in (Fraction, int):
         return percentage(value)
     if in_percent and isinstance(value, dict):
         entries = (f"{describe(key)}: {_spelt(entry, in_percent=True)}" for key, entry in value.items())

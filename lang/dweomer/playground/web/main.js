@@ -19,6 +19,7 @@ let checkTimer;
 let slowTimer;
 /** The request of Run, Odds or Test whose reply the results pane is waiting for, or whose prompt is open. */
 let job = null;
+let jobAtPrompt = null;
 
 const engine = new Engine(showState);
 const editor = new Editor(byId("editor"), {
@@ -116,23 +117,22 @@ function showTabs() {
 // Running
 
 async function start(message) {
-  if (job) engine.stop();
+  if (job && job !== jobAtPrompt) {
+    engine.stop();
+    check();
+  }
   const mine = (job = { files: editor.files, ...message });
   byId("stop").disabled = false;
   if (message.answers?.length) closePrompt();
   else showNote("Working");
-  let isAtPrompt = false;
   try {
     const reply = await request(mine);
-    isAtPrompt = Boolean(reply.choices);
-    showReply(reply, (line) => {
-      job = null;
-      start({ ...mine, answers: [...mine.answers, line] });
-    });
+    if (reply.choices) jobAtPrompt = mine;
+    showReply(reply, (line) => start({ ...mine, answers: [...mine.answers, line] }));
   } catch (error) {
     if (!(error instanceof Dropped)) showNote(isServed ? `Dweomer could not finish: ${error.message}` : NOT_SERVED, "error");
   }
-  if (job === mine && !isAtPrompt) {
+  if (job === mine && mine !== jobAtPrompt) {
     job = null;
     byId("stop").disabled = true;
   }
