@@ -19,11 +19,11 @@ from dweomer.ir.program import Scenario
 from dweomer.odds.analysis import Analysis, Method, measure
 from dweomer.odds.budget import Budget
 from dweomer.odds.exact import solve
+from dweomer.odds.explorer import Explorer
 from dweomer.odds.goals import Goal
 from dweomer.odds.lowering import Graphs
 from dweomer.odds.renumbering import renumbered
 from dweomer.odds.results import Tally
-from dweomer.odds.solver import Solver
 from dweomer.reports.report import Question
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import DROPPED, Fault
@@ -104,7 +104,7 @@ def game_odds(session: Session, code: str, values: Mapping[str, Any], samples: i
 
     def solving(budget: Budget) -> Tally:
         graphs = Graphs(machine.program)
-        return solve(graphs, scenario, (), budget, opening=lambda solver: _copy_game(session, solver, slots))
+        return solve(graphs, scenario, (), budget, opening=lambda solver: copy_game(session, solver, slots))
 
     def sampling(runs: int) -> Tally:
         tally = Tally()
@@ -165,7 +165,8 @@ def _observing(code: str) -> str:
     return f"{text[: last.span.start]}observe value = {text[last.span.start :]}"
 
 
-def _copy_game(session: Session, solver: Solver, slots: Sequence[Value]) -> list[Value]:
+def copy_game(session: Session, solver: Explorer, slots: Sequence[Value]) -> list[Value]:
+    """Gives the solver the game as it is now, and gives the slots as values of that copy."""
     machine = session.machine
     bridge = session.bridge
     roots = [*bridge.roots(), *slots]
