@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import dweomer
+from dweomer.repl.help import verbs_of
 from dweomer.repl.reading import is_finished
 from dweomer.repl.shell import Shell
 
@@ -206,3 +208,41 @@ def test_a_players_habits_are_met_with_the_right_form(repl):
     assert [re.findall("`(.*?)`", line)[0] for line in errors[:5]] == [
         *(":wish 2 lamps", ":inventory", "rub(lamp)", "rub(...)", "nope")
     ]
+
+
+@pytest.mark.parametrize("typed", ["exists(entity=#3)", "let it = #3\nexists(it)", "not #3.lit", "(#3 is oil_lamp)"])
+def test_a_number_alone_is_a_handle_wherever_a_comment_makes_no_sense(repl, typed):
+    result = repl("def exists(entity: Item) -> Bool: return true", LAMP, typed, "1 + 1  #3")
+    assert is_finished(typed.partition("\n")[0]) and result.status == 0 and result.out.endswith("true\n2\n")
+
+
+def test_an_action_that_changes_only_a_private_field_shows_that(repl):
+    out = repl(LAMP, "equip(#3)", "#3").out
+    assert "oil_lamp#3._in_slot: none -> hand" in out and "held by adventurer#2" in out
+    notes = "var _notes: Map[Int, Int] = {}\ndef note():\n    for n in 1..100: _notes[n] = 7\n"
+    assert "_notes" in repl(notes, "note()").out
+
+
+def test_the_odds_of_an_action_leave_unread_dice_unrolled_and_stay_exact(repl):
+    fill = "def fill():\n    hero.level = roll(1..10_000)\n    hero.hp = roll(1..2)\n    if chance(1/4): oil_lamp()\n"
+    out = repl(fill, ":odds fill()").out
+    assert "All odds are exact" in out and "5000.5" in out and re.search(r"oil_lamp +25\.00% 1/4", out)
+
+
+def test_a_sampled_action_asks_each_question_once_and_changes_nothing(repl):
+    action = ':odds\n    hero.hp -= roll(1d6!)\n    if confirm("Sure?"): say "Good."\n'
+    out = repl(action, "y", "hero.hp").out
+    assert out.count("Sure?") == 1 and re.search(r"Good\. +100", out) and "Sampled" in out and out.endswith("\n100\n")
+
+
+def test_help_lists_the_verbs_that_a_ruleset_names_and_any_later_actions(repl, write):
+    write("rules/all.dw", RULES + 'patch const help_verbs = ["rub", "drop"]\n')
+    result = repl("action def hop(): pass", ":help", ":sting")
+    assert "Verbs: drop, hop, rub\n" in result.out and "write `sting(...)`" in result.err
+
+
+@pytest.mark.parametrize(("ruleset", "for_a_host"), [("nethack", "crown_hero"), ("omega", "restock_pawn_shop")])
+def test_each_verb_that_a_shipped_game_lists_exists(ruleset, for_a_host):
+    game = dweomer.load(ruleset).start(1)
+    verbs = verbs_of(game)
+    assert "drop" in verbs and for_a_host not in verbs and set(verbs) <= set(game.rules.functions())

@@ -37,10 +37,10 @@ def values_now(bridge: Bridge, journal: Journal) -> list[Value]:
     return values_with_drafts(journal)
 
 
-def net_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[Change]:
+def net_changes(bridge: Bridge, journal: Journal, now: Sequence[Value], *, private_too: bool = False) -> list[Change]:
     """A new entity has one change, that it exists, and another if something holds it."""
     found: dict[_Subject, Change] = {}
-    for _, subject, change in _public_changes(bridge, journal, now):
+    for _, subject, change in _field_changes(bridge, journal, now, private_too=private_too):
         found[subject] = change._replace(old=found[subject].old) if subject in found else change
     changes = (Change(*map(bridge.to_python, change)) for change in found.values())
     return [change for change in changes if change.old != change.new]
@@ -50,7 +50,7 @@ def each_change(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[
     """One for each assignment, with its place in the journal. What is edited in place has one, at its last edit."""
     later: dict[_Subject, Change] = {}
     found = []
-    for place, subject, change in reversed(list(_public_changes(bridge, journal, now))):
+    for place, subject, change in reversed(list(_field_changes(bridge, journal, now))):
         if subject not in later:
             found.append((place, change))
         elif type(now[place // 3]) is not EditedCell:
@@ -60,9 +60,12 @@ def each_change(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[
     return [(place, change) for place, change in changes if change.old != change.new]
 
 
-def _public_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> Iterator[tuple[int, _Subject, Change]]:
+def _field_changes(
+    bridge: Bridge, journal: Journal, now: Sequence[Value], *, private_too: bool = False
+) -> Iterator[tuple[int, _Subject, Change]]:
     """Each with its place in the journal. Its `new` is the value at the end of the action."""
     world = bridge.machine.cells
+    hidden = "#" if private_too else "#_"
     variables = {variable.key: variable.name for variable in bridge.machine.program.variables}
     newborn = {id(cells) for cells, key, _ in changes_in(journal) if key == BORN and not _is_met(cells)}
     for place, (cells, key, old), new in zip(count(0, 3), changes_in(journal), now, strict=False):
@@ -71,7 +74,7 @@ def _public_changes(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> I
         if (key == BORN and _is_met(cells)) or (place and journal[place - 2] == MOVED_BY_HOST):
             continue
         field = _INTERNAL.get(key) or (variables.get(key) if cells is world else _field_name(cells, key))
-        if field and field[0] not in "#_":
+        if field and field[0] not in hidden:
             entry = None
             if type(new) is EditedCell:
                 entry, old, new = new.change(old)

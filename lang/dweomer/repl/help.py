@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dweomer import Rules
+from dweomer import Game, Rules
 from dweomer.checker.builtins import BUILTINS
 from dweomer.checker.symbols import FunctionSymbol, Member, Shape, Symbol
 from dweomer.editing.summaries import doc_of, heading_of
@@ -17,11 +17,25 @@ from dweomer.support.wording import did_you_mean, listing
 _EXAMPLE = re.compile(r"\s*```.*?```", re.DOTALL)
 
 
-def verbs_of(rules: Rules) -> list[str]:
-    """The public functions that are declared `action def`."""
-    symbols = rules._scripts.build.checked().bodies.symbols.declared
-    actions = {each.name for each in symbols if isinstance(each, FunctionSymbol) and each.routine.is_action}
-    return sorted(name for name in actions if not name.startswith(("_", "command_")))
+def verbs_of(game: Game) -> list[str]:
+    """What a player types: those in `help_verbs`, and the actions of every library that came after that list."""
+    symbols = game.rules._scripts.build.checked().bodies.symbols
+    lists = [each for each in symbols.by_name.get("help_verbs", []) if each.package.is_standard]
+    patchers = [layer.file.package for each in lists for layer in each.layers if layer.is_patch]
+    covered = {package for patcher in patchers for package in (patcher, *patcher.reach)}
+    verbs = {each.name for each in _public_actions(game.rules) if each.package not in covered}
+    return sorted(verbs.union(game.peek("sandbox.help_verbs") if patchers else []))
+
+
+def is_verb(game: Game, name: str) -> bool:
+    """Also true of an action that `:help` does not list."""
+    return name in verbs_of(game) or any(each.name == name for each in _public_actions(game.rules))
+
+
+def _public_actions(rules: Rules) -> Iterator[FunctionSymbol]:
+    for each in rules._scripts.build.checked().bodies.symbols.declared:
+        if isinstance(each, FunctionSymbol) and each.routine.is_action and not each.name.startswith(("_", "command_")):
+            yield each
 
 
 def fields_of(rules: Rules, record: str) -> list[str]:
@@ -72,6 +86,9 @@ def _described(named: Symbol | Member, figures: Figures) -> Iterator[str]:
     about = named if isinstance(named, Shape) else None
     yield heading_of(named)
     yield from _paragraph(figures.filled_in(doc_of(named), about))
+    if isinstance(named, FunctionSymbol):
+        for patch in named.layers[1:]:
+            yield from _paragraph(figures.filled_in(patch.node.doc, None))
     if not isinstance(named, Shape):
         return
     parents = [each for each in named.order if each is not named and each.category is not each.category.family]

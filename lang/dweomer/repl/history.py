@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from dweomer import Game
+from dweomer import Change, Game
+from dweomer.api.changes import net_changes, values_now
 from dweomer.repl.export import Entry
 from dweomer.runtime.world import ABSENT, MESSAGE_COUNT, changes_in
 
@@ -45,3 +46,10 @@ def changed_the_game(game: Game) -> bool:
     earliest = {(id(cells), key): (cells, key, old) for cells, key, old in reversed([*changes_in(journal)])}
     differs = (key != MESSAGE_COUNT and cells.get(key, ABSENT) != old for cells, key, old in earliest.values())
     return dice_before != session.machine.dice.tell() or any(differs)
+
+
+def private_changes(game: Game) -> list[Change]:
+    """The last action's changes, with those to private fields, which are worth showing if it did nothing else."""
+    bridge = game._session.bridge
+    journal, _, _ = game._session.history[-1]
+    return net_changes(bridge, journal, values_now(bridge, journal), private_too=True)

@@ -14,7 +14,17 @@ from dweomer.runtime.values import reachable
 from dweomer.support.wording import listing
 
 LAST = "_"
-_HANDLE = r"(?:(?<![\w.])[^\W\d]\w*#[0-9]{1,18}\b|(?:(?<=[(\[,])|(?<=, ))#[0-9]{1,18}(?=\s*[),\].]))"
+_NUMBER = r"#[0-9]{1,18}\b"
+_HANDLE = "|".join(
+    [
+        rf"(?<![\w.])[^\W\d]\w*{_NUMBER}",
+        # With no kind before it, it must stand where a comment would make no sense:
+        rf"(?:(?<=[(\[,])|(?<=, )){_NUMBER}(?=\s*[),\].]| [=!]= | is )",  # as an argument,
+        rf"(?:(?<==)|(?<== )){_NUMBER}",  # after `=` or `==`,
+        rf"(?<!\w){_NUMBER}(?=\.[^\W\d])",  # before a field,
+        rf"\A{_NUMBER}\Z",  # or alone.
+    ]
+)
 _TOKENS = re.compile(
     rf'"""[\s\S]*?"""|(?P<text>"(?:\{{[^{{}}\n]*\}}|\\.|[^"\\\n])*")|(?P<handle>{_HANDLE})|#.*'
     r"|(?P<declared>\b(?:for|let)\s+_\b)|(?P<last>(?<![\w.])_(?!\w))"

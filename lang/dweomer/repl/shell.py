@@ -13,8 +13,8 @@ from dweomer.console.printing import complain, show, show_problems
 from dweomer.ir.types import TEXT
 from dweomer.repl.display import as_source, change_lines, in_detail, show_wrapped
 from dweomer.repl.export import Entry, Speller, problems_in, scenario_of
-from dweomer.repl.help import fields_of, function_called, help_on, latest_doc, verbs_of
-from dweomer.repl.history import History, changed_the_game
+from dweomer.repl.help import fields_of, function_called, help_on, is_verb, latest_doc, verbs_of
+from dweomer.repl.history import History, changed_the_game, private_changes
 from dweomer.repl.prompting import Prompter
 from dweomer.repl.references import References, Resolved
 from dweomer.repl.setup import Setup
@@ -101,7 +101,7 @@ class Shell:
                 self._command(name, dedent("".join(rest)).strip())
             elif topic := _ASKING_FOR_HELP.fullmatch(text.strip()):
                 self._do_help((topic[1] or topic[2] or "").strip())
-            elif re.fullmatch(r"#\w+", text.strip()):  # a comment, unless it is a game's way to give a command
+            elif re.fullmatch(r"#[^\W\d]\w*", text.strip()):  # a comment, unless it is a game's way to give a command
                 self._explain_habit(text.strip()[1:])
             elif text.strip():
                 self._run(dedent(text).rstrip())
@@ -174,7 +174,7 @@ class Shell:
             word = starting[0] if len(starting) == 1 else word
         if word in self.commands():
             raise CommandError(f"commands start with a colon: write `{f':{word} {rest}'.strip()}`")
-        if self.has_game and word in verbs_of(self.game.rules):
+        if self.has_game and is_verb(self.game, word):
             raise CommandError(f"a verb takes brackets: write `{word}({rest or '...'})`, or see `:help {word}`")
 
     def _command(self, name: str, rest: str) -> None:
@@ -192,7 +192,7 @@ class Shell:
             raise CommandError(f"`:{name}` could be {listing((f':{each}' for each in starting), 'or')}")
         if starting:
             return starting[0]
-        if name in verbs_of(self.game.rules):
+        if is_verb(self.game, name):
             raise CommandError(f"`{name}` is a verb: write `{name}(...)`, with no colon, or see `:help {name}`")
         raise CommandError(f"there is no command `:{name}`; {did_you_mean(name, commands) or 'see `:help`'}")
 
@@ -238,6 +238,7 @@ class Shell:
             self._after_new_rules(rules)
         if command and result.is_undoable and not changed_the_game(game):
             game.undo()
+            result.is_undoable = False
         elif result.is_undoable or game.rules is not rules:
             entry = Entry(command or typed, resolved.code, given, answers, result.value)
             self._history.add(entry, is_undoable=result.is_undoable)
@@ -257,7 +258,8 @@ class Shell:
     def _show_result(self, result: Result) -> None:
         self._show_messages(result)
         self.references.keep([change.entity for change in result.changes if change.field == "exists"])
-        for line in change_lines(result.changes):
+        is_silent = result.is_undoable and not result.messages and not result.changes
+        for line in change_lines(private_changes(self.game) if is_silent else result.changes):
             show(line)
         for name, value in result.observations:
             show(f"{name} = {as_source(value)}")
@@ -347,7 +349,7 @@ class Shell:
     def _do_help(self, topic: str) -> None:
         """shows this; with a name, or as `NAME?`, tells what that is"""
         commands = self.commands()
-        if topic.startswith(":") or (topic in commands and topic not in verbs_of(self.game.rules)):
+        if topic.startswith(":") or (topic in commands and not is_verb(self.game, topic)):
             name = self._command_called(topic.removeprefix(":"))
             show_wrapped(f":{name}  {commands[name]}")
         elif topic:
@@ -360,7 +362,7 @@ class Shell:
         show("A handle such as `torch#5` names that entity, and `_` is the last value.\n")
         for name, summary in commands.items():
             show_wrapped(f"  :{name:<10} {summary.splitlines()[0] if summary else ''}".rstrip())
-        if self.has_game and (verbs := verbs_of(self.game.rules)):
+        if self.has_game and (verbs := verbs_of(self.game)):
             show_wrapped(f"\nVerbs: {', '.join(verbs)}")
         if self.has_game and f"{COMMAND_PREFIX}help" in self.game.rules.functions():
             show()
