@@ -7,12 +7,16 @@ import pytest
 
 from dweomer import ScriptError
 from dweomer.checker.loader import Loader
+from dweomer.driver.libraries import Libraries
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.syntax.source import Source
 
+_LIBRARIES = Libraries()
+
 
 def analyse(text):
-    return Analysis.of(Loader().load_text(Source("script.dw", dedent(text).lstrip("\n"))))
+    package = Loader().load_text(Source("script.dw", dedent(text).lstrip("\n")))
+    return Analysis(_LIBRARIES.build(package)) if "use nethack" in text else Analysis.of(package)
 
 
 def odds_of(text, **method):

@@ -1,9 +1,11 @@
 import subprocess
 import sys
 
+UNUSED_PLUGINS = ["cacheprovider", "hypothesispytest", "syrupy", "xdist", "xdist.looponfail"]
+
 
 def run_pytest(*arguments):
-    command = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", *arguments]
+    command = [sys.executable, "-m", "pytest", "-v", *(f"-pno:{plugin}" for plugin in UNUSED_PLUGINS), *arguments]
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 

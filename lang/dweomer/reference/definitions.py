@@ -145,7 +145,7 @@ def _in_effect(layers: Sequence[Layer]) -> tuple[Layer, ...]:
     standing = []
     for layer in reversed(layers):
         standing.append(layer)
-        if not wraps(layer):
+        if layer is layers[0] or not wraps(layer):
             break
     return tuple(standing)
 
