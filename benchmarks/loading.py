@@ -13,8 +13,9 @@ from pathlib import Path
 
 from timing import Row, least, processor_seconds
 
-from dweomer.checker.loader import PRELUDE, bundled_folders
+from dweomer.checker.loader import PRELUDE
 from dweomer.lsp.workspace import Workspace
+from dweomer.support.bundled import bundled_folders
 from dweomer.syntax.stored import PREPARED
 from dweomer.syntax.trees import prepare
 

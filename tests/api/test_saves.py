@@ -75,6 +75,15 @@ def test_a_prompt_whose_own_code_changed_is_dropped_with_a_report(load):
     assert game.prompt is None and "has been dropped" in game.warnings[0] and game.entity(torch_id).charges == 0
 
 
+@pytest.mark.parametrize(("price", "is_kept"), [(1, True), (2, False)])
+def test_a_prompt_that_the_library_asks_is_kept_unless_the_games_own_code_changed(load, price, is_kept):
+    shop = 'use sandbox\naction def buy():\n    if confirm("Buy?"): hero.hp -= {price}\n'
+    game = load(shop.format(price=1)).start()
+    game.act("buy")
+    game.save("game.json")
+    assert bool(load(shop.format(price=price)).restore("game.json").prompt) == is_kept
+
+
 def test_dice_keep_their_spelling_and_their_rolls(load):
     typed = ["d20", "2D6", "d%", "0d0", "4d6dl1", "3d6! + 1", "-1d4", "highest(1d6 - 3, 1, -d4)"]
     rules = load("var pouch: List[Dice] = []")

@@ -160,7 +160,7 @@ def test_every_name_in_the_shipped_scripts_is_a_link(manual):
         unlinked = re.sub(r'<a href=[^>]*>.*?</a>|<span class="(?:[ksmc]\w*|o|p)">[^<]*</span>', " ", listing)
         text = re.sub(r"<[^>]*>|&#?\w+;", " ", unlinked)
         bare.update(re.findall(r"\w+", text))
-    unchecked = {"turn", "_", "_can_bypass", "physical"}  # the last is a default that a patch repeats
+    unchecked = {"turn", "_", "_can_bypass", "physical", "injury"}  # the last two are defaults that a patch repeats
     assert set(bare) <= {"style", "keys", "suggest", "by", *unchecked}, bare
 
 

@@ -1,9 +1,10 @@
 """Hover, completion and the site have a line to show for everything that a script gets from Dweomer."""
 
 from dweomer.checker.builtins import BUILTIN_NAMES
-from dweomer.checker.loader import PRELUDE, bundled_folders
+from dweomer.checker.loader import PRELUDE
 from dweomer.checker.signatures import PLAIN_TYPES
 from dweomer.reference.builtins import BUILTIN_DOCS
+from dweomer.support.bundled import bundled_folders
 from dweomer.syntax import ast
 from dweomer.syntax.parser import parse
 from dweomer.syntax.source import Source

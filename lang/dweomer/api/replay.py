@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dweomer.api import values as public
@@ -17,8 +18,10 @@ from dweomer.ir.types import TEXT, Type
 from dweomer.runtime import prompts
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.values import HOST, Entity, Value
+from dweomer.support.bundled import is_shipped
 
 _TOKENS = re.compile(r'"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"|#.*|\w+|\S')
+_is_shipped = lru_cache(is_shipped)
 
 
 class Asked(NamedTuple):
@@ -26,7 +29,14 @@ class Asked(NamedTuple):
 
     question: str
     code: str
-    """A digest of the functions that were running, without their comments and layout."""
+    """A digest of the game's own functions that were running, without their comments and layout. Those that ship with
+    Dweomer are left out, so that a prompt outlasts an upgrade."""
+    runs_shipped_code: bool | None = None
+    """None in a save from the first release, whose digest covers the shipped functions too."""
+
+    def has_code_of(self, saved: Asked) -> bool:
+        cannot_tell = saved.runs_shipped_code is None and bool(self.runs_shipped_code)
+        return self.code == saved.code or cannot_tell
 
 
 class Progress(NamedTuple):
@@ -66,9 +76,11 @@ class Suspend(Fault):
         self.messages = list(messages)
 
     def asked(self) -> Asked:
-        texts = (function.extent.text for function in self.functions if function.extent)
-        words = [word for text in texts for word in _TOKENS.findall(text) if not word.startswith(("#", '"""'))]
-        return Asked(self.prompt.question, hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:16])
+        running = [function.extent for function in self.functions if function.extent]
+        own = [extent.text for extent in running if not _is_shipped(extent.source.path)]
+        words = [word for text in own for word in _TOKENS.findall(text) if not word.startswith(("#", '"""'))]
+        digest = hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:16]
+        return Asked(self.prompt.question, digest, len(own) < len(running))
 
 
 class ReplayBridge(Bridge):

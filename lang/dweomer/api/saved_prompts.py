@@ -102,7 +102,7 @@ def _replay(session: Session, request: Request, answers: list[Any], asked: list[
         if session.waiting is None or len(asked) <= count:
             return "with these scripts and objects it no longer asks"
         now = session.waiting.progress.asked[count]
-        if now.code != asked[count].code:
+        if not now.has_code_of(asked[count]):
             return "its script has changed"
         if now.question != asked[count].question:
             return "with these scripts and objects it asks something else"

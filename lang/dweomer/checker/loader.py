@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from attrs import define, field
 
 from dweomer.checker.disk import MAX_FILE_BYTES, Disk
 from dweomer.checker.sheet_files import read_sheets
+from dweomer.support.bundled import bundled_folders
 from dweomer.support.stack import stack_for_a_call
 from dweomer.support.system import collector_paused, home_folder, portable
 from dweomer.support.wording import did_you_mean
@@ -80,14 +81,6 @@ class File:
         """The path within the package of this file's own text, or of one of its sheets."""
         sheet = next((path for path, each in self.sheets.items() if each is source), None)
         return (PurePosixPath(self.name).parent / sheet).as_posix() if sheet else self.name
-
-
-@cache
-def bundled_folders() -> tuple[Path, ...]:
-    """Where the standard library and the shipped rulesets are: inside the package, or else in its checkout."""
-    package = Path(__file__).resolve().parent.parent
-    root = package / "_bundled" if (package / "_bundled").is_dir() else package.parent.parent
-    return root / "stdlib", root / "effects"
 
 
 class Loader:

@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 
-from dweomer.checker.loader import Package, bundled_folders, why_left_out
+from dweomer.checker.loader import Package, why_left_out
+from dweomer.support.bundled import bundled_folders
 from dweomer.syntax import ast
 
 

@@ -2,9 +2,9 @@
 
 import argparse
 
-from dweomer.checker.loader import bundled_folders
 from dweomer.cli.usage import FINE, UsageError
 from dweomer.console.printing import show
+from dweomer.support.bundled import bundled_folders
 
 _STARTER = bundled_folders()[0].with_name("starter")
 

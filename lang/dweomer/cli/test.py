@@ -4,7 +4,7 @@ import argparse
 from itertools import groupby
 from pathlib import Path
 
-from dweomer.checker.loader import PRELUDE, bundled_folders
+from dweomer.checker.loader import PRELUDE
 from dweomer.cli.loading import packages
 from dweomer.cli.usage import FINE, SCRIPT_AT_FAULT
 from dweomer.console.printing import complain, show, show_problems
@@ -12,6 +12,7 @@ from dweomer.driver.libraries import Libraries
 from dweomer.odds.analysis import Analysis
 from dweomer.odds.coverage import Coverage, FileCoverage
 from dweomer.odds.testing import TEST_SAMPLES, judge
+from dweomer.support.bundled import bundled_folders
 from dweomer.syntax.diagnostics import CheckError, Diagnostic, in_reading_order
 
 

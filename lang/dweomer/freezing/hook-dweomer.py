@@ -8,8 +8,8 @@ from PyInstaller.config import CONF
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from dweomer.checker.disk import ENTRY_POINTS, Disk
-from dweomer.checker.loader import bundled_folders
 from dweomer.driver.cache import source_files
+from dweomer.support.bundled import bundled_folders
 from dweomer.support.system import FROZEN_VERSION, PACKAGE
 
 # The public names are imported on first use. These modules lead to all the others that a game can reach.

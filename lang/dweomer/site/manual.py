@@ -14,8 +14,8 @@ from dweomer.site.listings import Listings
 from dweomer.site.names import Names
 from dweomer.site.prose import Prose
 from dweomer.site.scenarios import Scenarios
-from dweomer.site.sections import is_shipped
 from dweomer.site.writer import Writer
+from dweomer.support.bundled import is_shipped
 from dweomer.syntax import ast
 from dweomer.syntax.encoding import decode
 from dweomer.syntax.source import Source, Span

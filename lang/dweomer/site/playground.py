@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 
-from dweomer.checker.loader import bundled_folders
 from dweomer.site.examples import Examples, Menu, usable_name
-from dweomer.site.sections import Section, is_shipped
+from dweomer.site.sections import Section
+from dweomer.support.bundled import bundled_folders, is_shipped
 from dweomer.support.system import PACKAGE
 from dweomer.syntax import keywords
 from dweomer.syntax.stored import PREPARED
@@ -73,7 +73,7 @@ def _copy_rulesets(sections: Sequence[Section], folder: Path) -> None:
     folder.mkdir()
     for file in (file for section in sections if not section.is_standard for file in section.files):
         module = file.parsed.module
-        if is_shipped(Path(module.span.source.path).resolve()):
+        if is_shipped(module.span.source.path):
             continue
         name = usable_name(file.package.name)
         script = folder / name / file.name.partition("/")[2] if file.package.folder else folder / f"{name}.dw"

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from dweomer.checker.loader import File, Loader, Package, bundled_folders
+from dweomer.checker.loader import File, Loader, Package
 from dweomer.checker.symbols import Shape
 from dweomer.reference.definitions import Definition
 from dweomer.reference.differences import Difference, differences
 from dweomer.site.names import Names, Place, place_of
+from dweomer.support.bundled import bundled_folders
 from dweomer.syntax.source import Source
 
 STANDARD = "stdlib"
@@ -139,11 +140,6 @@ def sections_of(loader: Loader, paths: Sequence[Path]) -> list[Section]:
         for used in section.used:
             used.overlays += [] if used.is_standard else [section]
     return [*sorted(made[1:], key=lambda section: list(packages).index(section.package)), standard]
-
-
-def is_shipped(path: Path) -> bool:
-    """Whether it comes with Dweomer."""
-    return any(path.is_relative_to(folder) for folder in bundled_folders())
 
 
 def lineage(shape: Shape) -> list[Shape]:
