@@ -1,5 +1,6 @@
 """A sweep is checked and compiled once, and its result does not depend on who works it out."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -73,5 +74,8 @@ def test_a_table_on_the_site_takes_a_sweep_and_leaves_its_library_as_it_was(writ
     plain = "let n = roll(dice(1, sides))\ngiven n > 2\nobserve n = n"
     codes = f"vary const sides in [4]\n{plain}", plain
     swept, after = (tables.worked_out(code, place, ["shop"]).chart for code in codes)
-    assert all(words in swept for words in ("sides = 4", "median", "<em>given</em></td><td>50.00%"))
-    assert "<em>given</em></td><td>66.67%" in after
+    assert "sides = 4" in swept and "median" in swept
+    assert [re.search(r"<em>given</em></td><td[^>]*>(\S+)", chart)[1] for chart in (swept, after)] == [
+        "50.00%",
+        "66.67%",
+    ]

@@ -216,7 +216,7 @@ def method_notes(cases: Sequence[Odds], seed: int | None = None, *, tells_exact:
     """What the reader must know about any figures that are not exact."""
     notes = []
     if any(odds.given for odds in cases):
-        notes.append("Odds are among the outcomes that meet the condition. Its own chance is shown as `given`.")
+        notes.append("Odds are among the outcomes that meet the condition. Its own chance is in the row called given.")
     methods = {odds.method for odds in cases}
     if tells_exact and methods == {"exact"}:
         notes.append("All odds are exact.")
