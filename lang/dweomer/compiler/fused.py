@@ -13,7 +13,7 @@ from dweomer.compiler.nodes import Expr, Stmt
 from dweomer.compiler.statements import FunctionEmitter
 from dweomer.ir import core
 from dweomer.ir.callables import Function
-from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Stage, Subject, Timer, reach_key
+from dweomer.ir.program import Field, Kind, Modifier, Program, Sort, Subject, Timer, reach_key
 from dweomer.ir.types import INT, Category, ListOf
 from dweomer.runtime.values import EXISTS, HELD
 
@@ -182,7 +182,7 @@ def modified_stats(program: Program) -> Iterator[tuple[tuple[Category, str], Fie
 def _can_fuse(field: Field, by_subject: dict[Subject, Groups]) -> bool:
     """Any other stat is left to runtime/stats.py."""
     has_inline_sums = field.type is INT or isinstance(field.type, ListOf)
-    changes_base = any(modifier.stage < Stage.SUM for modifier in _modifiers_in(by_subject))
+    changes_base = any(modifier.changes_base for modifier in _modifiers_in(by_subject))
     return has_inline_sums and not changes_base and sum(map(len, by_subject.values())) <= _MAX_GROUPS
 
 

@@ -69,23 +69,24 @@ class Stage(IntEnum):
     SET = auto()
 
 
-class Modifier(NamedTuple):
-    family: Category
-    """That of its stat."""
-    stage: Stage
-    operator: str
-    """The builtin that applies the amount, or `set`."""
-    function: Function
-    """Takes `self` and the stat's owner. Gives the amount, or none while its condition fails."""
-    gives_list: bool
-    """Whether in place of an amount it gives a list of pairs: an amount and a tag, for each time that it applies."""
-    rounds_down: bool
-    """Whether the stat is an Int, so that the total is rounded down."""
-
-    @property
-    def is_plain_sum(self) -> bool:
+class Modifier:
+    def __init__(
+        self, family: Category, stage: Stage, operator: str, function: Function, gives_list: bool, rounds_down: bool
+    ) -> None:
+        self.family = family
+        """That of its stat."""
+        self.stage = stage
+        self.operator = operator
+        """The builtin that applies the amount, or `set`."""
+        self.function = function
+        """Takes `self` and the stat's owner. Gives the amount, or none while its condition fails."""
+        self.gives_list = gives_list
+        """Whether it gives a list of pairs in place of an amount: an amount and a tag for each time that it applies."""
+        self.rounds_down = rounds_down
+        """Whether the stat is an Int, so that the total is rounded down."""
+        self.changes_base = stage < Stage.SUM
+        self.is_plain_sum = stage is Stage.SUM and not gives_list
         """Whether it can be applied without waiting to see the stat's other modifiers."""
-        return self.stage is Stage.SUM and not self.gives_list
 
 
 class TimerRule(NamedTuple):

@@ -22,6 +22,11 @@ PREVENTED = object()
 _UNTRACKED_TIMER = 1
 """The solver deletes the cell of a timer that it is not tracking. Such a timer counts as running, so that it still gets
 its tick."""
+# On Python 3.11, a member of an enum is slow to look up on its class, and every read and write of a field needs these.
+_STAT = Sort.STAT
+_TIMER = Sort.TIMER
+_CONST = Sort.CONST
+_COMPUTED = Sort.COMPUTED
 
 
 class EntityRules(Storage):
@@ -73,7 +78,7 @@ class EntityRules(Storage):
     def data(self, kind: Kind, key: str) -> Value:
         """A kind's constant, or the default of one of its fields."""
         field = kind.fields[key]
-        known = kind.constants if field.sort is Sort.CONST else kind.defaults
+        known = kind.constants if field.sort is _CONST else kind.defaults
         return known[key] if key in known else self._unshared(known, key, field.chain, kind)
 
     def _unshared(self, shared: dict[Any, object], key: Hashable, chain: Chain, kind: Kind | None) -> Value:
@@ -103,19 +108,19 @@ class EntityRules(Storage):
     def read(self, owner: Entity | Kind, key: str, borrowed: bool = False) -> Value:
         field = self.field_of(owner, key)
         if isinstance(owner, Kind):
-            if field.sort is Sort.COMPUTED or not field.chain:
+            if field.sort is _COMPUTED or not field.chain:
                 raise Fault("no-field", f"only an entity has a `{plain_name(key)}`, and {owner} is a kind")
             return self.data(owner, key)
-        if field.sort is Sort.CONST:
+        if field.sort is _CONST:
             return self.data(owner.kind, key)
-        if field.sort is Sort.COMPUTED:
+        if field.sort is _COMPUTED:
             return self.call(field.chain, [owner])
-        if field.sort is Sort.STAT:
+        if field.sort is _STAT:
             return self.stat(owner, key)
         return self.load(owner.cells, key, borrowed)
 
     def read_base(self, owner: Entity | Kind, key: str) -> Value:
-        if isinstance(owner, Entity) and self.field_of(owner, key).sort is Sort.STAT:
+        if isinstance(owner, Entity) and self.field_of(owner, key).sort is _STAT:
             return self.load(owner.cells, key)
         return self.read(owner, key)
 
@@ -125,7 +130,7 @@ class EntityRules(Storage):
             self._move(entity, value)
         elif field.sort in STORED:
             self.assign_cell(entity.cells, key, path, operation, value, field.type)
-            if field.sort is Sort.TIMER:
+            if field.sort is _TIMER:
                 self.note_timers(entity)
         elif field.setter:
             current = self.read(entity, key) if path or operation else None
@@ -327,9 +332,9 @@ class EntityRules(Storage):
 
     def tick_if_set(self, entity: Entity, key: str) -> None:
         """Looks the timer up again, since an earlier tick of this turn may have changed the entity."""
-        timer = next((timer for timer in entity.kind.timers if timer.key == key), None)
-        if timer and entity.cells[EXISTS] and _is_set(entity, timer):
-            self.tick(entity, timer)
+        for timer in entity.kind.timers:
+            if timer.key == key and entity.cells[EXISTS] and _is_set(entity, timer):
+                self.tick(entity, timer)
 
     def tick(self, entity: Entity, timer: Timer) -> None:
         for condition in timer.conditions:

@@ -5,7 +5,7 @@ would never end, so each nested value is measured when it is built.
 """
 
 from dweomer.ir.builtins import SEARCHING
-from dweomer.ir.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Type, required
+from dweomer.ir.types import TEXT, DiceOf, ListOf, MapOf, RecordType, Simple, Type, required
 from dweomer.runtime.dice import Dice
 from dweomer.runtime.faults import Fault
 from dweomer.runtime.limits import check_length
@@ -21,6 +21,8 @@ _WITHOUT_PARTS = frozenset({int, bool, type(None), Entity})
 def is_nested(type_: Type | None) -> bool:
     """Whether a value of this type can be much larger than its own length, and so must be measured."""
     match type_ and required(type_):
+        case Simple():
+            return False
         case ListOf(item) | DiceOf(item):
             return not _is_small(item)
         case MapOf(key, entry):

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from dweomer.ir.callables import Chain
-from dweomer.ir.program import Modifier, Stage, Subject, reach_key
+from dweomer.ir.program import Modifier, Subject, reach_key
 from dweomer.runtime.arithmetic import Number
 from dweomer.runtime.operations import OPERATIONS
 from dweomer.runtime.values import EXISTS, HELD, Cells, Entity, Value
@@ -55,12 +55,14 @@ def contributions(machine: Caller, entity: Entity, key: str) -> Iterator[Contrib
     if not entity.cells[EXISTS]:
         return
     family = entity.kind.fields[key].family
-    applicable = [
-        (modifier, source)
-        for subject, source in sources(entity, machine.cells.get(reach_key(key), ()))
-        for modifier in source.kind.modifiers.get((subject, family, key), ())
-    ]
-    for modifier, source in sorted(applicable, key=lambda each: min(each[0].stage, Stage.SUM)):
+    on_base: list[tuple[Modifier, Entity]] = []
+    rest: list[tuple[Modifier, Entity]] = []
+    for subject, source in sources(entity, machine.cells.get(reach_key(key), ())):
+        for modifier in source.kind.modifiers.get((subject, family, key), ()):
+            (on_base if modifier.changes_base else rest).append((modifier, source))
+    if on_base:
+        on_base.sort(key=lambda each: each[0].stage)
+    for modifier, source in on_base + rest:
         result = machine.call((modifier.function,), [source, entity])
         if result is not None:
             yield from unpacked(modifier, result, source)
@@ -77,7 +79,7 @@ def combine(base: Value, contributions: Iterable[Contribution]) -> Value:
     total = base
     later = []
     for each in contributions:
-        if each.modifier.stage < Stage.SUM or each.modifier.is_plain_sum:
+        if each.modifier.is_plain_sum or each.modifier.changes_base:
             total = _applied(total, each)
         else:
             later.append(each)
