@@ -51,7 +51,7 @@ def save(name, text):
         path.write_text(text + (PADDING if path.suffix == ".dw" else ""))
 
 
-def results(cli):
+def results(cli, command):
     loader._parse.cache_clear()  # as in a new process
     try:
         game = dweomer.load("rules").start(seed=1)
@@ -59,7 +59,7 @@ def results(cli):
         as_a_host = declared.value, str(declared.error)
     except dweomer.CheckError as error:
         as_a_host = str(error)
-    return cli("run", "main.dw", "--seed", 1), as_a_host
+    return cli(command, "main.dw", "--seed", 1), as_a_host
 
 
 def compare(seed, edits, cli, monkeypatch):
@@ -76,10 +76,11 @@ def compare(seed, edits, cli, monkeypatch):
             save(name, whims.choice(VERSIONS[name]))
         elif name == "the cache" and (entries := sorted(cache.glob("*/*"), key=lambda entry: entry.stat().st_mtime)):
             whims.choice(entries[-6:]).unlink()
-        found = results(cli)
+        command = whims.choice(["run", "run", "odds"])
+        found = results(cli, command)
         with monkeypatch.context() as plain:
             plain.setenv("XDG_CACHE_HOME", str(Path("main.dw").resolve()))  # a file, so there is no cache
             plain.setattr(Libraries, "reusing", lambda *_: None)
-            assert found == results(cli), f"after edit {edit}, of {name}"
+            assert found == results(cli, command), f"after edit {edit}, of {name}"
         statuses[found[0].status] += 1
     return statuses

@@ -132,6 +132,14 @@ def test_an_edit_to_the_scenario_checks_only_it_and_one_to_a_library_puts_off_co
     assert work_for(40_001) == ["check all", "check the scenario", "compile"]
 
 
+def test_odds_keep_the_libraries_for_the_next_question(cli, cache, write, monkeypatch):
+    assert cli("odds", "main.dw").status == 0
+    monkeypatch.setattr(check, "collect_members", None)  # only a check of the libraries calls it
+    write("main.dw", "use rules\nobserve x = n + 1\n")
+    assert [each["value"] for each in cli("odds", "main.dw", "--json").json["observations"]["x"]] == [2]
+    assert observed(cli) == 2
+
+
 def test_a_stored_tree_is_not_used_by_another_parser(tmp_path, monkeypatch):
     for folder in ("syntax", "support"):
         shutil.copytree(stored.PACKAGE / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))

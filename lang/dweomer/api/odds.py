@@ -66,7 +66,7 @@ def scenario_odds(
     goal = None if solve is None else Goal.parse(solve)
     folders = [Path(folder) for folder in path]
     if file is not None and not use and not against:
-        analyses = [Analysis(scenario_build(Path(file), folders, keep=False))]
+        analyses = [Analysis(scenario_build(Path(file), folders, to_run=False))]
     else:
         script = (source or "") if file is None else Path(file)
         analyses = _analyses(script, [use] if isinstance(use, str) else use, against, folders)

@@ -12,9 +12,10 @@ from pathlib import Path
 from attrs import evolve
 
 from dweomer.cli.loading import loader_for, ruleset_package, scenario_package
-from dweomer.cli.usage import FINE, UsageError, require_extra
+from dweomer.cli.usage import FINE, UsageError, is_one_file, require_extra, scenario_file, search_path
 from dweomer.console.printing import complain, show_json, show_problems
 from dweomer.console.progress import Listeners, showing_progress
+from dweomer.driver.cache import scenario_build
 from dweomer.odds.analysis import Analysis, Method
 from dweomer.odds.figures import View
 from dweomer.odds.goals import Goal, GoalError
@@ -67,14 +68,7 @@ def answer(options: argparse.Namespace, watch: Callable[[int | None], AbstractCo
 
 def _work_out(options: argparse.Namespace, watch: Callable[[int | None], AbstractContextManager[Listeners]]) -> Report:
     goal = None if options.solve is None else Goal.parse(options.solve)
-    loader = loader_for(options)
-    package = scenario_package(loader, options)
-    versions = [package]
-    if options.against:
-        versions.append(
-            package.using(ruleset_package(loader, options.against, options.file and options.file.resolve()))
-        )
-    analyses = [Analysis.of(version) for version in versions]
+    analyses = _analyses(options)
     question = Question(analyses, goal)
     show_problems(in_reading_order({each for analysis in analyses for each in analysis.warnings}))
     with _pool(options.jobs) as executor, watch(question.size) as progress:
@@ -89,6 +83,19 @@ def _work_out(options: argparse.Namespace, watch: Callable[[int | None], Abstrac
             on_search=progress.search,
         )
         return question.answer(method, options.against or "")
+
+
+def _analyses(options: argparse.Namespace) -> list[Analysis]:
+    """Of the scenario, and then of the same under the overlay, if there is one."""
+    if is_one_file(options) and not options.against:
+        return [Analysis(scenario_build(scenario_file(options), search_path(options), to_run=False, mods=options.mods))]
+    loader = loader_for(options)
+    package = scenario_package(loader, options)
+    versions = [package]
+    if options.against:
+        overlay = ruleset_package(loader, options.against, options.file and options.file.resolve())
+        versions.append(package.using(overlay))
+    return [Analysis.of(version) for version in versions]
 
 
 def _check_plot_file(file: Path) -> None:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from dweomer.cli.usage import FINE, scenario_file, search_path
+from dweomer.cli.usage import FINE, is_one_file, scenario_file, search_path
 from dweomer.console.printing import complain, show, show_json, show_problems
 from dweomer.driver.build import Build
 from dweomer.driver.cache import scenario_build
@@ -65,9 +65,9 @@ def command(options: argparse.Namespace) -> int:
 
 
 def _build(options: argparse.Namespace) -> Build:
-    if options.file and options.expression is None and not options.use:
-        keep = not (options.trace or options.interpret)
-        return scenario_build(scenario_file(options), search_path(options), keep=keep, mods=options.mods)
+    if is_one_file(options):
+        to_run = not (options.trace or options.interpret)
+        return scenario_build(scenario_file(options), search_path(options), to_run=to_run, mods=options.mods)
     from dweomer.checker.check import examine
     from dweomer.cli.loading import loader_for, scenario_package
 

@@ -26,6 +26,11 @@ def search_path(options: argparse.Namespace) -> list[Path]:
     return list(options.path)
 
 
+def is_one_file(options: argparse.Namespace) -> bool:
+    """Whether the scenario is a file with nothing added by flags, so that its build can be cached."""
+    return bool(options.file) and options.expression is None and not options.use
+
+
 def scenario_file(options: argparse.Namespace) -> Path:
     file: Path = options.file
     if file.is_dir():

@@ -27,7 +27,7 @@ _MOST_BYTES = 200_000_000
 class _Entry(NamedTuple):
     answers: Answers
     packed: bytes
-    """A scenario's build, or nothing if the scripts were being edited. For a host's rules, their `Disk`."""
+    """A scenario's build, or nothing if it was not compiled. For a host's rules, their `Disk`."""
     libraries: str = ""
     """Their fingerprint, if the build was checked on top of them."""
     mark: bytes = b""
@@ -40,8 +40,8 @@ class _Base(NamedTuple):
     mark: bytes
 
 
-def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool, mods: Sequence[str] = ()) -> Build:
-    """With `keep`, a new build is cached. That compiles it, which is wasted on a caller that only interprets."""
+def scenario_build(file: Path, search_path: Sequence[Path], *, to_run: bool, mods: Sequence[str] = ()) -> Build:
+    """The libraries are always cached. The scenario is too if it is `to_run`, which compiles it and lists its cases."""
     path = _entry_path(("scenario", str(file), *mods), search_path)
     old = _read(path)
     is_unchanged = old is not None and still_hold(old.answers)
@@ -64,14 +64,17 @@ def scenario_build(file: Path, search_path: Sequence[Path], *, keep: bool, mods:
         if base:
             libraries.keep(base.build)
         build = libraries.build(package)
-        if not (path and keep):
+        if not path:
             return build
         is_settled = old is None or is_unchanged or bool(key and old.libraries == key)
-        if build.base and (base or is_settled):
-            base = base or _write_base(key, build.base)
-            _write(path, _Entry(loader.disk.answers, _pack(build, with_cases=True, on_base=True), key, base.mark))
-        else:
-            _write(path, _Entry(loader.disk.answers, _pack(build, with_cases=True) if is_settled else b"", key))
+        if build.base and not base and is_settled:
+            base = _write_base(key, build.base)
+        entry = _Entry(loader.disk.answers, b"", key)
+        if to_run and build.base and base:
+            entry = entry._replace(packed=_pack(build, with_cases=True, on_base=True), mark=base.mark)
+        elif to_run and is_settled:
+            entry = entry._replace(packed=_pack(build, with_cases=True))
+        _write(path, entry)
     return build
 
 

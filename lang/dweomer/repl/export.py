@@ -97,7 +97,7 @@ def scenario_of(entries: Sequence[Entry], setup: Setup, seed: object, file: str)
 def problems_in(file: Path, setup: Setup, seed: int | str) -> Sequence[Diagnostic]:
     """Plays an exported scenario. The scripts may have been edited since its lines were typed."""
     try:
-        build = scenario_build(file, [*setup.path, *_folders(setup.rulesets)], keep=False, mods=setup.mods)
+        build = scenario_build(file, [*setup.path, *_folders(setup.rulesets)], to_run=False, mods=setup.mods)
     except ScriptError as error:
         return error.diagnostics
     machine = build.machine(seed, interpret=True)
