@@ -136,6 +136,8 @@ def test_a_cell_is_read_by_its_type(load, field, cell, value):
         ("effort", "1d6 # or so", "not dice"),
         ("metal", "Irn", "did you mean `iron`?"),
         ("sizes", "1,500", "ambiguous"),
+        ("sizes", "100 200 300", "ambiguous"),
+        ("Luck %", "25", "write `25%`"),
         ("spare", "secret", "not a kind of Tool"),
         ("prices", "{}", "cannot hold"),
     ],
@@ -145,13 +147,21 @@ def test_a_bad_cell_is_an_error_at_its_place(load, field, cell, words):
     assert "row 2, column B" in error and "tools.csv:2:5" in error and words in error
 
 
+def test_a_percent_sign_in_a_heading_is_no_bar_to_a_clear_cell(load):
+    sheet = "Name,Luck (%),Weight %\nSaw,25%,30\nAwl,0,\n"
+    assert said(load(sheet, TOOLS + 'say "{saw.luck == 1/4} {saw.weight} {awl.luck}"')) == ["true 30 0"]
+
+
 @pytest.mark.parametrize(
     ("sheet", "words"),
     [
         ("", "is empty"),
         ("Name;Luck\nSaw;1.500\n", "ambiguous"),
         ('Name,Luck\nSaw,1.500\nAwl,"0,5"\n', "ambiguous"),
+        ("Name\tLuck\nSaw\t1.250\nAwl\t0,125\n", "ambiguous"),
         ("Name,Weight,Note\nSaw,1,500,\n", "row 2 has 4 cells"),
+        ("Tool\nSaw\nAwl\nHammer, light\nFile\n", "row 4 has 2 cells"),
+        ("Name,Weight,\nSaw,1,\n,,\nName,Weight,Luck\nAwl,3,4%\n", "either row 1 or row 4"),
         ('Name,Note\nSaw,"open\nAwl,shut\n', "not closed"),
         (
             'Name,Note,Weight\n\nAwl,"a ""b""\nc",1\n"Saw", "x",y\n',
@@ -168,6 +178,36 @@ def test_a_bad_cell_is_an_error_at_its_place(load, field, cell, words):
 )
 def test_a_sheet_that_could_be_misread_is_refused(load, sheet, words):
     assert words in error_of(load(sheet))
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Name,,\nSaw,,\nAwl,,sharpen\nFile,,\n",
+        "Tool,,\nSaw,,\nAwl,,sharpen\nFile,,\n",
+        "Name,,\nSaw,,oil\nAwl,,sharpen\nFile,,buy\n",
+        "Tools; draft,\nName,Sizes\nSaw,1;2\nAwl,3;4\nFile,5;6\n",
+        "Tools\nBy Ann\nDraft\nFor review\nNot final\nName,Weight\nSaw,1\nAwl,2\nFile,3\n",
+        "Author,Ann\nVersion,2\nName,Weight\nSaw,1\nAwl,2\nFile,3\n",
+    ],
+)
+def test_no_row_is_lost_to_a_note_or_a_title(load, sheet):
+    assert said(load(sheet, TOOLS + 'say "{kinds(Tool)}"')) == ["Saw, Awl, File"]
+
+
+@pytest.mark.parametrize(
+    ("types", "sheet", "words"),
+    [
+        ("Text for Text", "Cause,Line\nfire,burnt\n,\nDeath,dead\ncold,frozen\n", "either row 1 or row 4"),
+        ("Bool for Int", "1,TRUE\n5,FALSE\n", "names its columns"),
+        ("Bool for Text", "fire,yes\ncold,no\n", "names its columns"),
+        ("Dice for Text", "fire,2D6\ncold,1d4\n", "names its columns"),
+        ("Dice for Text", "fire,1d6!\ncold,1d4\n", "names its columns"),
+        ("Metal for Text", "fire,Cold Steel\ncold,iron\n", "names its columns"),
+    ],
+)
+def test_no_row_of_a_table_is_taken_for_its_header(load, types, sheet, words):
+    assert words in error_of(load(sheet, f'enum Metal: iron, cold_steel\ntable death: {types} from "tools.csv"\n'))
 
 
 def test_a_second_column_can_give_the_name(load):

@@ -120,7 +120,13 @@ def _number(cell: ast.Cell, wanted: Type) -> int | Fraction:
     elif found := _NUMBER.fullmatch(text):
         may_group = wanted is INT or cell.has_decimal_commas
         value = Fraction(found["sign"] + _plain_digits(found["digits"], may_group) + (found["exponent"] or ""))
-        value /= 100 if found["percent"] else 1
+        if found["percent"]:
+            value /= 100
+        elif cell.is_under_percent_sign and wanted is RATIO and value:
+            complaint = "is ambiguous, since its column's heading has a `%` and it has none"
+            raise _Unreadable(
+                complaint, f"write `{text}%` for that many in a hundred, or take the `%` out of the heading"
+            )
     else:
         examples = "`12` or `-3`" if wanted is INT else "`0.25`, `25%` or `1/4`"
         raise _Unreadable(
@@ -216,8 +222,9 @@ def _items(cell: ast.Cell, item: Type) -> list[ast.Cell]:
     parts = re.split("[;\n]", text)
     if len(parts) == 1:
         decimals = r"[0-9]" if required(item) is RATIO else r"[0-9]{3}\b"
-        if required(item) in (INT, RATIO) and re.search(f"[0-9],{decimals}", text):
-            complaint = "is ambiguous, since a comma can separate items or be part of a number"
+        if required(item) in (INT, RATIO) and (found := re.search(f"[0-9][, ]{decimals}", text)):
+            mark = "comma" if "," in found[0] else "space"
+            complaint = f"is ambiguous, since a {mark} can separate items or be part of a number"
             raise _Unreadable(complaint, "separate the items with `;`, or with a comma and a space")
         parts = text.split(",")
     return [evolve(cell, text=part.strip()) for part in parts if part.strip()]

@@ -4,7 +4,7 @@ The cells stay as text here. `cells.py` reads each one later, when the type of i
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 
 from attrs import evolve
@@ -15,11 +15,12 @@ from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import CheckError, Remark
 from dweomer.syntax.keywords import RESERVED
+from dweomer.syntax.sheet_headers import header_position
 from dweomer.syntax.sheets import SheetRow, as_name, loosely, place_of, read_sheet
 
-_TITLE_ROWS = 30
-"""The header is looked for among this many rows."""
 _TOTALS = ("total", "totals", "subtotal", "grand_total")
+_FIGURE = re.compile(r"(?=.*[0-9])([-+0-9.,%/! ]|d|[kd][hl])+|true|false", re.IGNORECASE)
+"""A number, dice or a truth value, which no heading would be."""
 _SPLIT_NUMBER = re.compile(r"-?[0-9]+,[0-9]+%?")
 
 
@@ -61,8 +62,7 @@ def table_from_sheet(table: ast.Table, types: ast.TableTypes, file: File, symbol
     value_type = _declarations_of(types.value, file.package)
     record = next((each for each in reversed(value_type) if isinstance(each, ast.Record)), None)
     fields = _by_loose_name(field.name.text for field in record.fields) if record else {}
-    key_type = _declarations_of(types.key, file.package)
-    keys = _by_loose_name(name.text for each in key_type if isinstance(each, ast.Enum) for name in each.members)
+    keys = _words_of(types.key, file.package)
     expected = keys if types.word == "by" else [*fields, loosely(table.name.text), loosely(types.key.span.text)]
     grid = _Grid(table.sheet, file, symbols, expected)
     if not grid.header:
@@ -74,7 +74,7 @@ def table_from_sheet(table: ast.Table, types: ast.TableTypes, file: File, symbol
     if types.word == "by":
         rows = [grid.header, *grid.rows()]
         return evolve(table, rows=tuple(_row(row[0], row[1:]) for row in rows))
-    if not grid.has_named_headings(keys):
+    if not grid.has_named_headings(keys, _words_of(types.value, file.package) - set(expected)):
         return table
     headings = [_heading(cell, fields) for cell in grid.header]
     if record:
@@ -111,13 +111,13 @@ class _Grid:
         self.header: SheetRow = []
         try:
             rows = read_sheet(file.sheets[sheet.path])
+            if not rows:
+                self._report("sheet", f"`{sheet.path}` is empty", sheet.span, hint="export it again")
+                return
+            at = header_position(rows, set(expected))
         except CheckError as error:
             symbols.problems += error.diagnostics
             return
-        if not rows:
-            self._report("sheet", f"`{sheet.path}` is empty", sheet.span, hint="export it again")
-            return
-        at = _header_position(rows, set(expected))
         self._whole_header = rows[at]
         self._body = rows[at + 1 :]
         # The first column may have no heading, as in a typed table.
@@ -126,13 +126,15 @@ class _Grid:
         self.header = [header[0], *(cell for cell in header[1:] if not cell.text.startswith("_"))]
         self._headed = {cell.column for cell in header}
 
-    def has_named_headings(self, keys: Iterable[str] = ()) -> bool:
-        """Reports a header that is in truth a row of values, and a heading that is there twice."""
+    def has_named_headings(self, keys: Container[str] = (), values: Container[str] = ()) -> bool:
+        """Reports a header that is in truth a row of values, and a heading that is there twice.
+
+        `keys` and `values` are the words that would be data in the first column, and in the others.
+        """
         seen: dict[str, ast.Cell] = {}
         for cell in self.header:
             name = loosely(cell.text)
-            is_value = name in keys if cell is self.header[0] else re.fullmatch(r"[-+0-9.,%d/ ]*[0-9]%?", cell.text)
-            if is_value:
+            if name in (keys if cell is self.header[0] else values) or _FIGURE.fullmatch(cell.text):
                 message = f"{place_of(cell)}: this is a value, where a column's heading should be"
                 self._report("sheet", message, cell.span, hint="start the sheet with a row that names its columns")
                 return False
@@ -146,6 +148,7 @@ class _Grid:
     def rows(self, key: int = 0) -> Iterator[SheetRow]:
         """Each row below the header, with one cell for each heading. The cell at `key` is not empty."""
         headings = [cell.text for cell in self.header]
+        in_percent = [at for at, heading in enumerate(headings) if "%" in heading]
         for whole in self._body:
             if not self._fits(whole):
                 continue
@@ -157,6 +160,8 @@ class _Grid:
             if not any(texts) or texts == headings:  # a long sheet may repeat its header
                 continue
             if row[key].text:
+                for at in in_percent:
+                    row[at] = evolve(row[at], is_under_percent_sign=True)
                 yield row
             else:
                 message = f"{place_of(row[key])}: this cell names its row, so it cannot be empty"
@@ -179,28 +184,6 @@ class _Grid:
                 hint = "head it with the name of a field, or with `_` to mark a column of notes"
                 self._symbols.warnings.report("unknown-column", message, cell.span, hint=hint)
         return True
-
-
-def _header_position(rows: list[SheetRow], expected: set[str]) -> int:
-    """The first row that has the most of the expected headings, or else the first that has more than a title."""
-    top = rows[:_TITLE_ROWS]
-    is_wide = any(len(_filled(row)) > 1 for row in top)
-    left = min(_filled(row)[0].column for row in top)
-
-    def likeness(at: int) -> tuple[bool, int]:
-        filled = _filled(top[at])
-        is_title = is_wide and len(filled) == 1 and filled[0].column == left
-        return not is_title, len(expected & {loosely(cell.text) for cell in filled})
-
-    best = max(range(len(top)), key=likeness)
-    # A single match far down may be a row that happens to have a field's name, below headings that are all unknown.
-    first = max(range(len(top)), key=lambda at: likeness(at)[0])
-    is_chance = likeness(best)[1] == 1 and best - first == top[best][0].row - top[first][0].row
-    return first if is_chance and is_wide and len(_filled(top[first])) >= len(_filled(top[best])) else best
-
-
-def _filled(row: SheetRow) -> SheetRow:
-    return [cell for cell in row if cell.text]
 
 
 def _row(key: ast.Expr, values: Iterable[ast.Expr]) -> ast.Row:
@@ -268,6 +251,14 @@ def _written(package: Package) -> Iterator[ast.Named]:
 
 def _declarations_of(type_: ast.TypeExpr, package: Package) -> list[ast.Named]:
     return [node for node in _written(package) if node.name.text == type_.span.text.removesuffix("?")]
+
+
+def _words_of(type_: ast.TypeExpr, package: Package) -> set[str]:
+    """The loose names of its values, if it is an enum or Bool."""
+    if type_.span.text == "Bool":
+        return {"yes", "no"}
+    enums = (each for each in _declarations_of(type_, package) if isinstance(each, ast.Enum))
+    return {loosely(name.text) for enum in enums for name in enum.members}
 
 
 def _fields_of(parents: Iterable[ast.Name], package: Package) -> Iterator[str]:

@@ -502,6 +502,8 @@ class Cell(Expr):
     """From 0."""
     has_decimal_commas: bool = field(eq=False)
     """Whether its sheet may write 1.5 as `1,5`, and so 1500 as `1.500`."""
+    is_under_percent_sign: bool = field(default=False, eq=False)
+    """Whether its column's heading has a `%`."""
 
 
 @frozen(slots=False)

@@ -15,7 +15,7 @@ from dweomer.syntax.source import Source, Span
 _SEPARATORS = "\t;,"
 """In the order of preference. A comma is last, since it is the most likely to be part of a cell."""
 _SAMPLE_ROWS = 50
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9.]+,([0-9]{1,2}|[0-9]{4,}) ?%?")
+_DECIMAL_COMMA = re.compile(r"[-+]?[0-9.]+,([0-9]{1,2}|[0-9]{4,}) ?%?|[-+]?0,[0-9]{3} ?%?")
 _APOSTROPHES = re.compile("['\u2019]")
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0e7f])+")
 
@@ -57,14 +57,19 @@ def place_of(cell: ast.Cell) -> str:
     return f"row {cell.row}, column {letters}"
 
 
-def _rows_split_by(separator: str, text: str) -> int:
-    """How many of the first rows have this separator. `csv.Sniffer` is misled by a title, and by decimal commas."""
-    count = 0
+def _rows_split_by(separator: str, text: str) -> tuple[int, int]:
+    """How many of the first rows have a filled cell after this separator, and then how many have it at all.
+
+    `csv.Sniffer` is misled by a title, and by decimal commas.
+    """
+    filled = 0
+    split = 0
     with suppress(csv.Error):
         rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         for row in islice(filter(None, rows), _SAMPLE_ROWS):
-            count += any(cell.strip() for cell in row[1:])
-    return count
+            filled += any(cell.strip() for cell in row[1:])
+            split += len(row) > 1
+    return filled, split
 
 
 def _records(source: Source, separator: str) -> Iterator[list[tuple[Span, str]]]:
