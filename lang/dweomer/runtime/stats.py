@@ -14,7 +14,7 @@ from dweomer.ir.callables import Chain
 from dweomer.ir.program import Modifier, Subject, reach_key
 from dweomer.runtime.arithmetic import Number
 from dweomer.runtime.operations import OPERATIONS
-from dweomer.runtime.values import EXISTS, HELD, Cells, Entity, Value
+from dweomer.runtime.values import EXISTS, HELD, Cells, Entity, Value, describe
 
 _stage = attrgetter("modifier.stage")
 
@@ -129,8 +129,9 @@ def outranked(contributions: Sequence[Contribution]) -> dict[int, int]:
             change = _change(modifier.operator, amount)
             is_bonus = change > 0
             size = change if is_bonus else -change
-            # Its type is there since Python takes `true` for 1, which a script does not.
-            group = groups[place] = tag, type(tag) is bool, modifier.operator == "multiply", is_bonus
+            # Python takes `true` for 1, and a record for any other with the same values. A script does not.
+            spelling = isinstance(tag, (bool, tuple)) and describe(tag)
+            group = groups[place] = tag, spelling, modifier.operator == "multiply", is_bonus
             if group not in best or size > best[group][1]:
                 best[group] = place, size
     return {place: best[group][0] for place, group in groups.items() if best[group][0] != place}
