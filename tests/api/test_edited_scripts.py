@@ -312,6 +312,66 @@ def test_entries_come_back_in_their_order(write, code, row):
     assert list(game.eval("prices").items()) == [(1, "gem"), (2, "orc"), (4, "elf"), (3, "orc")]
 
 
+@pytest.mark.parametrize(
+    ("code", "decks", "grid"),
+    [
+        ("pass", {"ann": ["orc", "gem", "elf"]}, [["orc", "gem"], ["elf"]]),
+        (
+            'decks["ann"] += [orc]\ngrid[0] += [elf]',
+            {"ann": ["orc", "gem", "elf", "orc"]},
+            [["orc", "gem", "elf"], ["elf"]],
+        ),
+        ("decks = {}\ngrid = [grid[1]]", {}, [["elf"]]),
+    ],
+)
+def test_an_entry_of_an_inner_list_is_left_out_alone(write, code, decks, grid):
+    nested = "var decks: Map[Text, List[Kind[Mob]]] = {}\nvar grid: List[List[Kind[Mob]]] = []\nkind elf is Mob\n"
+    write("base.dw", BASE + nested)
+    write("mod.dw", "use base\nkind gem is Mob")
+    play('decks = {"ann": [orc, gem, elf]}\ngrid = [[orc, gem], [elf]]', "mod")
+    game = restore("base")
+    assert (game.eval("decks"), game.eval("grid")) == ({"ann": ["orc", "elf"]}, [["orc"], ["elf"]])
+    game.eval(code)
+    game.save("game.json")
+    game = restore("mod")
+    assert (game.eval("decks"), game.eval("grid")) == (decks, grid)
+
+
+@pytest.mark.parametrize(
+    ("apart", "merged", "type_"),
+    [
+        ("kind potion\nkind elixir", "kind elixir\nrenamed potion -> elixir", "Kind[Entity]"),
+        ("enum Brew: potion, elixir", "enum Brew: elixir\nrenamed Brew.potion -> elixir", "Brew"),
+    ],
+)
+def test_merging_two_names_takes_nothing_from_the_one_that_stays(write, apart, merged, type_):
+    variables = f"\nvar shelf: List[{type_}] = []\nvar prices: Map[{type_}, Int] = {{}}\n"
+    write("main.dw", apart + variables)
+    play("shelf = [potion, elixir]\nprices = {potion: 1, elixir: 2}", "main")
+    write("main.dw", merged + variables)
+    for _ in range(2):
+        game = restore("main")
+        assert (game.eval("shelf"), game.eval("prices")) == (["elixir", "elixir"], {"elixir": 2})
+        assert "potion" in game.warnings[0]
+    write("main.dw", apart + variables)
+    game = restore("main")
+    assert (game.eval("shelf[1]"), game.eval("prices")) == ("elixir", {"potion": 1, "elixir": 2})
+
+
+def test_stacks_keep_what_was_set_aside(write):
+    plain = "use sandbox\nkind arrow is Item:\n    stackable: true\nvar spare = arrow(quantity=3)\n"
+    write("main.dw", plain + "extend kind arrow:\n    var poison = 0")
+    play("give(arrow(quantity=5))\nspare.poison = 9", "main")
+    write("main.dw", plain)
+    game = restore("main")
+    assert game.odds("split(give(spare), roll(1d2)).quantity").chances() == {1: 0.5, 2: 0.5}
+    game.eval("split(give(spare))")
+    game.save("game.json")
+    write("main.dw", plain + "extend kind arrow:\n    var poison = 0")
+    stacks = restore("main").eval("[[each.quantity, each.poison] for each in hero.inventory]")
+    assert stacks == [[5, 0], [2, 9], [1, 9]]
+
+
 def test_what_the_first_release_set_aside_comes_back(write):
     write("base.dw", BASE + ORDERED)
     write("mod.dw", "use base\nkind gem is Mob")

@@ -28,8 +28,7 @@ from dweomer.reports.report import Question
 from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import HOST, Cells, Entity, Value, frozen, reachable
-from dweomer.saves.writing import ASIDE
+from dweomer.runtime.values import ASIDE, HOST, Cells, Entity, Value, frozen, reachable
 from dweomer.syntax import ast
 from dweomer.syntax.diagnostics import ScriptError
 

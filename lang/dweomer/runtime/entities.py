@@ -14,7 +14,7 @@ from dweomer.runtime.stats import combine, contributions, sources
 from dweomer.runtime.storage import Storage
 from dweomer.runtime.stream import Stream
 from dweomer.runtime.swept import Swept
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Value, describe, frozen
+from dweomer.runtime.values import ASIDE, EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Value, describe, frozen
 from dweomer.runtime.world import ABSENT, ENTITIES_MADE, TURN
 
 PREVENTED = object()
@@ -182,12 +182,17 @@ class EntityRules(Storage):
 
     def copy(self, original: Entity) -> Entity:
         """The same kind and stored fields, held by nothing and holding nothing."""
-        entity = self._allocate(original.kind, {key: self.load(original.cells, key) for key in original.kind.stored})
+        cells = {key: self.load(original.cells, key) for key in original.kind.stored}
+        if ASIDE in original.cells:
+            cells[ASIDE] = original.cells[ASIDE]
+        entity = self._allocate(original.kind, cells)
         self.note_timers(entity)
         return entity
 
     def alike(self, one: Entity, other: Entity, ignoring: Container[str]) -> bool:
         """Whether they have the same kind and stored fields, apart from their holders and the fields named."""
+        if ASIDE in one.cells and ASIDE in other.cells and not one.cells[ASIDE].is_like(other.cells[ASIDE]):
+            return False
         keys = (key for key in one.kind.stored if key != HOLDER and plain_name(key) not in ignoring)
         pairs = ((self.load(one.cells, key), self.load(other.cells, key)) for key in keys)
         return one.kind is other.kind and all(self.are_equal(*pair) for pair in pairs)

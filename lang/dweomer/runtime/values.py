@@ -25,6 +25,8 @@ EXISTS = "#exists"
 SELF = "#self"
 HOST = "#host"
 """Only in an entity that stands for one of a host's objects."""
+ASIDE = "#aside"
+"""Only in an entity, or a world, whose save held something that the rules have no place for (see saves/aside.py)."""
 _NOTHING_CACHED: dict[Hashable, tuple["Entity", ...]] = {}
 
 

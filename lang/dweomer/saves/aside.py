@@ -1,6 +1,6 @@
 """What a save held that today's rules cannot use. It is written out again, for when they can."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dweomer.runtime.values import Entity, Value
@@ -25,17 +25,49 @@ class Gaps(NamedTuple):
     """Each with the number of kept entries that came before it."""
     kept: Sequence[Value]
     """The items or keys that the script was given."""
+    inner: Mapping[int, "Gaps"] = {}
+    """The gaps inside the kept entries, by their positions."""
 
-    def filled(self, present: Sequence[Value], encoded: list[Json]) -> list[Json]:
-        """Puts the entries back among the present ones, which play may have changed, beside their old neighbours."""
-        places = _alignment(self.kept, present)
-        merged: list[Json] = []
-        done = 0
-        for position, data in self.entries:
-            merged += encoded[done : places[position]]
-            merged.append(data)
-            done = places[position]
-        return merged + encoded[done:]
+    def left_out(self) -> Iterator[Json]:
+        """At any depth."""
+        yield from (data for _, data in self.entries)
+        for gaps in self.inner.values():
+            yield from gaps.left_out()
+
+    def filled(self, value: Value, encoded: Json) -> Json:
+        """Puts the entries back into the encoded value, which play may have changed, beside their old neighbours."""
+        if value is None:
+            return None
+        if isinstance(value, dict):
+            return {"map": self._filled_map(value, encoded["map"])}
+        places = _alignment(self.kept, value)
+        items = list(encoded)
+        for position, gaps in self.inner.items():
+            place = places[position]
+            if place < places[position + 1]:  # or else play has removed it
+                items[place] = gaps.filled(value[place], items[place])
+        return _merged(items, self.entries, places)
+
+    def _filled_map(self, value: dict[Value, Value], encoded: list[Json]) -> list[Json]:
+        pairs = dict(zip(value, encoded, strict=True))
+        for position, gaps in self.inner.items():
+            if (key := self.kept[position]) in value:
+                encoded_key, entry = pairs[key]
+                pairs[key] = [encoded_key, gaps.filled(value[key], entry)]
+        # If play has since given a key a value, that replaces the one that was left out.
+        present = {repr(key) for key, _ in encoded}
+        entries = [(position, entry) for position, entry in self.entries if repr(entry[0]) not in present]
+        return _merged(list(pairs.values()), entries, _alignment(self.kept, list(value)))
+
+
+def _merged(encoded: list[Json], entries: list[tuple[int, Json]], places: list[int]) -> list[Json]:
+    merged: list[Json] = []
+    done = 0
+    for position, data in entries:
+        merged += encoded[done : places[position]]
+        merged.append(data)
+        done = places[position]
+    return merged + encoded[done:]
 
 
 class Aside(NamedTuple):
@@ -53,6 +85,10 @@ class Aside(NamedTuple):
     """The entities that all this refers to, which must be saved too."""
     kind: str | None = None
     """The key of the entity's kind, if a placeholder stands in for it."""
+
+    def is_like(self, other: "Aside") -> bool:
+        """Whether two entities that are otherwise equal would still be, once what was set aside returns."""
+        return (self.unknown, self.displaced, self.gaps) == (other.unknown, other.displaced, other.gaps)
 
     def may_hold_a_timer(self) -> bool:
         """A running timer keeps an entity alive. A save does not say which of its numbers are timers."""

@@ -83,7 +83,7 @@ class Decoder:
         if not (aside.unknown or aside.displaced or aside.gaps):
             return None
         displaced = [each.data for each in aside.displaced.values()]
-        left_out = [data for gaps in aside.gaps.values() for _, data in gaps.entries]
+        left_out = [data for gaps in aside.gaps.values() for data in gaps.left_out()]
         return aside._replace(mentions=self.mentioned_in([aside.unknown, aside.notes, displaced, left_out]))
 
     def _read_field(self, key: str, data: Json, note: Json, slot: Slot, cells: Cells, aside: Aside) -> None:
@@ -118,35 +118,53 @@ class Decoder:
             return _Decoded(self.typed(data, slot.type, slot.name), None)
         except Missing as missing:
             self.missing[missing.args[0]] = None
-        match types.required(slot.type), data:
-            case types.ListOf() as type_, list(items):
-                return self._partial_list(items, type_)
-            case types.MapOf() as type_, {"map": list(entries)}:
-                return self._partial_map(entries, type_)
+        return self._part_of(data, slot.type)
+
+    def _part_of(self, data: Json, type_: Type) -> _Decoded | None:
+        match types.required(type_), data:
+            case types.ListOf(item), list(items):
+                return self._partial_list(items, item)
+            case types.MapOf(key, entry), {"map": list(entries)}:
+                return self._partial_map(entries, key, entry)
         return None
 
-    def _partial_list(self, items: list[Json], type_: types.ListOf) -> _Decoded:
+    def _entry(self, data: Json, type_: Type) -> _Decoded | None:
+        """As `_fitted`, inside a value whose warning has been given."""
+        try:
+            return _Decoded(self.typed(data, type_, ""), None)
+        except Missing:
+            return self._part_of(data, type_)
+
+    def _partial_list(self, items: list[Json], item_type: Type) -> _Decoded:
         kept: list[Value] = []
         left_out = []
+        inner = {}
         for data in items:
-            try:
-                kept.append(self.typed(data, type_.of, ""))
-            except Missing:
+            item = self._entry(data, item_type)
+            if item is None:
                 left_out.append((len(kept), data))
-        return _Decoded(tuple(kept), Gaps(left_out, kept))
+                continue
+            if item.gaps:
+                inner[len(kept)] = item.gaps
+            kept.append(item.value)
+        return _Decoded(tuple(kept), Gaps(left_out, kept, inner))
 
-    def _partial_map(self, entries: list[Json], type_: types.MapOf) -> _Decoded:
+    def _partial_map(self, entries: list[Json], key_type: Type, entry_type: Type) -> _Decoded:
         kept: dict[Value, Value] = {}
         left_out = []
+        inner = {}
         for data in entries:
-            try:
-                ((key, value),) = self.typed({"map": [data]}, type_, "").items()
-                if key in kept:
-                    raise Missing
-                kept[key] = value
-            except Missing:
+            if type(data) is not list or len(data) != 2:
+                raise Damaged(f"{str(data)[:60]} is not an entry of a map")
+            key = self._entry(data[0], key_type)
+            entry = self._entry(data[1], entry_type)
+            if key is None or key.gaps or key.value in kept or entry is None:
                 left_out.append((len(kept), data))
-        return _Decoded(Map(kept), Gaps(left_out, list(kept)))
+                continue
+            if entry.gaps:
+                inner[len(kept)] = entry.gaps
+            kept[key.value] = entry.value
+        return _Decoded(Map(kept), Gaps(left_out, list(kept), inner))
 
     # Values
 

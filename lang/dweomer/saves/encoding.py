@@ -7,7 +7,7 @@ from dweomer.ir.program import Kind
 from dweomer.ir.types import EnumMember
 from dweomer.runtime.dice import Combined, Extreme, Negated, Pool, Uniform, Weighted
 from dweomer.runtime.values import Entity, Record, Value
-from dweomer.saves.aside import Aside, Gaps
+from dweomer.saves.aside import Aside
 from dweomer.saves.files import MAX_NESTING, Json, SaveError
 
 Meet = Callable[[Entity], None]
@@ -70,7 +70,7 @@ def encode_fields(values: Mapping[str, Value], aside: Aside | None, meet: Meet, 
     kept = dict(aside.notes)
     for key, value in values.items():
         if key in aside.gaps:
-            fields[key] = _with_gaps_filled(value, fields[key], aside.gaps[key])
+            fields[key] = aside.gaps[key].filled(value, fields[key])
         if displaced := aside.displaced.get(key):
             kept[key] = {"value": displaced.data}
             if value == displaced.stand_in:
@@ -78,14 +78,3 @@ def encode_fields(values: Mapping[str, Value], aside: Aside | None, meet: Meet, 
         elif key in aside.defaults and value == aside.defaults[key]:
             kept[key] = {"default": fields[key]}
     return {"fields": {**aside.unknown, **fields}, **({"kept": kept} if kept else {})}
-
-
-def _with_gaps_filled(value: Value, encoded: Json, gaps: Gaps) -> Json:
-    if value is None:
-        return None
-    if not isinstance(value, dict):
-        return gaps.filled(value, encoded)
-    # If play has since given a key a value, that replaces the one that was left out.
-    present = {repr(key) for key, _ in encoded["map"]}
-    entries = [(position, entry) for position, entry in gaps.entries if repr(entry[0]) not in present]
-    return {"map": gaps._replace(entries=entries).filled(list(value), encoded["map"])}

@@ -4,7 +4,9 @@ Names are saved as keys. A top-level name's key is `library.name`, or `path/of/f
 field's key is `name`, or `_name@path/of/file.dw`. A key that would equal another gets a `'` at its end.
 """
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from dweomer.ir.program import Kind, Program, Rename, ScriptFile, is_within, plain_name
@@ -32,7 +34,7 @@ class Namespace:
 
     def __init__(
         self,
-        saved: Iterable[str],
+        saved: Collection[str],
         same: Callable[[str], str | None],
         declared: Callable[[str], Move | None],
         undone: Mapping[str, str],
@@ -40,6 +42,7 @@ class Namespace:
         self.same = same
         self.declared = declared
         self.undone = undone
+        self._saved = set(saved)
         self._given_back = set(undone.values())
         self._occupants = {place: key for key in saved if (place := same(key))}
 
@@ -53,6 +56,11 @@ class Namespace:
         move = self.declared(key)
         place = move.target if move and self._follows(key, move, set()) else self.same(key)
         return None if place in self._given_back else place
+
+    @cached_property
+    def merged(self) -> set[str]:
+        """The places that more than one saved key goes to."""
+        return {place for place, keys in Counter(map(self.place, self._saved)).items() if place and keys > 1}
 
     def _follows(self, key: str, move: Move, chain: set[str]) -> bool:
         """Whether a rename applies. If the old name is in use again, it applies only to a save from before it."""

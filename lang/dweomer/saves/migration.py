@@ -2,6 +2,7 @@
 
 A name that has no place today gets a key that nothing in the program has. So the reader needs only exact keys, and can
 set the rest aside as it is. The new manifest records what was moved, so that undoing the edit moves it back.
+Kinds or enum members that were merged are not recorded, since their values can no longer be told apart.
 
 Data of an unexpected shape is left alone, for the reader to report.
 """
@@ -82,7 +83,19 @@ class _Migration:
                 return {"kind": self._used_key(kind)}
             case {"record": str(record), "fields": dict()}:
                 return {"record": self._used_key(record), **self._fields(data, record)}
+            case {"map": list(entries)} if all(type(each) is list and len(each) == 2 for each in entries):
+                return {"map": self._entries(entries)}
         return {tag: self._value(inner) for tag, inner in data.items()}
+
+    def _entries(self, saved: list[Json]) -> list[Json]:
+        """If a rename would give two entries one key, the one that it moves keeps its old key, and so is set aside."""
+        entries: list[Json] = self._value(saved)
+        taken = {repr(new[0]) for old, new in zip(saved, entries, strict=True) if new[0] == old[0]}
+        for old, new in zip(saved, entries, strict=True):
+            if new[0] != old[0] and repr(new[0]) in taken:
+                new[0] = old[0]
+            taken.add(repr(new[0]))
+        return entries
 
     def _entity(self, data: Json) -> Json:
         kind = part(data, "kind", str)
@@ -104,8 +117,9 @@ class _Migration:
 
     def _key(self, saved: str) -> str:
         if saved not in self._keys:
-            self._keys[saved] = self._place_top_level(saved) or self._spare_top_level_key(saved)
-            self._record_move(_TOP_LEVEL, saved, self._keys[saved])
+            key = self._keys[saved] = self._place_top_level(saved) or self._spare_top_level_key(saved)
+            if key != saved and not (key in self._types and key in self._top_level.merged):
+                self._record_move(_TOP_LEVEL, saved, key)
         return self._keys[saved]
 
     def _used_key(self, saved: str) -> str:
@@ -154,10 +168,13 @@ class _Migration:
         if listed is None and name == saved and (move := namespace.declared(saved)):
             self._note_doubt(saved, move.target)
         self._has_unplaced |= name not in enum.members
-        self._record_move(enum.key, saved, name)
+        if name not in namespace.merged:
+            self._record_move(enum.key, saved, name)
         return name
 
-    def _namespace(self, saved_owner: str, owner: Declared, places: Container[str], saved: Iterable[str]) -> Namespace:
+    def _namespace(
+        self, saved_owner: str, owner: Declared, places: Container[str], saved: Collection[str]
+    ) -> Namespace:
         same = partial(self._matcher.same_member, places=places)
         declared = partial(self._matcher.declared_member, owner=owner, places=places)
         return Namespace(saved, same, declared, self._undone_in(saved_owner))

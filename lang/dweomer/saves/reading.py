@@ -5,7 +5,7 @@ from functools import partial
 from dweomer.ir.program import Kind
 from dweomer.runtime.limits import MAX_INT
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, KIND, SELF, Entity
+from dweomer.runtime.values import ASIDE, EXISTS, HELD, HOLDER, KIND, SELF, Entity
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, MESSAGE_COUNT, TURN
 from dweomer.saves.aside import Aside
 from dweomer.saves.decoding import STANDS_FOR, Decoder, Missing, Slot, field_name
@@ -13,7 +13,6 @@ from dweomer.saves.files import Damaged, Json, part
 from dweomer.saves.manifest import texts
 from dweomer.saves.matching import bare_name
 from dweomer.saves.migration import migrated
-from dweomer.saves.writing import ASIDE
 from dweomer.support.wording import listing
 
 

@@ -4,14 +4,11 @@ from collections.abc import Callable, Iterable
 
 from dweomer.ir.program import REACHING
 from dweomer.runtime.machine import Machine
-from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value, frozen
+from dweomer.runtime.values import ASIDE, EXISTS, HELD, HOLDER, HOST, Cells, Entity, Value, frozen
 from dweomer.runtime.world import ANSWERS, ENTITIES_MADE, TURN
 from dweomer.saves.decoding import STANDS_FOR
 from dweomer.saves.encoding import encode, encode_fields
 from dweomer.saves.files import Json
-
-ASIDE = "#aside"
-"""The cell that holds an `Aside`, in an entity or in the world."""
 
 
 class Writer:
