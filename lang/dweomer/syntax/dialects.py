@@ -37,6 +37,8 @@ def _successes(match: re.Match[str]) -> str:
 
 def _keep(match: re.Match[str]) -> str:
     word = match["word"].lower()
+    if word == "d" and int(match["number"] or 0) > _count(match):  # `1d4d6` cannot mean to drop six
+        return f"write `dice(roll({_pool(match)}), {match['number']})`"
     meant = {"k": "kh", "b": "kh", "h": "kh", "w": "kl", "l": "kl", "d": "dl"}.get(word, word)
     return f"write `{_pool(match)}{meant}{match['number'] or 1}`; `kh` and `kl` keep, and `dh` and `dl` drop"
 
