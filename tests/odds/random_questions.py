@@ -38,6 +38,11 @@ def climb(rung: Int, spent: Int) -> Int:
     if chance(1/8): return climb(spent mod 2, spent + rung)
     return climb(rung + 1, spent + 1) if chance(7/8) else rung
 
+def descend(rung: Int) -> Int:
+    if rung <= 0: return g
+    if chance(1/8): return descend(rung) + rung
+    return roll(1d2) + descend(rung - 1)
+
 def handful(size: Int) -> List[Int]:
     return [roll(1d3) for _ in 1..size]
 
@@ -65,6 +70,7 @@ class QuestionWriter(Writer):
                 "pool": lambda: self.about(self.pool(scope), scope),
                 "explode": "explode(2)",
                 "tries": "tries()",
+                "descend": lambda: f"descend({self.one_of('1', '2')})",
                 "climb": lambda: f"climb({self.one_of('0', '1', self.roll)}, {self.reading(scope)})",
                 "volley": lambda: f"volley({self.one_of('2', self.roll)})",
                 "tally": "tally",
@@ -128,7 +134,11 @@ class QuestionWriter(Writer):
         body.append(self.one_of(*["pass"] * 4, f"{total} -= {amount}", f"if {total} > 2: break", f'say "{{{name}}}"'))
         if total != name and self.random.random() < 0.5:
             self.answers += [total] if scope.depth == Scope.depth and not scope.exits else []
-        return [f"let {name} = {self.one_of('0', self.roll)}", "while chance(1/8):", *indented(body)]
+        lines = [f"let {name} = {self.one_of('0', self.roll)}", "while chance(1/8):", *indented(body)]
+        if self.random.random() < 0.4:
+            forms = "min({0}, 50)", "{0} // 2", "abs({0} - 40)", "{0} mod 3", "7 if {0} > 40 else {0}", "max({0}, 30)"
+            lines.append(f"{name} = {self.one_of(*forms).format(name)}")
+        return lines
 
     def walk(self, scope, name):
         """A chain with few states, and a total on its edges."""
@@ -150,6 +160,7 @@ class QuestionWriter(Writer):
         asking = self.one_of(
             f"{name} += {self.about(pool, scope)}",
             f"for d in {pool}: {name} += d",
+            lambda: f"for d in {self.pool(scope)}: {name} += d",
             f"for d in {pool}: {name} = {name} * 2 + d",
             f"for d in {pool}: {name} = max({name}, d)",
             f"for d in {pool}:\n    if d > 1: {name} += 1\n    else: {name} -= d",

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from dweomer.odds import bags, counters, flow, lowering, markov, partial, renumbering, results, solver, summaries
+from dweomer.odds import bags, counters, flow, lowering, markov, partial, renumbering, results, solver, summaries, tails
 
 
 def _swaps_entities(_, __, plan):
@@ -18,12 +18,14 @@ SHORTCUTS = {
     "an addition without a read": (summaries.Summaries, "_with_sums", lambda _, summary, __: summary.added_mask),
     "a call followed": (flow.Flow, "_follow", None),
     "a tail call as a loop": (lowering._Builder, "_repeating_body", None),
+    "a sum carried round that loop": (lowering._Builder, "_add_to_result", None),
     "a bag asked": (bags, "ask", None),
     "a comprehension over a bag": (bags.Bag, "image", None),
     "entities swapped": (renumbering.Renumbering, "_apply", _swaps_entities),
     "a cycle eliminated": (markov.Absorber, "_substituted", None),
     "a counter": (counters.CountedChain, "solve", None),
     "a tail": (counters.CountedChain, "_finish", None),
+    "a tail known only within bounds": (tails, "_within", None),
     "a loop over a bag": (partial.PartialExplorer, "_run_totals", None),
     "a roll for each item of a bag": (bags.Bag, "in_any_order", None),
     "edges bundled": (flow.Flow, "_bundle", None),

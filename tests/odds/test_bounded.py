@@ -106,6 +106,63 @@ def test_one_question_that_the_tail_cannot_answer_spoils_no_other():
     assert_mean(odds, 2)
 
 
+@pytest.mark.parametrize(
+    ("expression", "value", "high"),
+    [
+        ("min(n, 900)", lambda n: min(n, 900), 900),
+        ("max(n, 900)", lambda n: max(n, 900), None),
+        ("clamp(n, 3, 900)", lambda n: min(max(n, 3), 900), 900),
+        ("(n + 4) // 5", lambda n: (n + 4) // 5, None),
+        ("round_up(n / 3) * 2 + n", lambda n: -(-n // 3) * 2 + n, None),
+        ("abs(n - 900)", lambda n: abs(n - 900), None),
+        ("1000 // n", lambda n: 1000 // n, 1000),
+        ("n mod 7", lambda n: n % 7, 6),
+        ("2 + (100 if n >= 900 else 0)", lambda n: 2 + 100 * (n >= 900), 102),
+        ("n if n mod 2 == 0 else 3 * n", lambda n: 3 * n if n % 2 else n, None),
+    ],
+)
+def test_a_count_keeps_a_sure_mean_when_it_is_rounded_or_limited(expression, value, high):
+    odds = bounded(f"let n = 1\nwhile not chance(1/10): n += 1\nobserve x = {expression}")
+    assert_mean(odds, sum(value(n) * Fraction(9 ** (n - 1), 10**n) for n in range(1, 1200)))
+    assert odds.summary().high == high
+
+
+def test_the_margin_of_a_mean_holds_when_the_tail_is_heavy(monkeypatch):
+    """Each pass adds a count that was itself rounded, so the doubt about it adds up too."""
+    monkeypatch.setattr(counters, "_should_stop", lambda sweeps, *_: sweeps > 2)
+    monkeypatch.setattr("dweomer.odds.exact.MOST_REST", 1)
+    script = """
+        def hours() -> Int:
+            let n = 1
+            while not chance(1/10): n += 1
+            return (n + 4) // 5
+        let total = hours()
+        while chance(3/4): total += hours()
+        observe x = total
+    """
+    (odds,) = odds_of(script, exact_only=True)
+    truth = 4 / (1 - Fraction(9, 10) ** 5)
+    assert 0.1 < abs(odds.summary().mean - truth) <= odds.summary().margin < 4
+
+
+def test_a_range_that_rare_runs_could_widen_says_so(cli, write):
+    script = FLIPS + "let gems = roll(1d4)\nif n >= 90: gems += 100\nobserve gems = gems"
+    assert "1..4 seen" in cli("odds", write("gems.dw", script)).out
+
+
+def test_recursion_that_adds_to_its_own_result():
+    script = """
+        def more(left: List[Int]) -> Int:
+            if left == []: return 0
+            return {}
+        observe x = more([1, 2, 3, 4, 5])
+    """
+    for call in ("1 + more(left - [roll(1d5)])", "more(left - [roll(1d5)]) + 1"):
+        summary = bounded(script.format(call)).summary()
+        assert float(summary.mean) == pytest.approx(5 * (1 + 1 / 2 + 1 / 3 + 1 / 4 + 1 / 5), rel=1e-9)
+        assert summary.low == 5 and not summary.unsure
+
+
 def test_a_tail_too_long_to_list_can_still_be_compared(monkeypatch):
     monkeypatch.setattr(counters, "SWEEPS_BEFORE_FORECAST", 20)
     tries = "let n = 1\nwhile not chance(1/1000000): n += 1\n"

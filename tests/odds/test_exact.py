@@ -252,3 +252,16 @@ def test_odds_with_very_long_fractions_can_be_printed():
 
 def test_an_observation_at_the_end_of_a_branch_is_exact():
     assert exactly("if chance(1/4):\n    observe x = 1\n") == {"1": Fraction(1, 4), "null": Fraction(3, 4)}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "observe x = count([r for r in [roll(d6) for _ in 1..20] if r >= 3])",
+        "def f() -> List[Int]:\n    return [roll(d6) for _ in 1..20]\nobserve x = count([r for r in f() if r >= 3])",
+        "let x = 0\nfor r in [roll(d6) for _ in 1..20]:\n    if r >= 3: x += 1\nobserve x = x",
+    ],
+    ids=["inline", "call", "for"],
+)
+def test_a_pool_needs_no_name_of_its_own(script):
+    assert exactly(script)["12"] == Fraction(comb(20, 12) * 2**12, 3**20)

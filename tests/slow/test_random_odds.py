@@ -92,7 +92,7 @@ def assert_holds_the_truth(odds, naive):
 
 
 def assert_tails_keep_the_mean(analysis, case, odds, naive):
-    """A tail is normally too light to check. Cut early, it is heavy, and yet must give the same means."""
+    """A tail is normally too light to check. Cut early, it is heavy, and the means must still agree within margins."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(counters, "_should_stop", lambda sweeps, *_: sweeps > 2)
         patch.setattr(exact, "MOST_REST", 1)
@@ -104,7 +104,7 @@ def assert_tails_keep_the_mean(analysis, case, odds, naive):
     assert_holds_the_truth(rough, naive)
     for name in rough.observations:
         fine, coarse = odds.summary(name), rough.summary(name)
-        if fine and coarse and not fine.unsure and not coarse.unsure:
+        if fine and coarse:
             assert abs(fine.mean - coarse.mean) <= (fine.margin or 0) + (coarse.margin or 0), name
 
 

@@ -136,31 +136,34 @@ class CountedChain:
         return levels.rest
 
     def _finish(self, rest: "_Rest", ends: Pool, ledger: Ledger, precision: Precision, budget: Budget) -> None:
-        """Each counter gets a copy of the chain, through which flows its weight times its value. Rewards feed that."""
+        """Each counter gets a copy of the chain, through which flows its weight times its value. Rewards feed that.
+
+        If some tails have an error in their means, each counter gets a second copy, for that.
+        """
         size = len(self._rows)
+        count = self._count
+        fed = {node: _means_and_errors(reward.amounts) for node, reward in self._rewards.items()}
+        has_errors = any(rest.moments[count:]) or any(any(figures[count:]) for figures in fed.values())
+        shifts = [size * (copy + 1) for copy in range(2 * count if has_errors else count)]
         rows = list(self._rows)
         pool = ledger.open()
         pool.update(rest.weights)
-        for counter in range(self._count):
-            shift = size * (counter + 1)
-            rows += [
-                row and Distribution({n + shift: w for n, w in row.weights.items()}, row.total) for row in self._rows
-            ]
-            pool.update({node + shift: math.floor(moment) for node, moment in rest.moments[counter].items()})
-        for node, (target, amounts) in self._rewards.items():
-            means = [Fraction(Tail.of(amount).mean) for amount in amounts]
-            total = math.lcm(*(mean.denominator for mean in means))
-            fed = {target + size * (counter + 1): int(mean * total) for counter, mean in enumerate(means)}
-            rows[node] = Distribution({target: total, **fed}, total)
+        for shift, moments in zip(shifts, rest.moments, strict=False):
+            rows += [row and _shifted(row, shift) for row in self._rows]
+            pool.update({node + shift: math.floor(moment) for node, moment in moments.items()})
+        for node, (target, _) in self._rewards.items():
+            total = math.lcm(*(figure.denominator for figure in fed[node]))
+            shares = {target + shift: int(figure * total) for shift, figure in zip(shifts, fed[node], strict=False)}
+            rows[node] = Distribution({target: total, **shares}, total)
         Absorber(rows, components(rows, list(pool)), precision, budget).sweep(pool, ledger)
-        lows = [-self._most(counter, -1, rest) for counter in range(self._count)]
-        highs = [self._most(counter, 1, rest) for counter in range(self._count)]
+        lows = [-self._most(counter, -1, rest) for counter in range(count)]
+        highs = [self._most(counter, 1, rest) for counter in range(count)]
         for node, weight in pool.items():
             if node < size:
-                moments = [pool.get(node + size * (counter + 1), 0) for counter in range(self._count)]
+                figures = [Fraction(pool.get(node + size * (copy + 1), 0), weight or 1) for copy in range(2 * count)]
                 totals = tuple(
-                    low if low == high else Tail(Fraction(moment, weight or 1), low, high)
-                    for moment, low, high in zip(moments, lows, highs, strict=True)
+                    low if low == high else Tail(mean, low, high, error)
+                    for mean, error, low, high in zip(figures[:count], figures[count:], lows, highs, strict=True)
                 )
                 ends[node, totals] = ends.get((node, totals), 0) + weight
         ledger.close(pool)
@@ -197,24 +200,32 @@ def _should_stop(sweeps: int, waiting: int, effort: float) -> bool:
     return bool(min(waiting / _ONE, 1) ** (_MOST_SWEEPS * effort / sweeps) > _ENOUGH_AFTER_MANY / _ONE)
 
 
+def _means_and_errors(totals: Totals) -> list[Number]:
+    known = [Tail.of(total) for total in totals]
+    return [*(each.mean for each in known), *(each.error for each in known)]
+
+
 def _shifted(row: Distribution, shift: int) -> Distribution:
     return Distribution({node + shift: weight for node, weight in row.weights.items()}, row.total)
 
 
 class _Rest:
-    """The weight that is not followed value by value. All but `weights` have an entry for each counter."""
+    """The weight that is not followed value by value. All but `weights` are by counter."""
 
     def __init__(self, count: int) -> None:
         self.weights: dict[int, int] = {}
-        self.moments: list[dict[int, Number]] = [{} for _ in range(count)]
+        self.moments: list[dict[int, Number]] = [{} for _ in range(2 * count)]
+        """The weight times each mean, and then times each error."""
         self.lows: list[dict[int, Bound]] = [{} for _ in range(count)]
         self.highs: list[dict[int, Bound]] = [{} for _ in range(count)]
 
     def add(self, totals: Totals, node: int, weight: int) -> None:
         self.weights[node] = self.weights.get(node, 0) + weight
-        for total, moments, lows, highs in zip(totals, self.moments, self.lows, self.highs, strict=True):
-            mean, low, high = (total.mean, total.low, total.high) if isinstance(total, Tail) else (total, total, total)
-            moments[node] = moments.get(node, 0) + mean * weight
+        for moments, figure in zip(self.moments, _means_and_errors(totals), strict=True):
+            if figure:
+                moments[node] = moments.get(node, 0) + figure * weight
+        for total, lows, highs in zip(totals, self.lows, self.highs, strict=True):
+            low, high = (total.low, total.high) if isinstance(total, Tail) else (total, total)
             if low < lows.get(node, math.inf):
                 lows[node] = low
             if high > highs.get(node, -math.inf):

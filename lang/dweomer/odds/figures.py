@@ -177,12 +177,14 @@ def mean_of(summary: Summary, odds: Odds) -> str:
 
 def range_of(summary: Summary, odds: Odds) -> str:
     low, high = ("" if end is None else end for end in (summary.low, summary.high))
-    return f"{low}..{high} seen" if odds.samples else f"{low}..{high}"
+    may_be_wider = odds.samples or (summary.unsure and "" not in (low, high))
+    return f"{low}..{high} seen" if may_be_wider else f"{low}..{high}"
 
 
 def footer(name: str, cases: Sequence[Odds], bands: Sequence[Band]) -> list[tuple[str, list[str]]]:
     """The lines below an observation's outcomes. Each has a title, and a figure for each case."""
-    summaries = [odds.summaries.get(name) if len(bands) > 1 else None for odds in cases]
+    summaries = [odds.summaries.get(name) for odds in cases]
+    summaries = [each if len(bands) > 1 or (each and each.unsure) else None for each in summaries]
     figures = [_figures_of(summary, odds) if summary else {} for summary, odds in zip(summaries, cases, strict=True)]
     lines = [(title, [each.get(title, "") for each in figures]) for title in max(figures, key=len)]
     if any(odds.given for odds in cases):

@@ -20,6 +20,7 @@ from dweomer.odds.builder import GraphBuilder, Label, Loop
 from dweomer.odds.facts import MANY, Facts, Reliance
 from dweomer.odds.rewriting import as_additions, as_totals, passing
 from dweomer.odds.steps import HALTED, Graph, Step, mark_live_locals
+from dweomer.runtime.interpreter import Exit
 from dweomer.support.stack import retried_with_more_stack
 from dweomer.syntax.source import Span
 
@@ -35,6 +36,8 @@ class _Restart(NamedTuple):
     head: Label
     calls: core.Local
     """Counts those calls."""
+    added: core.Local | None
+    """The sum of what they add to the result, as in `return 1 + f(n)`."""
 
 
 @retried_with_more_stack
@@ -75,6 +78,8 @@ class _Builder(GraphBuilder):
                     self._statement(part)
         for way, label in self._ends.items():
             self._open.append(label)
+            if self._restart and self._restart.added and way is Exit.RETURN:
+                self._add_to_result(self._restart.added)
             if self._restart and way is not HALTED:
                 self._emit(steps.CheckDepth(self._function.span, self._restart.calls))
             self._emit(steps.End(self._function.span, way), {})
@@ -83,12 +88,15 @@ class _Builder(GraphBuilder):
         return graph
 
     def _repeating_body(self) -> None:
-        """`return f(...)` in f goes back to the start, so that such recursion is solved as a loop is."""
+        """`return f(...)` or `return n + f(...)` in f goes back to the start, so that it is solved as a loop is."""
         span = self._function.span
         calls = self._temporary(core.Literal(span, 0))
+        nodes = core.walk(*self._function.body)
+        adds = any(isinstance(node, core.Expr) and self._as_sum(node) for node in nodes)
+        added = self._temporary(core.Literal(span, 0)) if adds else None
         start = len(self._steps)
         with self._looping() as loop:
-            self._restart = _Restart(loop.head, calls)
+            self._restart = _Restart(loop.head, calls, added)
             self._emit(Step(span))
             self._block(self._function.body)
             self._jump(loop.after)
@@ -100,7 +108,21 @@ class _Builder(GraphBuilder):
                 return routine.chain[0] is self._function and node.may_roll
             case core.Return(value=core.Conditional() as value):
                 return any(self._is_tail_call(evolve(node, value=each)) for each in (value.then, value.otherwise))
+            case core.Return(value=value):
+                return node.may_roll and self._as_sum(value) is not None
         return False
+
+    def _as_sum(self, value: core.Expr) -> tuple[core.Expr, core.Call] | None:
+        """The amount and the call, if it adds to a call of this function, and the amount can be worked out first."""
+        if self._function.default or not (isinstance(value, core.Builtin) and value.name == "add"):
+            return None
+        calls = [node for node in core.walk(value) if isinstance(node, core.Call)]
+        match [call for call in calls if call.routine.chain[0] is self._function], value.arguments:
+            case [call], (amount, last) if last is call:
+                return amount, call
+            case [call], (first, amount) if first is call and self._facts.reliance(amount) is Reliance.NONE:
+                return amount, call
+        return None
 
     def _tail_call(self, node: core.Return) -> None:
         value = node.value
@@ -113,11 +135,19 @@ class _Builder(GraphBuilder):
             self._open.append(otherwise)
             self._tail_call(evolve(node, value=value.otherwise))
         else:
-            assert isinstance(value, core.Call) and self._restart
+            assert self._restart
+            if self._restart.added and (parts := self._as_sum(value)):
+                amount, value = parts
+                self._assignment(core.Assign(node.span, self._restart.added, (), "add", amount, may_roll=True))
+            assert isinstance(value, core.Call)
             for assignment in passing(value, self._new_local, self._facts):
                 self._assignment(assignment)
             self._run(core.Assign(node.span, self._restart.calls, (), "add", core.Literal(node.span, 1)))
             self._jump(self._restart.head)
+
+    def _add_to_result(self, amount: core.Local) -> None:
+        result = core.Local(amount.span, self._function.slots)
+        self._run(core.Assign(amount.span, result, (), None, core.Builtin(amount.span, "add", (result, amount))))
 
     def _reach(self, statement: core.Statement, way: int = 0) -> None:
         if self._options.marks_coverage:
@@ -144,6 +174,8 @@ class _Builder(GraphBuilder):
                 self._run(node)
             case core.Choose():
                 self._choose(node)
+            case core.For() if node.source.type is not RANGE and not any(each.may_roll for each in node.body):
+                self._run(evolve(node, source=self._temporary(node.source), may_roll=False))
             case core.For():
                 with self._each(node.span, node.slot, node.source):
                     self._block(node.body)
@@ -327,9 +359,12 @@ class _Builder(GraphBuilder):
                 self._run(core.Assign(node.span, so_far, (), node.name, value))
         return so_far
 
-    def _comprehension(self, node: core.Comprehension) -> core.Local:
-        items = self._temporary(core.Literal(node.span, (), type=node.type))
+    def _comprehension(self, node: core.Comprehension) -> core.Expr:
         first, *others = node.clauses
+        if first.slot is not None and first.source.type is not RANGE and self._facts.draws(first.source):
+            rolled = evolve(first, source=self._temporary(first.source))
+            return self._value(evolve(node, clauses=(rolled, *others)))
+        items = self._temporary(core.Literal(node.span, (), type=node.type))
         is_range = first.source.type is RANGE
         if first.slot is None or is_range or max(map(self._facts.reliance, (node.element, *others))) is Reliance.ACTS:
             self._gather(items, node.element, node.clauses)

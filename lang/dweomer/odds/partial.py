@@ -9,6 +9,7 @@ from fractions import Fraction
 from attrs import evolve
 
 from dweomer.ir import core
+from dweomer.ir.types import INT, RATIO
 from dweomer.odds import bags, tails
 from dweomer.odds.bags import Bag, Image, Needs
 from dweomer.odds.facts import Reliance
@@ -17,6 +18,7 @@ from dweomer.odds.search import Search
 from dweomer.odds.tails import Offset, Tail, Unfollowed
 from dweomer.runtime.arithmetic import Number, checked
 from dweomer.runtime.dice import Uniform
+from dweomer.runtime.faults import Fault
 from dweomer.runtime.interpreter import Exit, Frame
 from dweomer.runtime.operations import OPERATIONS, changed
 from dweomer.runtime.values import Entity, Value
@@ -101,6 +103,24 @@ class PartialExplorer(LazyDiceExplorer):
             if type(argument) is Bag or type(argument) is Tail:
                 return self._combined(node.name, *arguments)
         return super().apply_builtin(node, arguments)
+
+    def run_conditional(self, node: core.Conditional, frame: Frame) -> Value:
+        try:
+            holds = self.run(node.condition, frame)
+        except Unfollowed:
+            return self._either_way(node, frame)
+        return self.run(node.then if holds else node.otherwise, frame)
+
+    def _either_way(self, node: core.Conditional, frame: Frame) -> Value:
+        """A tail cannot say which way it goes. But if both ways give a number, the result lies between them."""
+        if node.type not in (INT, RATIO) or self.facts.reliance(node) > Reliance.READS:
+            raise Unfollowed
+        if any(isinstance(each, core.Bind) for each in core.walk(node.condition)):  # it may not have been reached
+            raise Unfollowed
+        try:
+            return tails.either(self.run(node.then, frame), self.run(node.otherwise, frame))
+        except Fault:  # the condition may be there to rule it out
+            raise Unfollowed from None
 
     def _apply_to_bags(self, builtin: str, arguments: Sequence[Value]) -> Value:
         if builtin == "pick":

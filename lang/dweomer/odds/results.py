@@ -282,7 +282,8 @@ def bounded_mean(
     moment = Fraction(sum([value * weight for value, weight in weights.items()]), total)
     mean = (moment + sum(tail.mean * chance for tail, chance in tails)) / reached
     widest = max([greatest, *(abs(value) for value in weights)]) + abs(mean)
-    return mean, tally.unknown.get(name, 0) * widest / reached
+    doubt = sum(tail.error * chance for tail, chance in tails)
+    return mean, (tally.unknown.get(name, 0) * widest + doubt) / reached
 
 
 def is_sure(mean: Fraction, margin: Fraction) -> bool:

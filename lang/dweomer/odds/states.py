@@ -241,7 +241,7 @@ def _identity(value: Value) -> Hashable:
         return dict, _identity(tuple(value)), _identity(tuple(value.values()))
     if isinstance(value, Dice):
         return kind, *[_identity(getattr(value, name)) for name in value.__match_args__]
-    return (Tail, value.mean, value.low, value.high) if kind is Tail else value
+    return (Tail, value.mean, value.low, value.high, value.error) if kind is Tail else value
 
 
 def entities_in(value: Value) -> Iterator[Entity]:

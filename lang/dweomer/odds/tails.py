@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
+from functools import partial, reduce
 from typing import NoReturn
 
-from dweomer.runtime.arithmetic import ARITHMETIC, Number
+from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, round_nearest
 from dweomer.runtime.values import Value
 
 Bound = Number | float
@@ -35,15 +36,25 @@ class Offset:
 class Tail:
     """All the values of a counter that are too rare to list, as one number with a known mean and bounds.
 
-    A sum, or a product with a known number, keeps the mean right. A comparison works if the bounds decide it.
+    A sum, or a product with a known number, keeps the mean right. Rounding it, or giving it a limit, makes the mean
+    uncertain by its `error`. A comparison works if the bounds decide it.
     """
 
-    __slots__ = ("high", "low", "mean")
+    __slots__ = ("error", "high", "low", "mean")
 
-    def __init__(self, mean: Number, low: Bound, high: Bound) -> None:
+    def __init__(self, mean: Number, low: Bound, high: Bound, error: Number = 0) -> None:
         self.mean = mean
         self.low = low
         self.high = high
+        self.error = error
+
+    @property
+    def least_mean(self) -> Number:
+        return self.mean - self.error
+
+    @property
+    def most_mean(self) -> Number:
+        return self.mean + self.error
 
     @classmethod
     def of(cls, number: "Number | Tail") -> "Tail":
@@ -73,7 +84,7 @@ def add(left: Number | Tail, right: Number | Tail) -> Number | Tail:
     if isinstance(left, Tail) or isinstance(right, Tail):
         left = Tail.of(left)
         right = Tail.of(right)
-        return Tail(left.mean + right.mean, left.low + right.low, left.high + right.high)
+        return Tail(left.mean + right.mean, left.low + right.low, left.high + right.high, left.error + right.error)
     total = left + right
     return total.numerator if total.denominator == 1 else total
 
@@ -83,7 +94,19 @@ def times(number: Number | Tail, factor: Number) -> Number | Tail:
         return number * factor
     if not factor:
         return 0
-    return Tail(number.mean * factor, *sorted([number.low * factor, number.high * factor]))
+    low, high = sorted([number.low * factor, number.high * factor])
+    return Tail(number.mean * factor, low, high, number.error * abs(Fraction(factor)))
+
+
+def _within(low: Bound, high: Bound, least_mean: Bound = -math.inf, most_mean: Bound = math.inf) -> Number | Tail:
+    """A number of which only these bounds are known."""
+    least = finite(max(least_mean, low))
+    most = finite(min(most_mean, high))
+    if least is None or most is None:
+        raise Unfollowed
+    if low == high:
+        return checked(Fraction(low))
+    return Tail((least + most) / 2, low, high, abs(most - least) / 2)
 
 
 def _multiply(left: Value, right: Value) -> Value:
@@ -93,9 +116,25 @@ def _multiply(left: Value, right: Value) -> Value:
 
 
 def _divide(left: Value, right: Value) -> Value:
-    if isinstance(right, Tail):
+    if not isinstance(right, Tail):
+        return times(left, ARITHMETIC["divide"](1, right))
+    if right.low <= 0:
         raise Unfollowed
-    return times(left, ARITHMETIC["divide"](1, right))
+    least = 0 if right.high == math.inf else 1 / Fraction(right.high)
+    return _multiply(left, _within(least, 1 / Fraction(right.low)))
+
+
+def _rounded(rounding: Callable[[Number], Number], number: Number | Tail) -> Number | Tail:
+    if not isinstance(number, Tail):
+        return rounding(number)
+    low, high = (end if (exact := finite(end)) is None else rounding(exact) for end in (number.low, number.high))
+    return _within(low, high, number.least_mean - 1, number.most_mean + 1)
+
+
+def _modulo(_: Value, right: Value) -> Value:
+    if type(right) is not int or right <= 0:
+        raise Unfollowed
+    return _within(0, right - 1)
 
 
 def _less(left: Value, right: Value) -> bool:
@@ -114,11 +153,31 @@ def _equal(left: Value, right: Value) -> bool:
     raise Unfollowed
 
 
-def _greatest(*numbers: Value) -> Value:
-    best = max(numbers, key=lambda number: Tail.of(number).low)
-    if any(Tail.of(other).high > Tail.of(best).low for other in numbers if other is not best):
-        raise Unfollowed
-    return best
+def _greater_of(first: Number | Tail, second: Number | Tail) -> Number | Tail:
+    one = Tail.of(first)
+    other = Tail.of(second)
+    if one.low >= other.high:
+        return first
+    if other.low >= one.high:
+        return second
+    # The greater is their sum less the lesser. It is also either one, plus any lead that the other has.
+    most_mean = min(
+        one.most_mean + other.most_mean - min(one.low, other.low),
+        one.most_mean + other.high - one.low,
+        other.most_mean + one.high - other.low,
+    )
+    return _within(max(one.low, other.low), max(one.high, other.high), max(one.least_mean, other.least_mean), most_mean)
+
+
+def _lesser_of(first: Number | Tail, second: Number | Tail) -> Number | Tail:
+    return times(_greater_of(times(first, -1), times(second, -1)), -1)
+
+
+def either(first: Number | Tail, second: Number | Tail) -> Number | Tail:
+    """One of the two, where a tail decides which."""
+    lesser = Tail.of(_lesser_of(first, second))
+    greater = Tail.of(_greater_of(first, second))
+    return _within(lesser.low, greater.high, lesser.least_mean, greater.most_mean)
 
 
 _OPERATIONS: dict[str, Callable[..., Value]] = {
@@ -132,8 +191,15 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "at_least": lambda left, right: not _less(left, right),
     "at_most": lambda left, right: not _less(right, left),
     "equal": _equal,
-    "max": _greatest,
-    "min": lambda *numbers: times(_greatest(*[times(number, -1) for number in numbers]), -1),
+    "max": lambda *numbers: reduce(_greater_of, numbers),
+    "min": lambda *numbers: reduce(_lesser_of, numbers),
+    "clamp": lambda number, least, most: _greater_of(least, _lesser_of(number, most)),
+    "abs": lambda number: _greater_of(0, _greater_of(number, times(number, -1))),
+    "floor_divide": lambda left, right: _rounded(math.floor, _divide(left, right)),
+    "modulo": _modulo,
+    "round_down": partial(_rounded, math.floor),
+    "round_up": partial(_rounded, math.ceil),
+    "round": partial(_rounded, round_nearest),
 }
 
 
