@@ -147,6 +147,11 @@ def test_a_bad_cell_is_an_error_at_its_place(load, field, cell, words):
     assert "row 2, column B" in error and "tools.csv:2:5" in error and words in error
 
 
+def test_dice_in_a_cell_print_as_they_were_typed_whatever_a_script_declares(load):
+    script = TOOLS + 'const d20 = 3\nsay "{saw.effort} {mean(saw.effort)}"'
+    assert said(load(one_cell("effort", "d20 + d%"), script)) == ["d20 + d% 61"]
+
+
 def test_a_percent_sign_in_a_heading_is_no_bar_to_a_clear_cell(load):
     sheet = "Name,Luck (%),Weight %\nSaw,25%,30\nAwl,0,\n"
     assert said(load(sheet, TOOLS + 'say "{saw.luck == 1/4} {saw.weight} {awl.luck}"')) == ["true 30 0"]

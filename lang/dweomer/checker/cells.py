@@ -28,6 +28,7 @@ from dweomer.ir.types import (
     Type,
     required,
 )
+from dweomer.support.dice_notation import is_notation
 from dweomer.support.wording import did_you_mean, listing
 from dweomer.syntax import ast
 from dweomer.syntax.builder import MAX_INT
@@ -174,16 +175,21 @@ def _parse_dice(text: str) -> ast.Expr | None:
     """By the language's own parser. None for anything but arithmetic on dice, ranges and figures."""
     if not _DICE_CHARACTERS.fullmatch(text) or not ("d" in text or ".." in text):
         return None
-    # `d20` could be a name that a script declares, and `1d20` cannot.
-    parsed = parse(Source("", re.sub(r"\bd", "1d", text)))
+    parsed = parse(Source("", text))
     match parsed.module.statements:
         case [ast.Evaluate(value=value)] if not parsed.problems:
-            return None if any(isinstance(node, ast.Name | ast.Call) for node in ast.walk(value)) else value
+            return None if any(map(_is_code, ast.walk(value))) else value
     return None
+
+
+def _is_code(node: ast.Node) -> bool:
+    return isinstance(node, ast.Call) or (isinstance(node, ast.Name) and not is_notation(node.text))
 
 
 def _moved_to(node: ast.Expr, span: Span) -> ast.Expr:
     """So that any error in it points at the cell."""
+    if isinstance(node, ast.Name):  # `d20` is dice here, even if a script declares that name
+        return ast.Dice(span, node.text)
     parts = {each.name: getattr(node, each.name) for each in fields(type(node))}
     moved = {name: _moved_to(part, span) for name, part in parts.items() if isinstance(part, ast.Expr)}
     return evolve(node, span=span, **moved)
