@@ -1,6 +1,7 @@
 """A player's mods, in a load order."""
 
 import pickle
+import shutil
 from textwrap import dedent
 
 import pytest
@@ -134,6 +135,21 @@ def test_the_order_lasts_through_a_pickle_a_reload_and_a_declaration(modded):
     game = pickle.loads(pickle.dumps(modded(z="patch const tax = 2", a="patch const tax = 3").start()))
     game.reload()
     assert game.eval("const more = tax + 1\nmore") == 4
+
+
+def test_a_pickle_opens_without_an_uninstalled_mod_and_keeps_its_values(modded):
+    game = modded(a="var mana = 1\npatch const tax = 2", b="use a\nvar debt = 1", c="var fame = 1").start()
+    game.run("mana = 7\ndebt = 8\nfame = 9")
+    saved = pickle.dumps(game)
+    shutil.move("mods/a", "away")
+    game = pickle.loads(saved)
+    game.reload()
+    assert game.peek("const one = 1\n[tax, fame]") == [1, 9]
+    assert ["`a`" in game.warnings[0], "`b`" in game.warnings[1], len(game.rules.warnings)] == [True, True, 2]
+    saved = pickle.dumps(game)
+    shutil.move("away", "mods/a")
+    game = pickle.loads(saved)
+    assert game.peek("[tax, mana, debt, fame]") == [2, 7, 8, 9] and not game.warnings
 
 
 def test_a_missing_mod_is_named(modded):

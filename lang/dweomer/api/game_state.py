@@ -55,7 +55,7 @@ class GameState:
         self.scripts = rules._scripts
         self.machine = bridge.machine
         self.bridge = bridge
-        self.warnings = list(bridge.bindings.warnings)
+        self.warnings = [*bridge.bindings.warnings, *(each.message for each in self.scripts.mod_warnings())]
         self.variables: Cells = {}
         """Each name that a `let` has given, with its type and value."""
         depth = self.options.undo_depth

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import PurePath
 from typing import NamedTuple
 
 from dweomer.support.system import local, portable
@@ -57,7 +58,49 @@ def followed(places: Places, was_at: Whereabouts) -> Places:
         return any(os.path.exists(os.path.join(home, each + end)) for each in relative for end in ("", ".dw"))
 
     homes = [*([os.getcwd()] if places.home == local(old_working_folder) else []), *_moved(places.home, moves)]
-    return places.each(follow)._replace(home=next(filter(has_scripts, homes), places.home))
+    found = places.each(follow)._replace(home=next(filter(has_scripts, homes), places.home))
+    if places.mods:
+        for move in moves if old_files else [(local(old_working_folder), os.getcwd())]:
+            found = _with_own_mods(places, found, move)
+    return found
+
+
+def _with_own_mods(places: Places, found: Places, move: tuple[str, str]) -> Places:
+    """A copy of an install has its own mods. One that it lacks was uninstalled, and the old copy's must not run."""
+    old_folder, new_folder = move
+    before = _ruleset_files(places)
+    now = _ruleset_files(found)
+    if any(_is_inside(file, old_folder) for file in before & now):  # the program has moved without its scripts
+        return found
+    carried = [moved for file in before for moved in _moved(file, [move]) if moved in now]
+    install = os.path.commonpath([new_folder, *carried])
+
+    def in_install(old: str, otherwise: str) -> str:
+        moved = _moved(old, [move]) if os.path.isabs(old) and otherwise == old else ()
+        return next((each for each in moved if _is_inside(each, install)), otherwise)
+
+    found = found._replace(mods=tuple(map(in_install, places.mods, found.mods)))
+    if not all(map(os.path.isabs, places.mods)):  # those are looked for in `path`, and from `home`
+        path = tuple(map(in_install, places.path, found.path))
+        moved = found._replace(path=path, home=in_install(places.home, found.home))
+        if len(_ruleset_files(moved)) >= len(now):
+            return moved
+    return found
+
+
+def _ruleset_files(places: Places) -> set[str]:
+    """The files and folders that the rulesets may be. One that ships with Dweomer has none."""
+    paths = (
+        os.path.normpath(os.path.join(places.home, folder, ruleset + end))
+        for ruleset in places.rulesets
+        for folder in ("", *places.path)
+        for end in ("", ".dw")
+    )
+    return set(filter(os.path.exists, paths))
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    return PurePath(path).is_relative_to(folder)
 
 
 def _moved(path: str, moves: list[tuple[str, str]]) -> Iterator[str]:

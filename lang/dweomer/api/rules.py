@@ -94,7 +94,8 @@ class Rules:
         places = Places(rulesets, path, mods, home).each(local)
         if was_at:
             places = followed(places, was_at)
-        self._scripts = Scripts(places.rulesets, places.path, places.home, declarations, places.mods)
+        read = Scripts.skipping_missing_mods if was_at else Scripts
+        self._scripts = read(places.rulesets, places.path, places.home, declarations, places.mods)
         self._caller = caller
 
     def _with(self, scripts: Scripts) -> Rules:
@@ -117,8 +118,9 @@ class Rules:
 
     @property
     def warnings(self) -> Sequence[Diagnostic]:
-        """Likely mistakes in the scripts, which did not stop them from loading."""
-        return self._scripts.build.warnings
+        """Likely mistakes in the scripts, which did not stop them from loading, and any mod that a pickle has lost."""
+        scripts = self._scripts
+        return (*scripts.mod_warnings(), *scripts.build.warnings) if scripts.missing_mods else scripts.build.warnings
 
     def start(
         self,

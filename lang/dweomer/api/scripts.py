@@ -16,7 +16,7 @@ from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Value
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
-from dweomer.syntax.source import Source
+from dweomer.syntax.source import Source, Span
 
 if TYPE_CHECKING:
     from dweomer.checker.snippets import Snippet
@@ -64,6 +64,20 @@ class Prepared(NamedTuple):
             machine.call((self.snippet.function,), slots)
 
 
+def _usable(home: str) -> str:
+    """A pickle may have come from another machine, where the working folder was different."""
+    return home if os.path.isdir(home) else os.getcwd()
+
+
+def _is_missing(mod: str, rulesets: tuple[str, ...], path: tuple[str, ...], home: str) -> bool:
+    """Whether the mod, or something that it uses, cannot be found."""
+    from dweomer.checker.loader import Loader
+
+    loader = Loader([Path(home, each) for each in path])
+    package = loader.with_mods(loader.load_rulesets(rulesets, Source("<input>", ""), Path(home)), [mod], Path(home))
+    return any(problem.code == "unknown-library" for each in (package, *package.reach) for problem in each.problems)
+
+
 class Scripts:
     """Shared by all the games of one `Rules`. Raises CheckError."""
 
@@ -75,30 +89,64 @@ class Scripts:
         declarations: Declarations = (),
         mods: tuple[str, ...] = (),
         earlier: Build | None = None,
+        missing_mods: tuple[str, ...] = (),
     ) -> None:
         self.rulesets = rulesets
         self.mods = mods
+        self.missing_mods = missing_mods
+        """Those of `mods` that are left out. They stay in the list, so that one which is installed again is used."""
         self.path = path
-        # A pickle may have come from another machine, where the working folder was different.
-        self.home = home if os.path.isdir(home) else os.getcwd()
+        self.home = _usable(home)
         self.declarations = declarations
         folders = [Path(self.home, each) for each in path]
         declared = "\n".join(text for _, text in declarations)
-        self.build = rules_build(rulesets, folders, Path(self.home), declared, earlier, mods)
+        present = [mod for mod in mods if mod not in missing_mods]
+        self.build = rules_build(rulesets, folders, Path(self.home), declared, earlier, present)
         self.checker_lock = threading.RLock()
         """Checking a snippet changes the checker's state, so one thread does it at a time."""
         self.prepare = lru_cache(maxsize=256)(self._prepare)
         self.type_called = lru_cache(maxsize=256)(self._type_called)
 
+    @classmethod
+    def skipping_missing_mods(
+        cls,
+        rulesets: tuple[str, ...],
+        path: tuple[str, ...],
+        home: str,
+        declarations: Declarations,
+        mods: tuple[str, ...],
+    ) -> Scripts:
+        """For a pickle, which must open even if the player has since uninstalled a mod."""
+        try:
+            return cls(rulesets, path, home, declarations, mods)
+        except CheckError:
+            missing = tuple(mod for mod in mods if _is_missing(mod, rulesets, path, _usable(home)))
+            if not missing:
+                raise
+        return cls(rulesets, path, home, declarations, mods, missing_mods=missing)
+
+    def mod_warnings(self) -> list[Diagnostic]:
+        return [
+            Diagnostic(
+                "unknown-library",
+                f"the mod `{mod}`, or a library that it uses, is no longer there, so the mod is left out",
+                Span(Source("<input>", mod), 0, len(mod)),
+                hint="its saved values are kept aside, and come back if it is installed again",
+                severity="warning",
+            )
+            for mod in self.missing_mods
+        ]
+
     def read_again(self) -> Scripts:
-        return Scripts(self.rulesets, self.path, self.home, self.declarations, self.mods)
+        read = Scripts.skipping_missing_mods if self.missing_mods else Scripts
+        return read(self.rulesets, self.path, self.home, self.declarations, self.mods)
 
     def declaring(self, more: Mapping[str, str]) -> Scripts:
         """The same files, even if they have since been edited, with more declarations. Itself if none is new."""
         declarations = tuple({**dict(self.declarations), **more}.items())
         if declarations == self.declarations:
             return self
-        return Scripts(self.rulesets, self.path, self.home, declarations, self.mods, self.build)
+        return Scripts(self.rulesets, self.path, self.home, declarations, self.mods, self.build, self.missing_mods)
 
     def _prepare(self, code: str, variables: tuple[tuple[str, Type], ...], compiled: bool) -> Prepared:
         from dweomer.checker.snippets import check_snippet
