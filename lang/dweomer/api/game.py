@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from dweomer.api.requests import Request
 from dweomer.api.results import Result
+from dweomer.api.saved_prompts import objects_named_by
 from dweomer.api.scripts import parse_code
 from dweomer.api.session import Session
 from dweomer.api.snapshots import load_snapshot, snapshot, snapshot_in_memory
@@ -259,10 +260,15 @@ class Game:
 
     @property
     def objects(self) -> list[Any]:
-        """The host's objects that the game has met and still holds, oldest first. A save needs them all."""
-        self._session.catch_up()
-        entities = sorted(self._session.bridge.objects.entities(), key=lambda entity: entity.number)
-        return [entity.cells[HOST].host for entity in entities]
+        """The host's objects that the game holds, oldest first, and those of an open prompt. A save needs them all."""
+        session = self._session
+        bridge = session.bridge
+        session.catch_up()
+        entities = sorted(bridge.objects.entities(), key=lambda entity: entity.number)
+        found = {entity.cells[HOST].identity: entity.cells[HOST].host for entity in entities}
+        for host in objects_named_by(session.waiting, bridge) if session.waiting else ():
+            found.setdefault(bridge.bindings.identity(host), host)
+        return list(found.values())
 
     def release(self, host: object) -> None:
         """Forgets one of the host's objects: its entity is destroyed, with all that it holds. This cannot be undone."""

@@ -55,6 +55,18 @@ def waiting_as_json(waiting: Waiting, bridge: Bridge, name_object: Callable[[obj
     }
 
 
+def objects_named_by(waiting: Waiting, bridge: Bridge) -> list[object]:
+    """The host's objects among the arguments and answers. The game may have met them in no other action."""
+    found = []
+
+    def note(host: object) -> str:
+        found.append(host)
+        return ""
+
+    waiting_as_json(waiting, bridge, note)
+    return found
+
+
 def resume(session: Session, saved: Json, object_called: Callable[[str], object]) -> str | None:
     """Opens the saved prompt again, or gives a warning that says why it cannot. Raises SaveError or HostError.
 
