@@ -13,8 +13,9 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from dweomer.api import values as public
+from dweomer.api.host_edits import revert
 from dweomer.api.host_objects import HostObjects
-from dweomer.api.host_writes import HostWrites, revert
+from dweomer.api.host_writes import HostWrites
 from dweomer.api.hosts import Bindings, HostError, Mismatch
 from dweomer.api.values import BORN, Effect, SessionView, from_numpy
 from dweomer.ir import types
@@ -72,10 +73,11 @@ class Bridge(Environment):
         """Call this once the world has been rolled back."""
         self.effects.clear()
         self.objects.holders = None
+        self.objects.drop_fetched()
         try:
             revert(self.writes.log)
         finally:
-            self.objects.drop_fetched()
+            self.objects.drop_fetched()  # a setter may have read the game
 
     # From the script to Python
 

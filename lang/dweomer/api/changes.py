@@ -10,7 +10,7 @@ from dweomer.api.hosts import attribute_name
 from dweomer.api.values import BORN
 from dweomer.ir.program import plain_name
 from dweomer.runtime.edited import EditedCell, values_with_drafts
-from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Cells, Value
+from dweomer.runtime.values import EXISTS, HOST, KIND, SELF, Cells, Value, frozen
 from dweomer.runtime.world import ABSENT, TURN, Journal, changes_in
 
 _INTERNAL = {KIND: "kind", EXISTS: "exists", BORN: "exists", TURN: "turn"}
@@ -42,8 +42,7 @@ def net_changes(bridge: Bridge, journal: Journal, now: Sequence[Value], *, priva
     found: dict[_Subject, Change] = {}
     for _, subject, change in _field_changes(bridge, journal, now, private_too=private_too):
         found[subject] = change._replace(old=found[subject].old) if subject in found else change
-    changes = (Change(*map(bridge.to_python, change)) for change in found.values())
-    return [change for change in changes if change.old != change.new]
+    return [Change(*map(bridge.to_python, change)) for change in found.values() if _is_real(change)]
 
 
 def each_change(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[tuple[int, Change]]:
@@ -56,8 +55,12 @@ def each_change(bridge: Bridge, journal: Journal, now: Sequence[Value]) -> list[
         elif type(now[place // 3]) is not EditedCell:
             found.append((place, change._replace(new=later[subject].old)))
         later[subject] = change
-    changes = ((place, Change(*map(bridge.to_python, change))) for place, change in reversed(found))
-    return [(place, change) for place, change in changes if change.old != change.new]
+    return [(place, Change(*map(bridge.to_python, change))) for place, change in reversed(found) if _is_real(change)]
+
+
+def _is_real(change: Change) -> bool:
+    """It compares the script's values, since two of the host's objects may be equal."""
+    return bool(frozen(change.old) != frozen(change.new))
 
 
 def _field_changes(

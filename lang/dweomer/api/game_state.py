@@ -7,7 +7,7 @@ from typing import Any
 from weakref import WeakSet, ref
 
 from dweomer.api import values as public
-from dweomer.api.host_writes import WriteLog, revert
+from dweomer.api.host_edits import WriteLog, revert
 from dweomer.api.hosts import Bindings
 from dweomer.api.replay import ReplayBridge, Waiting
 from dweomer.api.results import Result
@@ -105,11 +105,13 @@ class GameState:
         self.freeze_last_result()
         machine.renew_limits()
         cursor = machine.dice.tell()
+        # Outside an action, only a setter that is being reverted can find writes in the log.
+        is_reverting = bool(bridge.writes.log)
         try:
-            if bridge.bindings.has_lists and follow_lists and not self._is_handing_over:
+            if bridge.bindings.has_lists and follow_lists and not (self._is_handing_over or is_reverting):
                 self._read(lambda _: bridge.objects.follow_lists())
             value = self._read(read)
-            if bridge.writes.log:
+            if bridge.writes.log and not is_reverting:
                 revert(bridge.writes.log)
             bridge.objects.drop_fetched()
             self._keep_with_last_action()

@@ -5,7 +5,8 @@ from typing import Any
 
 from dweomer.api import values as public
 from dweomer.api.bridge import Bridge
-from dweomer.api.host_writes import WriteLog, in_order
+from dweomer.api.host_edits import WriteLog
+from dweomer.api.host_writes import in_order
 from dweomer.api.results import Result
 from dweomer.runtime.values import HOST
 from dweomer.runtime.world import Journal
@@ -25,7 +26,7 @@ def hand_over(
     changed = writes.changed_fields()
     if objects.fetched:
         undo[:] = writes.without_fetched(undo)
-        objects.drop_fetched()
+    objects.drop_fetched()
     if bridge.bindings.makers and writes.make_objects(journal, undo, bridge.handle):
         result.value = _with_objects(result.value)
         result._effects_at = [(place, _with_objects(effect)) for place, effect in result._effects_at]

@@ -18,17 +18,19 @@ from dweomer.runtime.world import ABSENT
 
 MOVED_BY_HOST = "#moved by host"
 """A key in the journal that is never in any cells. The change after it is a move that the host made."""
+_RECENT_OWNERS = 256
 
 
 class Link:
     """The value of an entity's HOST cell. The world's cell `(HOST, identity)` leads back to the entity."""
 
-    __slots__ = ("attributes", "holds", "host", "identity", "last_seen", "was_made")
+    __slots__ = ("attributes", "holds", "host", "identity", "last_seen", "was_made", "watched")
 
     def __init__(self, host: object, binding: Binding, kind: Kind, *, was_made: bool = False) -> None:
         self.host = host
         self.identity = binding.identity(host)
         self.attributes = binding.attributes(kind)
+        self.watched = binding.watched(kind)
         self.holds = binding.holds
         self.was_made = was_made
         """Whether a script made the entity before the host made the object."""
@@ -57,6 +59,10 @@ class HostObjects:
         """The fields that the current action has fetched, each with the value that the host has."""
         self.holders: list[Entity] | None = None
         """A cache of the entities whose objects have a list. Set it to None when that may have changed."""
+        self.recent_owners: dict[Hashable, Link] = {}
+        """The last objects with a list to be met, by identity. Unlike their entities, these outlast a roll-back."""
+        self._unread: dict[Link, dict[str, object]] = {}
+        """For each object that the action has written through to, what its attributes had before that."""
 
     # Meeting and releasing
 
@@ -85,8 +91,16 @@ class HostObjects:
             self.fetch_all(entity)
         if link.holds:
             self.holders = None
+            self._note_owner(link)
             self._follow_list(entity)
         return entity
+
+    def _note_owner(self, link: Link) -> None:
+        recent = self.recent_owners
+        recent.pop(link.identity, None)
+        recent[link.identity] = link
+        while len(recent) > _RECENT_OWNERS:
+            del recent[next(iter(recent))]
 
     def rebind(self, entity: Entity, host: object, name: str) -> None:
         """Makes a restored entity stand for an object. `name` is what the save calls the object."""
@@ -110,6 +124,7 @@ class HostObjects:
             last_values = {key: entity.cells[key] for key in entity.kind.externs if key in entity.cells}
             self.drop_fetched()
             entity.cells.update(last_values)
+            self.recent_owners.pop(entity.cells[HOST].identity, None)
             del self.machine.cells[HOST, entity.cells.pop(HOST).identity]
 
     def with_listed(self, entity: Entity) -> list[Entity]:
@@ -121,8 +136,12 @@ class HostObjects:
 
     def fetch(self, cells: Cells, key: str) -> None:
         link = cells[HOST]
-        if key in link.attributes:
-            value = self.converted(cells, key, link.attributes[key].get(link.host))
+        if attribute := link.attributes.get(key):
+            if self._unread and key in self._unread.get(link, ()):
+                given = self._unread[link][key]
+            else:
+                given = attribute.get(link.host)
+            value = self.converted(cells, key, given)
             if not self.is_eager:
                 self.fetched.append((cells, key, value))
             cells[key] = value
@@ -143,12 +162,36 @@ class HostObjects:
                 with suppress(Exception):
                     self.fetch(entity.cells, key)
 
+    def keep_unread_values(self, link: Link) -> None:
+        """Call this before writing through to an object. What it or its holders compute may be about to change.
+
+        A script must get the same value from a field, such as `dead`, whether it first reads it before a question or
+        after one.
+        """
+        entity = self.machine.cells.get((HOST, link.identity))
+        while entity:
+            cells = entity.cells
+            if HOST in cells and cells[HOST] not in self._unread:
+                values = self._unread[cells[HOST]] = {}
+                for key, attribute in cells[HOST].attributes.items():
+                    if key not in cells:
+                        with suppress(Exception):  # the error comes if a script reads it
+                            values[key] = attribute.get(cells[HOST].host)
+            entity = cells[HOLDER]
+
     def drop_fetched(self) -> None:
-        for cells, key, _ in self.fetched:
-            cells.pop(key, None)
-        self.fetched.clear()
+        if self.fetched or self._unread:
+            for cells, key, _ in self.fetched:
+                cells.pop(key, None)
+            self.fetched.clear()
+            self._unread.clear()
 
     # Lists
+
+    def owners(self) -> list[Link]:
+        """Each object whose list the game knows of. The likelier ones come first."""
+        met = [link for entity in self.entities() if (link := entity.cells[HOST]).holds]
+        return list(dict.fromkeys([*met, *reversed(self.recent_owners.values())]))
 
     def follow_lists(self) -> None:
         """Makes each entity hold what its object's list has now. The host did the moving, so no event is sent."""

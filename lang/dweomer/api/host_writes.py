@@ -1,67 +1,21 @@
-"""Changing the host's objects so that they match their entities. Nothing else writes to them.
-
-Each edit logs its own inverse before it starts. Applying a log from its end takes the edits back, from any point.
-"""
+"""Which edits make the host's objects match their entities: when an action is kept, or before a question."""
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, MutableSequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from fractions import Fraction
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from dweomer.api import values as public
-from dweomer.api.host_objects import HostObjects, Link, listed_by, place_in
-from dweomer.api.hosts import Attribute, Bindings, HostError
-from dweomer.api.values import BORN, from_numpy
+from dweomer.api.host_edits import Edit, Move, SetAttribute, WriteLog, apply_together, revert
+from dweomer.api.host_objects import MOVED_BY_HOST, HostObjects, Link, listed_by
+from dweomer.api.hosts import HostError
+from dweomer.api.values import BORN
 from dweomer.ir.program import Sort
 from dweomer.runtime.values import EXISTS, HELD, HOLDER, HOST, KIND, SELF, Cells, Entity, Value, frozen
 from dweomer.runtime.world import ABSENT, Journal, changes_in
 
-WriteLog = list["Edit"]
-
-
-class SetAttribute(NamedTuple):
-    attribute: Attribute
-    host: object
-    value: object
-    is_inverse: bool = False
-
-    def apply(self, log: WriteLog) -> None:
-        old = self.attribute.get(self.host)
-        # What this takes back may not have happened, and a setter should not be run for nothing.
-        if self.attribute.set and not (self.is_inverse and _is_same(old, self.value)):
-            log.append(self._replace(value=old, is_inverse=True))
-            is_float = not self.is_inverse and _has_floats(old)
-            self.attribute.set(self.host, _as_floats(self.value) if is_float else self.value)
-
-
-class SetListed(NamedTuple):
-    """Puts an object in a holder's list, or takes it out, unless that is so already."""
-
-    bindings: Bindings
-    holder: Link
-    host: object
-    is_listed: bool
-    place: int | None = None
-
-    def apply(self, log: WriteLog) -> None:
-        holds = self.holder.holds
-        assert holds
-        objects = listed_by(holds, self.holder.host)
-        place = place_in(objects, self.bindings.identity(self.host), self.bindings)
-        if (place >= 0) == self.is_listed:
-            return
-        if self.is_listed:
-            objects.insert(len(objects) if self.place is None else self.place, self.host)
-            log.append(self._replace(is_listed=False))
-        else:
-            log.append(self._replace(host=objects.pop(place), is_listed=True, place=place))
-        _replace_list(holds, self.holder.host, objects)
-
-
-Edit = SetAttribute | SetListed
 Timed = tuple[int, Edit]
 """With the place in the action's journal of the last change that it stands for."""
 
@@ -98,23 +52,34 @@ class HostWrites:
 
     def ask(self, question: Callable[[], Value]) -> Value:
         """Runs one of the host's functions, with its objects as the script has left them so far."""
-        objects = self._objects
-        journal = self._machine.journal
-        if objects.is_eager:
-            edits = list(self._differences())
-        else:
-            edits = [
-                edit for _, edit in in_order(self.field_edits(self.changed_fields(), journal), self.moves(journal))
-            ]
-        for edit in edits:
-            edit.apply(self.log)
         if not self.is_estimating:
-            objects.fetched[:] = [(cells, key, frozen(cells[key])) for cells, key, _ in objects.fetched]
+            self._write_so_far()
             return question()
         try:
+            if self._objects.is_eager:
+                apply_together(list(self._differences()), self.log)
+            else:
+                self._write_so_far()
             return question()
         finally:
             revert(self.log)
+
+    def _write_so_far(self) -> None:
+        objects = self._objects
+        journal = self._machine.journal
+        changed = self.changed_fields()
+        edits = [edit for _, edit in in_order(self.field_edits(changed, journal), self.moves(journal))]
+        if not edits:
+            return
+        for edit in edits:
+            for link in [edit.link] if isinstance(edit, SetAttribute) else filter(None, (edit.source, edit.target)):
+                objects.keep_unread_values(link)
+        assigned = {(id(cells), key) for cells, key, _ in changes_in(journal)}
+        written = assigned - {(id(cells), key) for cells, key, _ in changed}
+        earlier = [self._setting(cells, key, new) for cells, key, new in objects.fetched if (id(cells), key) in written]
+        apply_together(edits, self.log, earlier)
+        if not self.is_estimating:
+            objects.fetched[:] = [(cells, key, frozen(cells[key])) for cells, key, _ in objects.fetched]
 
     def _differences(self) -> Iterator[Edit]:
         """For the solver, whose journal does not go back to the start."""
@@ -126,13 +91,24 @@ class HostWrites:
                 with suppress(Exception):  # the object lacks it, so no script has read it
                     old = objects.converted(entity.cells, key, attribute.get(link.host))
                 if old is not ABSENT and (new := self._machine.load(entity.cells, key)) != old:
-                    yield SetAttribute(attribute, link.host, self._to_python(new))
+                    yield self._setting(entity.cells, key, new)
             if link.holds:
-                for host in listed_by(link.holds, link.host):
-                    if (listed := objects.find(host)) and listed.cells[HOLDER] is not entity:
-                        yield SetListed(objects.bindings, link, host, is_listed=False)
-                for held in (each for each in entity.cells[HELD] if HOST in each.cells):
-                    yield SetListed(objects.bindings, link, held.cells[HOST].host, is_listed=True)
+                listed = dict.fromkeys(filter(None, map(objects.find, listed_by(link.holds, link.host))))
+                for each in listed:
+                    if each.cells[HOLDER] is not entity:
+                        yield self._moving(each.cells, entity)
+                for held in entity.cells[HELD]:
+                    if HOST in held.cells and held not in listed:
+                        yield self._moving(held.cells, None)
+
+    def _setting(self, cells: Cells, key: str, value: Value) -> SetAttribute:
+        return SetAttribute(self._objects.bindings, cells[HOST], key, self._to_python(value))
+
+    def _moving(self, cells: Cells, previous: Entity | None, *, looks_elsewhere: bool = True) -> Move:
+        """To the list of the holder that it has now."""
+        objects = self._objects
+        elsewhere = objects.owners if looks_elsewhere else list
+        return Move(objects.bindings, cells[HOST].host, _with_list(previous), _with_list(cells[HOLDER]), elsewhere)
 
     # What an action has changed
 
@@ -144,29 +120,29 @@ class HostWrites:
 
     def field_edits(self, changed: list[tuple[Cells, str, Value]], journal: Journal) -> list[Timed]:
         places = {(id(journal[place]), journal[place + 1]): place for place in range(0, len(journal), 3) if changed}
-        return [
-            (places.get((id(cells), key), 0), SetAttribute(link.attributes[key], link.host, self._to_python(new)))
-            for cells, key, new in changed
-            if (link := cells[HOST])
-        ]
+        return [(places.get((id(cells), key), 0), self._setting(cells, key, new)) for cells, key, new in changed]
 
     def moves(self, journal: Journal) -> list[Timed]:
-        bindings = self._objects.bindings
         edits: list[Timed] = []
-        for place, cells, previous in self._holder_changes(journal):
-            holder = cells[HOLDER]
-            host = cells[HOST].host
-            if previous is not holder and (link := _with_list(previous)):
-                edits.append((place, SetListed(bindings, link, host, is_listed=False)))
-            if link := _with_list(holder):
-                edits.append((place, SetListed(bindings, link, host, is_listed=True)))
+        destroyed = set()
+        changes = list(self._whereabouts_changes(journal))
+        has_moved = {cells[SELF] for _, cells, key, _ in changes if key == HOLDER}
+        for place, cells, key, previous in changes:
+            if key == HOLDER:
+                # What is destroyed along with its holder is spared if the host has dropped it by then, as loot.
+                edits.append((place, self._moving(cells, previous, looks_elsewhere=previous not in destroyed)))
+            elif previous is True:
+                destroyed.add(cells[SELF])
+                if cells[SELF] not in has_moved:  # it had no holder, but the owner of its list may not have been met
+                    edits.append((place, self._moving(cells, None)))
         return edits
 
-    def _holder_changes(self, journal: Journal) -> Iterator[tuple[int, Cells, Entity | None]]:
-        """Those of the host's objects: the place in the journal, the entity's cells, and the holder before."""
+    def _whereabouts_changes(self, journal: Journal) -> Iterator[tuple[int, Cells, str, Value]]:
+        """Each change that a script has made to the holder or the existence of one of the host's objects."""
         for place in range(0, len(journal), 3) if self._objects.bindings.has_lists else ():
-            if journal[place + 1] == HOLDER and HOST in journal[place]:
-                yield place, journal[place], journal[place + 2]
+            key = journal[place + 1]
+            if key in (HOLDER, EXISTS) and HOST in journal[place] and journal[place - 2] != MOVED_BY_HOST:
+                yield place, journal[place], key, journal[place + 2]
 
     def without_fetched(self, journal: Journal) -> Journal:
         """The changes to the game's own state. Those to fetched fields are undone by writing to the host."""
@@ -197,39 +173,25 @@ class HostWrites:
             _put(undo, entity.cells, HOST, link)
             _put(undo, self._machine.cells, (HOST, link.identity), entity)
         for entity, key, value in made:
-            link = entity.cells[HOST]
             _put(undo, entity.cells, key, ABSENT)
-            if entity.kind.externs[key]:
-                attribute = link.attributes[key]
-                if not _is_same(attribute.get(link.host), new := self._to_python(value)):
-                    SetAttribute(attribute, link.host, new).apply([])
+            if entity.kind.externs[key] and not (edit := self._setting(entity.cells, key, value)).is_done():
+                edit.apply([])
         return bool(wanted)
 
     def forget_used_up(self, journal: Journal, undo: Journal) -> None:
         """What a script has destroyed out of one of the host's lists needs no `release`."""
         world = self._machine.cells
-        for _, cells, previous in self._holder_changes(journal):
-            key = HOST, cells[HOST].identity
-            if not cells[EXISTS] and _with_list(previous) and world.get(key) is cells[SELF]:
+        for _, cells, key, previous in self._whereabouts_changes(journal):
+            identity = cells[HOST].identity
+            is_used_up = key == HOLDER and not cells[EXISTS] and _with_list(previous)
+            if is_used_up and world.get((HOST, identity)) is cells[SELF]:
                 self._objects.holders = None
-                _put(undo, world, key, ABSENT)
+                self._objects.recent_owners.pop(identity, None)
+                _put(undo, world, (HOST, identity), ABSENT)
 
 
 def in_order(*edits: list[Timed]) -> list[Timed]:
     return sorted([each for some in edits for each in some], key=itemgetter(0))
-
-
-def revert(log: WriteLog) -> None:
-    """Takes back all that is in the log, and empties it. If a setter raises, the others still run."""
-    errors = []
-    while log:
-        try:
-            log[-1].apply([])
-        except Exception as error:
-            errors.append(error)
-        log.pop()
-    if errors:
-        raise errors[0]
 
 
 def _put(undo: Journal, cells: Cells, key: Value, value: Value) -> None:
@@ -243,42 +205,3 @@ def _put(undo: Journal, cells: Cells, key: Value, value: Value) -> None:
 def _with_list(entity: Entity | None) -> Link | None:
     link: Link | None = entity.cells.get(HOST) if entity else None
     return link if link and link.holds else None
-
-
-def _replace_list(holds: Attribute, host: object, objects: list[object]) -> None:
-    """In place where that can be done, since the host may have other references to its list."""
-    own = holds.get(host)
-    is_own = isinstance(own, MutableSequence) and own is holds.get(host)
-    if holds.set and not (is_own and holds.is_named):
-        holds.set(host, tuple(objects) if type(own) is tuple else objects)
-    elif type(own) is list and is_own:
-        own[:] = objects
-    elif is_own:
-        own.clear()
-        own.extend(objects)
-    else:
-        raise HostError(f"{holds.title} does not give the object's own list, so scripts cannot change it; add a setter")
-
-
-def _is_same(first: object, second: object) -> bool:
-    """`==` on a host's values may give something other than a bool, as it does for NumPy's arrays."""
-    return first is second or (first == second) is True
-
-
-def _has_floats(value: object) -> bool:
-    if isinstance(value, dict | list | tuple):
-        return any(map(_has_floats, value.values() if isinstance(value, dict) else value))
-    return isinstance(from_numpy(value), float)
-
-
-def _as_floats(value: Any) -> Any:
-    """For an attribute that held floats. A whole number may be an Int in a record, so there it is left as it is."""
-    match value:
-        case public.Record():
-            items = (each if type(each) is int else _as_floats(each) for each in value)
-            return public.Record._of(value._type, value._fields, items)
-        case list():
-            return [_as_floats(each) for each in value]
-        case dict():
-            return {key: _as_floats(each) for key, each in value.items()}
-    return float(value) if type(value) in (int, Fraction) else value

@@ -1,12 +1,12 @@
 """What a host has bound: its classes to kinds, and its functions to questions. Scripts reach nothing else."""
 
 import inspect
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from enum import Enum
 from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from dweomer.api.values import Entity, category_called
+from dweomer.api.values import Entity, category_called, from_numpy
 from dweomer.ir.callables import Signature
 from dweomer.ir.program import Kind, Program, plain_name
 from dweomer.ir.types import NOTHING
@@ -77,6 +77,7 @@ class Binding:
         self._names = program.names
         self._entries = entries
         self._attributes: dict[Kind, dict[str, Attribute]] = {}
+        self._watched: dict[Kind, list[str]] = {}
         if bind.kind is None and not isinstance(self.category, Kind):
             raise HostError(
                 f"`{name}` is a type, so say which kind each object is: `Bind({bind.cls.__name__}, kind=...)`"
@@ -107,6 +108,13 @@ class Binding:
         if kind not in self._attributes:
             self._attributes[kind] = {key: self._attribute_for(kind, key) for key in kind.externs}
         return self._attributes[kind]
+
+    def watched(self, kind: Kind) -> list[str]:
+        """The fields to read around a setter, in case it changes them. A host's getter is not called just for that."""
+        if kind not in self._watched:
+            attributes = self.attributes(kind).items()
+            self._watched[kind] = [key for key, each in attributes if kind.externs[key] and each.set and each.is_named]
+        return self._watched[kind]
 
     def _attribute_for(self, kind: Kind, key: str) -> Attribute:
         cls = self.bind.cls
@@ -185,6 +193,22 @@ class Bindings:
         """Equal for two objects that stand for the same thing."""
         binding = self.of(host)
         return binding.identity(host) if binding else id(host)
+
+    def same(self, first: object, second: object) -> bool:
+        """As `==`, but bound objects go by their identity, at any depth. Two rats may be equal, and are still two."""
+        if type(first) is type(second) is int:
+            return first == second
+        return first is second or (self._comparable(first) == self._comparable(second)) is True
+
+    def _comparable(self, value: object) -> object:
+        value = from_numpy(value)
+        if isinstance(value, int | str | bytes | range):
+            return value
+        if binding := self.of(value):
+            return binding, binding.identity(value)
+        if isinstance(value, Mapping):
+            return {self._comparable(key): self._comparable(entry) for key, entry in value.items()}
+        return tuple(map(self._comparable, value)) if isinstance(value, Collection) else value
 
 
 def attribute_name(key: str) -> str:

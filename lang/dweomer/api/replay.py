@@ -140,8 +140,7 @@ class ReplayBridge(Bridge):
             seen = self.to_python(option)
             if type(answer) is float and type(option) is Fraction:
                 return float(option) == answer
-            given = tuple(answer) if isinstance(seen, tuple) and type(answer) is list else answer
-            return isinstance(seen, bool) == isinstance(given, bool) and bool(seen == given)
+            return isinstance(seen, bool) == isinstance(answer, bool) and self.bindings.same(seen, answer)
         if isinstance(answer, public.Entity | EntityId):  # by id, since each replay makes its entities afresh
             return answer.id == option.number and getattr(answer, "_session", self.session) is self.session
         return HOST in option.cells and option.cells[HOST].identity == self.bindings.identity(answer)

@@ -12,7 +12,7 @@ from weakref import ref
 
 from dweomer.api.game_state import GameState, UndoStep
 from dweomer.api.handover import hand_over
-from dweomer.api.host_writes import WriteLog, revert
+from dweomer.api.host_edits import WriteLog, restore_clamped, revert, take_back
 from dweomer.api.replay import NOT_STARTED, Asked, Progress, Suspend, Waiting
 from dweomer.api.requests import Request, RequestFields, call_verb
 from dweomer.api.results import Result
@@ -194,6 +194,7 @@ class Session(GameState):
         """Takes back an action that raised an exception. It has a `step` if it had begun to commit."""
         self.is_busy = False
         self.bridge.replay(NOT_STARTED)
+        written = step[2].copy() if step else []
         try:
             if step:
                 _, _, write_log = step
@@ -205,6 +206,7 @@ class Session(GameState):
                 self._move_to_journal(step)
             self.waiting = was_waiting
             self.roll_back(cursor)
+            restore_clamped(written)
 
     # Undoing
 
@@ -224,11 +226,11 @@ class Session(GameState):
         write_log: WriteLog = []
         try:
             self._is_handing_over = True
-            for edit in reversed(written):
-                edit.apply(write_log)
+            take_back(written, write_log)
             self._is_handing_over = False
             self._move_to_journal(step)
             self.roll_back(cursor)
+            restore_clamped(written)
         except BaseException:
             # A roll-back cannot be reversed. So once the step has left the history, the undo has to be finished.
             if any(each is step for each in self.history):
@@ -237,6 +239,7 @@ class Session(GameState):
                 revert(write_log)
             else:
                 self.roll_back(cursor)
+                restore_clamped(written)
             raise
         return True
 
@@ -252,6 +255,7 @@ class Session(GameState):
     def release(self, host: object) -> None:
         """Destroys the entity of one of the host's objects, and forgets the object. Undo starts afresh."""
         objects = self.bridge.objects
+        objects.recent_owners.pop(objects.bindings.identity(host), None)
         entity = objects.find(host)
         if entity is None:
             return
