@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from dweomer.console.printing import complain
 from dweomer.ir.types import BOOL, INT, RANGE, RATIO, TEXT, EntityType, EnumType, RecordType, Type
@@ -16,6 +17,7 @@ from dweomer.support.wording import did_you_mean
 from dweomer.syntax.diagnostics import printable
 
 _MAX_LISTED = 60
+_WIDEST_RANGE_OF_BUTTONS = 12
 _INTEGER = r"-?[0-9]{1,18}"
 _YES_NO = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
 _FORMS: dict[object, str] = {
@@ -25,6 +27,19 @@ _FORMS: dict[object, str] = {
     RANGE: "a range, such as 1..6",
     TEXT: "any text",
 }
+
+
+class Button(NamedTuple):
+    label: str
+    answer: Value
+
+
+@runtime_checkable
+class Keypad(Protocol):
+    """A standard input that can also offer buttons, as the playground's does."""
+
+    def press(self, buttons: Sequence[Button]) -> Button | None:
+        """None if the player types a line instead."""
 
 
 def ask_at_terminal(machine: Machine, prompt: Prompt, entities: Sequence[Entity]) -> Value:
@@ -42,7 +57,11 @@ def ask_at_terminal(machine: Machine, prompt: Prompt, entities: Sequence[Entity]
     form = "a number or name" if numbered else ", ".join(labels) or _form(allowed)
     if prompt.usable_keys:
         form += f", or a key: {' '.join(prompt.usable_keys)}"
-    while (typed := _input(f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) > ")) is not None:
+    cue = f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) > "
+    buttons = _buttons(machine, prompt, options, labels)
+    while (typed := _input(cue, buttons)) is not None:
+        if isinstance(typed, Button):
+            return typed.answer
         if not typed and prompt.may_cancel:
             return None
         if typed in prompt.usable_keys:
@@ -64,9 +83,25 @@ def _list(labels: Sequence[str]) -> None:
         complain(f"      and {len(labels) - _MAX_LISTED} more, by name")
 
 
-def _input(cue: str) -> str | None:
+def _buttons(machine: Machine, prompt: Prompt, options: Sequence[Value], labels: Sequence[str]) -> list[Button]:
+    allowed = prompt.allowed
+    if allowed is BOOL:
+        buttons = [Button("Yes", True), Button("No", False)]
+    elif isinstance(allowed, range):
+        is_wide = bool(allowed[_WIDEST_RANGE_OF_BUTTONS:])
+        buttons = [] if is_wide else [Button(describe(number), number) for number in allowed]
+    elif prompt.suggest:
+        buttons = [Button(machine.label(each), prompt.accept(each)) for each in prompt.suggest[:_MAX_LISTED]]
+    else:
+        buttons = list(map(Button, labels[:_MAX_LISTED], options))
+    return [*buttons, Button("Cancel", None)] if prompt.may_cancel else buttons
+
+
+def _input(cue: str, buttons: Sequence[Button]) -> str | Button | None:
     """None at the end of input."""
     print(printable(cue), end="", file=sys.stderr, flush=True)
+    if isinstance(sys.stdin, Keypad) and (pressed := sys.stdin.press(buttons)):
+        return pressed
     line = sys.stdin.readline()
     if not line:
         complain("")

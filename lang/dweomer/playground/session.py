@@ -14,7 +14,7 @@ from typing import Any
 import dweomer
 from dweomer.editing.completion import complete
 from dweomer.lsp.workspace import Workspace, path_of
-from dweomer.playground.terminal import transcript_of
+from dweomer.playground.terminal import Answer, transcript_of
 from dweomer.site.charts import charts_of
 from dweomer.support.stack import MOST_FRAMES, borrowed_stack
 from dweomer.syntax import ast
@@ -101,7 +101,7 @@ class Session:
         typed, candidates = complete(unit.checked, script, before) if unit.checked and script else ("", [])
         return {"typed": typed, "candidates": [each._asdict() for each in candidates]}
 
-    def _run(self, seed: int, answers: Sequence[str]) -> Reply:
+    def _run(self, seed: int, answers: Sequence[Answer]) -> Reply:
         """A run that meets a prompt is played again from its start, with the same seed, once there is an answer."""
         return transcript_of(["run", f"./{self._main}", "--seed", str(seed), "--path", str(self._rulesets)], answers)
 

@@ -1,7 +1,6 @@
 """The command line, run with a pretend terminal, so that the page shows just what a real one would."""
 
 import io
-import re
 import sys
 from collections import deque
 from collections.abc import Sequence
@@ -9,27 +8,31 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
 from dweomer.cli import main
+from dweomer.cli.terminal import Button
+from dweomer.syntax.diagnostics import printable
 
 _MOST_PIECES = 4000
 """Of output. Only the last are kept, since an endless loop can say a million things."""
 _LONGEST_PIECE = 10_000
-_NUMBERED_OPTION = re.compile(r" +(\d+)  (.*)")
+
+Answer = str | int
+"""A line that was typed, or the position of a button that was pressed."""
 
 
 class _Unanswered(BaseException):
     """Not an Exception, which the command line would report as a bug."""
+
+    def __init__(self, buttons: Sequence[Button]) -> None:
+        self.buttons = buttons
 
 
 class _Screen:
     def __init__(self) -> None:
         self.pieces: deque[tuple[str, str]] = deque(maxlen=_MOST_PIECES)
         """Each is a text, after the name of its style."""
-        self.dialogue = ""
-        """What has gone to stderr since anything else was shown or typed."""
 
     def show(self, style: str, text: str) -> None:
         self.pieces.append((style, text if len(text) <= _LONGEST_PIECE else f"{text[:_LONGEST_PIECE]}..."))
-        self.dialogue = self.dialogue + text if style == "notice" else ""
 
 
 class _Output(io.TextIOBase):
@@ -44,7 +47,7 @@ class _Output(io.TextIOBase):
 
 
 class _Keyboard(io.StringIO):
-    def __init__(self, screen: _Screen, answers: Sequence[str]) -> None:
+    def __init__(self, screen: _Screen, answers: Sequence[Answer]) -> None:
         super().__init__()
         self._screen = screen
         self._answers = deque(answers)
@@ -52,16 +55,23 @@ class _Keyboard(io.StringIO):
     def isatty(self) -> bool:
         return True
 
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+    def press(self, buttons: Sequence[Button]) -> Button | None:
         if not self._answers:
-            raise _Unanswered
-        line = self._answers.popleft() + "\n"
+            raise _Unanswered(buttons)
+        if isinstance(self._answers[0], str):
+            return None
+        button = buttons[int(self._answers.popleft())]
+        self._screen.show("typed", f"{_label(button)}\n")
+        return button
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = f"{self._answers.popleft()}\n"
         self._screen.show("typed", line)
         return line
 
 
-def transcript_of(arguments: Sequence[str], answers: Sequence[str]) -> dict[str, Any]:
-    """The `answers` are typed one to a prompt. If they run out, the result has the `choices` for the open prompt."""
+def transcript_of(arguments: Sequence[str], answers: Sequence[Answer]) -> dict[str, Any]:
+    """The `answers` go one to a prompt. If they run out, the result has `choices`, the labels of the buttons."""
     screen = _Screen()
     result: dict[str, Any] = {}
     real_keyboard = sys.stdin
@@ -69,8 +79,8 @@ def transcript_of(arguments: Sequence[str], answers: Sequence[str]) -> dict[str,
     try:
         with redirect_stdout(_Output(screen, "output")), redirect_stderr(_Output(screen, "notice")):
             main(arguments)
-    except _Unanswered:
-        result["choices"] = _choices(screen.dialogue)
+    except _Unanswered as prompt:
+        result["choices"] = [_label(button) for button in prompt.buttons]
     finally:
         sys.stdin = real_keyboard
     pieces = [
@@ -80,10 +90,5 @@ def transcript_of(arguments: Sequence[str], answers: Sequence[str]) -> dict[str,
     return {**result, "transcript": [*cut, *pieces]}
 
 
-def _choices(dialogue: str) -> list[tuple[str, str]]:
-    """A label for each button that can save typing, with the line that it types."""
-    *lines, cue = dialogue.split("\n")
-    choices = [(found[2], found[1]) for line in lines if (found := _NUMBERED_OPTION.fullmatch(line))]
-    if cue.startswith("(y or n"):
-        choices += [("Yes", "y"), ("No", "n")]
-    return [*choices, ("Cancel", "")] if "Enter cancels" in cue else choices
+def _label(button: Button) -> str:
+    return printable(button.label) if button.label.strip() else "(blank)"

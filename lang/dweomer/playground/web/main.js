@@ -128,7 +128,7 @@ async function start(message) {
   try {
     const reply = await request(mine);
     if (reply.choices) jobAtPrompt = mine;
-    showReply(reply, (line) => start({ ...mine, answers: [...mine.answers, line] }));
+    showReply(reply, (answer) => start({ ...mine, answers: [...mine.answers, answer] }));
   } catch (error) {
     if (!(error instanceof Dropped)) showNote(isServed ? `Dweomer could not finish: ${error.message}` : NOT_SERVED, "error");
   }

@@ -7,7 +7,7 @@ export function showNote(words, className = "hint") {
   pane.replaceChildren(element("p", words, { className }));
 }
 
-/** `onAnswer` gets the line that is typed or chosen, if the reply ends at a prompt. */
+/** `onAnswer` gets the line that is typed or the position of the button that is pressed, if the reply ends at a prompt. */
 export function showReply({ charts = "", transcript, choices }, onAnswer) {
   // This is the only HTML that the page takes in. `site/charts.py` makes it, and escapes all that a script supplies.
   const figures = element("div", [], { innerHTML: charts });
@@ -21,7 +21,7 @@ export function showReply({ charts = "", transcript, choices }, onAnswer) {
 
 function promptFor(choices, onAnswer) {
   const input = element("input", [], { ariaLabel: "Your answer", autocapitalize: "off", autocomplete: "off" });
-  const buttons = choices.map(([label, line]) => element("button", label, { type: "button", onclick: () => onAnswer(line) }));
+  const buttons = choices.map((label, at) => element("button", label, { type: "button", onclick: () => onAnswer(at) }));
   const form = element("form", [...buttons, element("span", [input, element("button", "Answer")])], { className: "prompt" });
   form.onsubmit = (event) => {
     event.preventDefault();
