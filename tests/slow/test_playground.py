@@ -162,6 +162,27 @@ def test_prompts_take_a_button_or_typing(page):
     expect(page.locator("#stop")).to_be_disabled()
 
 
+@pytest.mark.parametrize(
+    ("prompt", "labels", "pressed", "value"),
+    [
+        ('ask("Pick", ["red", "blue"])', ["red", "blue", "Cancel"], "blue", '"blue"'),
+        ('ask("Pick", ["red", "blue"])', ["red", "blue", "Cancel"], "Cancel", "none"),
+        ('insist("Pick", [" a, b ", ""])', ["a, b", "(blank)"], "a, b", '" a, b "'),
+        ('insist("Pick", [30, 2, 1])', ["30", "2", "1"], "1", "1"),
+        ('insist("Pick", 2..4)', ["2", "3", "4"], "4", "4"),
+        ('insist("Pick\\n  1  no option", Bool)', ["Yes", "No"], "No", "false"),
+        ('insist("Pick", Text, suggest=["gold"])', ["gold"], "gold", '"gold"'),
+        ('ask("Pick", 1..1000)', ["Cancel"], "Cancel", "none"),
+    ],
+)
+def test_the_buttons_are_the_prompts_own_options(page, prompt, labels, pressed, value):
+    type_script(page, f"observe it = {prompt}\n")
+    results = press(page, "Run")
+    assert results.get_by_role("button").all_inner_texts() == [*labels, "Answer"]
+    results.get_by_role("button", name=pressed, exact=True).click()
+    expect(results).to_contain_text(f"it = {value}")
+
+
 def test_stop_ends_an_endless_loop_and_the_page_goes_on(page):
     # The limit on steps is for each case, so with a thousand it would take hours.
     type_script(page, "vary n in 1..1000\nlet x = 0\nwhile x < 1_000_000:\n    x += roll(1d2)\nobserve x = x\n")
@@ -216,6 +237,14 @@ def test_a_page_opens_its_script_with_the_files_that_it_uses(page, address):
     page.get_by_role("button", name="prices.dw").click()
     type_script(page, "const price = 70\n")
     expect(press(page, "Test")).to_contain_text("0 passed, 1 failed")
+
+    # Odds keep the libraries from one press to the next, but must see an edit to one.
+    page.get_by_role("button", name="scenario.dw").click()
+    type_script(page, "use prices\nobserve paid = price\n")
+    assert rows(press(page, "Odds"))[0][0] == "70"
+    page.get_by_role("button", name="prices.dw").click()
+    type_script(page, "const price = 8\n")
+    assert rows(press(page, "Odds"))[0][0] == "8"
 
 
 def test_an_item_opens_under_its_own_ruleset_on_a_phone(page, address):

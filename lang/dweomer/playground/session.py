@@ -11,14 +11,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import dweomer
+from dweomer.checker.loader import Loader
+from dweomer.driver.libraries import Libraries
 from dweomer.editing.completion import complete
 from dweomer.lsp.workspace import Workspace, path_of
+from dweomer.odds.analysis import Analysis, Method
 from dweomer.playground.terminal import Answer, transcript_of
+from dweomer.reports.report import Question
 from dweomer.site.charts import charts_of
 from dweomer.support.stack import MOST_FRAMES, borrowed_stack
+from dweomer.support.system import collector_paused
 from dweomer.syntax import ast
-from dweomer.syntax.diagnostics import render
+from dweomer.syntax.diagnostics import ScriptError, render
 
 Reply = dict[str, Any]
 
@@ -34,6 +38,8 @@ class Session:
         self._rulesets = rulesets
         self._workspace = Workspace([rulesets])
         self._files: dict[str, str] = {}
+        self._libraries = Libraries()
+        """For odds. The cache on disk would compile them, which doubles the first wait, and ends with the page."""
 
     def handle(self, request: str) -> str:
         """The request has a `command`, the `files` as pairs of a name and a text, and the command's arguments."""
@@ -111,8 +117,10 @@ class Session:
     def _odds(self) -> Reply:
         sys.set_int_max_str_digits(0)  # an exact fraction can have many thousands of digits
         try:
-            cases = dweomer.scenario_odds(self._main, path=[self._rulesets])
-        except dweomer.ScriptError as error:
+            with collector_paused():
+                build = self._libraries.build(Loader([self._rulesets]).load(Path(self._main)))
+            cases = Question([Analysis(build)]).answer(Method()).cases
+        except ScriptError as error:
             return {"transcript": [["error", str(error)]]}
         reasons = {odds.why_sampled.span: odds.why_sampled for odds in cases if odds.samples and odds.why_sampled}
         notes = [render(reason, "note") for reason in reasons.values()]
