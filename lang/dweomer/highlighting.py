@@ -122,8 +122,9 @@ class TranscriptLexer(Lexer):
                 continue
             code = ""
             cues = []
-            for cue, line in re.findall(r"(>>> (?::\w+)?|\.\.\. ?)(.*\n)", piece[0]):
-                cues.append((len(code), [(0, Generic.Prompt, cue)]))
+            for cue, command, line in re.findall(r"(>>> |\.\.\. ?)(:\w+)?(.*\n)", piece[0]):
+                tokens = [(0, Generic.Prompt, cue), (len(cue), Keyword, command)]
+                cues.append((len(code), tokens if command else tokens[:1]))
                 code += line
             for offset, sort, value in do_insertions(cues, DweomerLexer().get_tokens_unprocessed(code)):
                 yield piece.start() + offset, sort, value

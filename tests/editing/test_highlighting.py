@@ -93,6 +93,11 @@ def test_a_transcript_tells_input_from_output():
     assert found[-1] == (Generic.Output, "if true\n")
 
 
+def test_a_command_is_no_part_of_the_prompt():
+    found = tokens(">>> :undo\nundone\n", get_lexer_by_name("dweomer-repl"))
+    assert found[:2] == [(Generic.Prompt, ">>> "), (Keyword, ":undo")]
+
+
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(['"', '"""', "{", "}", "(", "\n", " ", "\\", ":", "#", "kind ", "say", "é", "$", "1"])))
 def test_any_text_comes_through_whole(pieces):

@@ -119,7 +119,7 @@ def _settings(title: str, nav: Nav) -> dict[str, object]:
         "plugins": ["search", "offline"],
         "extra": {"polyfills": [SEARCH_FROM_FILES.as_posix()], "generator": False},
         "extra_css": ["assets/odds.css", _MARKER.as_posix()],
-        "extra_javascript": ["assets/tips.js"],
+        "extra_javascript": ["assets/tips.js", "assets/transcripts.js"],
         # Only these: some that are on by default read files, or load scripts from elsewhere.
         "markdown_extensions": [
             "admonition",
