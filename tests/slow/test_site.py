@@ -37,6 +37,66 @@ kind tongs:
     def warm(smith: Creature):
         heal(smith, roll(self.warmth) + sign(smith.position.x, twice=true))
 '''
+RELICS = '''\
+type Thing
+const fee = 1
+type Relic is Thing:
+    """Old.
+
+    ```dweomer odds
+    observe named = roll(1..plain.cost)
+    ```
+
+    ```dweomer odds
+    vary relic in kinds(Holy)
+    observe varied = relic.cost
+    ```
+    """
+    const cost = 5
+    def toll() -> Int: return fee
+type Holy is Relic:
+    cost: 6
+kind plain is Relic
+kind icon is Holy
+kind own is Relic:
+    cost: 7
+    def toll() -> Int: return 2
+kind dearer is Relic:
+    cost: inherited + 1
+    def toll() -> Int: return inherited + 1
+'''
+INFLATION = '''\
+use relics
+patch const fee = 3
+patch type Relic:
+    cost: 9
+    def toll() -> Int:
+        """Tolls double."""
+        return inherited * 2
+patch kind dearer:
+    def toll() -> Int:
+        """It is free."""
+        return inherited * 0
+'''
+BELTS = """\
+type Thing
+kind ogre is Thing:
+    stat might = 10
+type Belt is Thing:
+    var buckled = true
+    var notches = 0
+    const bonus = 0
+    while self.buckled:
+        holder.might += self.bonus
+kind sash is Belt
+kind girdle is Belt:
+    bonus: 2
+    while true:
+        if self.notches > 3:
+            holder.might *= 150%
+        else:
+            holder.might -= self.notches
+"""
 expect.set_options(timeout=120_000)
 
 
@@ -151,6 +211,46 @@ def test_copying_a_transcript_takes_only_the_command(manual, page):
     assert page.evaluate("navigator.clipboard.readText()") == "dweomer new ."
 
 
+@pytest.mark.parametrize(
+    ("name", "words", "lines"),
+    [
+        (
+            "tutorial",
+            ":undo",
+            [
+                "let axe = give(gamblers_axe())",
+                "equip(axe)",
+                "let dummy = training_dummy()",
+                "attack(hero, dummy)",
+                ":undo",
+                "axe.damage",
+            ],
+        ),
+        ("repl", ":find lamp", ["        if word in item.noun: say handle(item)", "", ":find lamp"]),
+    ],
+)
+def test_copying_a_repl_transcript_takes_what_is_typed(manual, page, name, words, lines):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    show(page, manual / f"{name}.html")
+    page.locator(".highlight", has_text=words).first.get_by_title("Copy to clipboard").click()
+    page.wait_for_function("async () => await navigator.clipboard.readText()")
+    assert page.evaluate("navigator.clipboard.readText()").split("\n")[-len(lines) :] == lines
+
+
+def test_no_word_in_a_heading_of_odds_is_split_on_a_phone(manual, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    show(page, manual / "reference/nethack/magic_flute.html")
+    lines_of_each_word = """(heading) => [...heading.childNodes].flatMap((node) =>
+        [...(node.data ?? "").matchAll(/\\w+/g)].map((word) => {
+            const range = new Range();
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            return range.getClientRects().length;
+        }))"""
+    assert {lines for each in page.locator(".odds th").all() for lines in each.evaluate(lines_of_each_word)} == {1}
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
 def test_every_name_in_the_shipped_scripts_is_a_link(manual):
     """But for labels, which have no definition: the named arguments of builtins, and the headings in tables."""
     bare = Counter()
@@ -241,6 +341,37 @@ def test_an_overlay_changes_a_die_and_the_docs_follow(write, cli, page):
     show(page, "site/reference/base/die.html")
     assert [rows(table)[0][1] for table in page.locator(".odds").all()] == ["50.00%", "25.00%"]
     assert "1d2 -> 1d4" in page.inner_text("article")
+
+
+def test_a_kind_shows_only_the_changes_and_odds_that_apply_to_it(write, cli, page):
+    write("relics.dw", RELICS)
+    write("inflation.dw", INFLATION)
+    assert cli("docs", "relics", "inflation", "--out", "site").status == 0
+    cost, toll, fee, free = changes = "5 -> 9", "Tolls double", "1 -> 3", "It is free"
+    wanted = {
+        "type-Relic": ([cost, toll, fee], {"named", "varied"}),
+        "plain": ([cost, toll, fee], {"named"}),
+        "icon": ([toll, fee], {"varied"}),
+        "own": ([], set()),
+        "dearer": ([cost, toll, fee, free], set()),
+    }
+    for name, (its_changes, its_odds) in wanted.items():
+        show(page, f"site/reference/relics/{name}.html")
+        assert [each for each in changes if each in page.inner_text("article")] == its_changes, name
+        assert set(page.locator(".odds th:first-child").all_inner_texts()) == its_odds, name
+
+
+def test_a_modifier_is_told_in_words_unless_it_does_nothing(write, cli, page):
+    write("belts.dw", BELTS)
+    assert cli("docs", "belts", "--out", "site").status == 0
+    show(page, "site/reference/belts/girdle.html")
+    assert sorted(page.locator(".rules td").all_inner_texts()) == [
+        "If self.notches > 3, it multiplies its holder's might by 150%.",
+        "Unless self.notches > 3, it takes its notches from its holder's might.",
+        "While buckled, it adds 2 to its holder's might.",
+    ]
+    show(page, "site/reference/belts/sash.html")
+    assert page.locator(".rules").count() == 0
 
 
 def test_script_text_stays_text(write, cli, page):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from dweomer.checker.symbols import EnumMemberSymbol, Member, Shape, Symbol
+from dweomer.checker.symbols import EnumMemberSymbol, Layer, Member, Shape, Symbol
 from dweomer.reference.definitions import Definition, source_of
 from dweomer.reference.differences import Difference
 from dweomer.site import markup
 from dweomer.site.links import Links
 from dweomer.site.listings import Listings, whole_lines
+from dweomer.site.modifiers import Modifiers
 from dweomer.site.names import Names, Place, place_of
 from dweomer.site.prose import Prose
 from dweomer.site.sections import Section, specific_lineage
@@ -35,19 +36,27 @@ class Changes:
     def bearing_on(self, shape: Shape) -> list[Difference]:
         """Changes to the shape, to its types, to what their code uses, and to code that names it or its parts."""
         shape = self._shapes[place_of(shape.span)]
-        parts, used = parts_of(specific_lineage(shape), self.overlay.names)
+        overridden = overridden_in(self.prose.definition_of(shape))
+        parts, used = parts_of(specific_lineage(shape), overridden, self.overlay.names)
         own = {each.name for each in parts}
         functions = {each.name for each in used if isinstance(each, Symbol) and not isinstance(each, Shape)}
         methods = {each.name for each in used if isinstance(each, Member) and _is_special_def(each)}
         kinds = {each for each in parts if isinstance(each, Shape) and _is_kind(each)}
-        return [
-            change
-            for change in self.overlay.changes
-            if change.name in own
-            or (change.name in functions and not isinstance(change.layer.node, ast.Enum))
-            or (isinstance(change.layer.node, ast.Function) and change.layer.node.name.text in methods)
-            or (not change.figures and not kinds.isdisjoint(self.overlay.names.used_by(change.layer)))
-        ]
+        inherited = {layer for layers in shape.inherited_parts().values() for layer in layers}
+        own_members = {layer.node.name.text for layer in inherited}
+
+        def is_used(change: Difference) -> bool:
+            node = change.layer.node
+            if change.name in own or (change.name in functions and not isinstance(node, ast.Enum)):
+                return True
+            is_anothers_version = node.name.text in own_members and change.layer not in inherited
+            return isinstance(node, ast.Function) and node.name.text in methods and not is_anothers_version
+
+        def names_it(change: Difference) -> bool:
+            return not change.figures and not kinds.isdisjoint(self.overlay.names.used_by(change.layer))
+
+        changes = self.overlay.changes
+        return [each for each in changes if (is_used(each) and each.layer not in overridden) or names_it(each)]
 
     def table(self, changes: Iterable[Difference], listings: Listings, about: Definition | None = None) -> str:
         rows = ([self._details(change, listings, about), self._subject(change)] for change in changes)
@@ -61,12 +70,13 @@ class Changes:
         symbols = self.overlay.catalogue.symbols.by_name.get(change.name, [])
         owner = next((self.prose.definition_of(each) for each in symbols if isinstance(each, Shape)), None)
         is_code = change.why == source_of(change.layer)
-        words = "" if is_code else self.prose.summary(change.why, _nearest(about, owner), change.layer)
+        subject = _nearest(about, owner)
+        words = "" if is_code else self.prose.summary(change.why, subject, change.layer)
         lines = [words, *self._figures(change)]
         if any(lines):
             return "<br>".join(filter(None, lines))
         if isinstance(change.layer.node, ast.Modifier):
-            return listings.modifier(self.overlay.names, change.layer.node)
+            return Modifiers(self.overlay.names, self.prose, listings, subject).sentence(change.layer.node)
         listing = listings.block(self.overlay.names, [whole_lines(change.layer.node.span)])
         return markup.folded(f"{_VERBS[change.mark]} the rule for {change.layer.node.name.text}", listing)
 
@@ -78,14 +88,24 @@ class Changes:
             yield label + shown if len(figure) <= _LONGEST_FIGURE else markup.folded(f"The old and new {field}", shown)
 
 
-def parts_of(types: Sequence[Shape], names: Names) -> tuple[list[Symbol], list[Symbol | Member]]:
+def overridden_in(definition: Definition) -> set[Layer]:
+    """The members of a shape and its types that have no effect on it, since a nearer one takes their place."""
+    assert isinstance(definition.symbol, Shape)
+    written = {layer for layers in definition.symbol.inherited_parts().values() for layer in layers}
+    return written - {layer for piece in definition.pieces for layer in piece.layers}
+
+
+def parts_of(
+    types: Sequence[Shape], overridden: set[Layer], names: Names
+) -> tuple[list[Symbol], list[Symbol | Member]]:
     """What a shape is made of, and all that this code names. `types` starts with the shape itself.
 
     It is made of its types, and of whatever their code names that is defined beside that code, in the same file.
+    Code that is `overridden` does not count.
     """
     parts: list[Symbol] = [*types]
     used: dict[Symbol | Member, None] = {}
-    layers = [layer for each in parts for layer in each.layers]
+    layers = [layer for each in types for layer in _members_of(each) if layer not in overridden]
     for layer in layers:  # the list grows as it is read
         for named in names.used_by(layer):
             used[named] = None
@@ -95,6 +115,12 @@ def parts_of(types: Sequence[Shape], names: Names) -> tuple[list[Symbol], list[S
                 parts.append(named)
                 layers += beside
     return parts, list(used)
+
+
+def _members_of(shape: Shape) -> list[Layer]:
+    """Its own, in the order written."""
+    layers = (layer for layers in shape.parts.values() for layer in layers)
+    return sorted(layers, key=lambda layer: (layer.file is not shape.layers[0].file, layer.file.name, layer.span.start))
 
 
 def _nearest(about: Definition | None, owner: Definition | None) -> Definition | None:

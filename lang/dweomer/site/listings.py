@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -12,7 +12,6 @@ from dweomer.highlighting import DweomerLexer
 from dweomer.site import markup
 from dweomer.site.links import Links, tip_of
 from dweomer.site.names import Names
-from dweomer.syntax import ast
 from dweomer.syntax.source import Source, Span
 
 
@@ -41,17 +40,8 @@ class Listings:
         lines = enumerate(_lines(Span(source, 0, len(source.text.rstrip()))), 1)
         return _frame([f'<span id="L{at}">{"".join(self._pieces(names, line))}</span>' for at, line in lines], "")
 
-    def modifier(self, names: Names, node: ast.Modifier) -> str:
-        """Its one line, after the `while` and any `for` and `if` that govern it."""
-        inline = partial(self._inline, names)
-        first, *others = (each for each in node.clauses if isinstance(each, ast.Clause))
-        clauses = [f"While {inline(first.source.span)}" if first.source.span.text != "true" else "Always"]
-        for each in others:
-            source = inline(each.source.span)
-            clauses.append(f"for each {inline(each.name.span)} in {source}" if each.name else f"if {source}")
-        return f"{', '.join(clauses)}: {inline(node.span)}"
-
-    def _inline(self, names: Names, span: Span) -> str:
+    def inline(self, names: Names, span: Span) -> str:
+        """For code within a sentence."""
         pieces = (" " if not piece.strip() else piece for piece in self._pieces(names, span))
         return f'<code class="highlight">{"".join(pieces)}</code>'
 

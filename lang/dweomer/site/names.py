@@ -80,8 +80,14 @@ class Names:
         starts = sorted(each.span.start for each in ast.walk(layer.node) if isinstance(each, ast.Name))
         return [each for each in map(named.get, starts) if isinstance(each, Symbol | Member)]
 
+    def used_in(self, source: Source) -> list[Named]:
+        return list(self._named.get(source, {}).values())
+
+    def at(self, name: Span) -> Named | None:
+        return self._named.get(name.source, {}).get(name.start)
+
     def meaning(self, name: Span) -> Meaning | None:
-        named = self._named.get(name.source, {}).get(name.start)
+        named = self.at(name)
         around = self._written(name.source).get(name.start)
         if named and name.text != "self":
             return self.meaning_of(named, around)

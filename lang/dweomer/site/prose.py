@@ -12,6 +12,7 @@ from dweomer.site.links import Links, first_paragraph, title_of
 from dweomer.site.names import builtin
 from dweomer.site.sections import Section
 from dweomer.syntax import ast
+from dweomer.syntax.source import Span
 
 _LONGEST_VALUE = 300
 _TEXT_OR_NAME = re.compile(r'("(?:\\.|[^"\\])*"?|\b[^\W\d]\w*)')
@@ -59,6 +60,17 @@ class Prose:
         if symbol := self._symbol(name):
             return self._link(markup.code(name), symbol)
         return self._links.to_meaning(markup.code(name), name, builtin(name)) if name in BUILTIN_DOCS else ""
+
+    def words_for(self, name: Span) -> str:
+        """A name in a script, without its underscores, as a link to what it means there."""
+        words = markup.text(name.text.replace("_", " "))
+        meaning = self._section.names.meaning(name)
+        return self._links.to_meaning(words, name.text, meaning) if meaning else words
+
+    def kind(self, name: Span) -> str:
+        """A name in a script, by the title of the kind that it means there. Empty if it means something else."""
+        symbol = self._section.names.at(name)
+        return self._link(markup.text(title_of(self._definitions[symbol])), symbol) if isinstance(symbol, Shape) else ""
 
     def figure(self, figure: Figure) -> str:
         """In words, with a link for each kind in it."""

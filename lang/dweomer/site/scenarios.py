@@ -6,8 +6,11 @@ from functools import cached_property
 from textwrap import dedent
 
 from dweomer.checker.loader import Loader, Package
+from dweomer.checker.symbols import Shape
 from dweomer.driver.libraries import Libraries
+from dweomer.ir.program import Kind
 from dweomer.odds.analysis import Analysis, Method
+from dweomer.runtime.scenarios import Case
 from dweomer.site.charts import charts_of
 from dweomer.site.names import Names
 from dweomer.syntax.diagnostics import CheckError, Diagnostic
@@ -17,8 +20,9 @@ FENCE = re.compile(r"^```dweomer odds\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
 
 
 class WorkedOut:
-    def __init__(self, package: Package, code: Span, chart: str) -> None:
+    def __init__(self, package: Package, code: Span, cases: Sequence[Case], chart: str) -> None:
         self._package = package
+        self._cases = cases
         self.code = code
         self.chart = chart
 
@@ -26,6 +30,13 @@ class WorkedOut:
     def names(self) -> Names:
         """This checks the libraries again, so it waits until the code is to be shown."""
         return Names.of(self._package)
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """The kinds and types that it names, and the kinds that its `vary` lines go through."""
+        named = (each for each in self.names.used_in(self.code.source) if isinstance(each, Shape))
+        varied = (setting.value for case in self._cases for setting in case if isinstance(setting.value, Kind))
+        return {each.name for each in named} | {each.name for each in varied}
 
 
 class Scenarios:
@@ -43,13 +54,15 @@ class Scenarios:
             source = Source(place.source.path, _in_place(code, place))
             package = self._loader.load_rulesets(rulesets, source)
             analysis = Analysis(self._libraries.build(package))
-            cases = [analysis.odds(case, Method()) for case in analysis.cases()]
+            cases = list(analysis.cases())
+            results = [analysis.odds(case, Method()) for case in cases]
             end = len(source.text)
-            if not any(odds.observations for odds in cases):
+            if not any(odds.observations for odds in results):
                 hint = "add a line such as `observe hp = x.hp`"
                 message = "this scenario observes nothing"
                 raise CheckError([Diagnostic("no-observation", message, Span(source, end, end), hint=hint)])
-            self._done[key] = WorkedOut(package, Span(source, end - len(dedent(code)), end), charts_of(cases))
+            span = Span(source, end - len(dedent(code)), end)
+            self._done[key] = WorkedOut(package, span, cases, charts_of(results))
         return self._done[key]
 
 

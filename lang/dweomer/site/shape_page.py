@@ -8,9 +8,10 @@ from dweomer.reference.definitions import Definition, Piece, origin, source_of
 from dweomer.reference.figures import Figure
 from dweomer.site import markup
 from dweomer.site.catalogue import kinds_table
-from dweomer.site.changes import Changes, parts_of
+from dweomer.site.changes import Changes, overridden_in, parts_of
 from dweomer.site.links import title_of
 from dweomer.site.listings import all_of, whole_lines
+from dweomer.site.modifiers import Modifiers
 from dweomer.site.scenarios import FENCE
 from dweomer.site.sections import described_by, lineage, specific_lineage
 from dweomer.site.writer import Writer, rulesets_of
@@ -37,7 +38,7 @@ class ShapePage:
         self._pieces = sorted(pieces, key=lambda piece: shape.order.index(piece.owner or shape))
         self._described = [(each, layer) for each in described_by(shape) for layer in each.layers if layer.node.doc]
         narrow = [each for each in self._types if each is shape or len(each.category.descendants) <= _NARROW_TYPE]
-        parts, used = parts_of(narrow, writer.section.names)
+        parts, used = parts_of(narrow, overridden_in(definition), writer.section.names)
         self._parts = parts
         values = (writer.prose.definition_of(each) for each in used if isinstance(each, ValueSymbol))
         self._constants = [
@@ -56,7 +57,7 @@ class ShapePage:
             is_inherited = position > 0 and owner is not self._shape
             lead = f'<span class="note">As any {writer.links.to_shape(owner)}:</span> ' if is_inherited else ""
             yield "\n\n".join(writer.words(layer.node.doc, self._definition)).replace("<p>", f"<p>{lead}", 1)
-        scenarios = [(owner, layer, code) for owner, layer in self._described for code in FENCE.findall(layer.node.doc)]
+        scenarios = list(self._scenarios())
         if scenarios:
             yield "## Odds"
         for owner, layer, code in scenarios:
@@ -81,6 +82,15 @@ class ShapePage:
             yield from self._changes(changes)
         yield from self._source([each.heading for each in rules if not (each.note or each.speaks_for_itself)])
 
+    def _scenarios(self) -> Iterator[tuple[Shape, Layer, str]]:
+        """Its own, and those of its types that are about it."""
+        writer = self._writer
+        for owner, layer in self._described:
+            for code in FENCE.findall(layer.node.doc):
+                done = writer.scenarios.worked_out(code, layer.span, rulesets_of(writer.section))
+                if owner is self._shape or self._shape.name in done.subjects:
+                    yield owner, layer, code
+
     def _figures(self) -> Iterator[list[str]]:
         """Its fields, but for the defaults that the whole family has, and the constants beside its code."""
         prose = self._writer.prose
@@ -100,13 +110,15 @@ class ShapePage:
     def _rules(self) -> Iterator[_Rule]:
         """Each piece of its behaviour, with what its docstring says."""
         writer = self._writer
+        modifiers = Modifiers(writer.section.names, writer.prose, writer.listings, self._definition)
         for piece in self._pieces:
             for layer in piece.layers:
                 node = layer.node
                 note = writer.prose.summary(node.doc, self._definition, layer)
                 is_field = isinstance(node, ast.Value | ast.Setting | ast.Extern)
                 if isinstance(node, ast.Modifier):
-                    yield _Rule(writer.listings.modifier(writer.section.names, node), note, speaks_for_itself=True)
+                    if not modifiers.does_nothing(node):
+                        yield _Rule(modifiers.sentence(node), note, speaks_for_itself=True)
                 elif not is_field and not (isinstance(node, ast.Timer) and piece.label == piece.name):
                     yield _Rule(markup.link(markup.code(_heading(layer)), writer.links.line_address(layer.span)), note)
 
@@ -123,13 +135,12 @@ class ShapePage:
 
     def _odds_that_differ(self, changes: Changes) -> Iterator[str]:
         versions = changes.overlay.base or changes.overlay, changes.overlay
-        for _, layer in self._described:
-            for code in FENCE.findall(layer.node.doc):
-                before, after = (
-                    self._writer.scenarios.worked_out(code, layer.span, rulesets_of(each)) for each in versions
-                )
-                if before.chart != after.chart:
-                    yield after.chart
+        for _, layer, code in self._scenarios():
+            before, after = (
+                self._writer.scenarios.worked_out(code, layer.span, rulesets_of(each)) for each in versions
+            )
+            if before.chart != after.chart:
+                yield after.chart
 
     def _source(self, other_rules: list[str]) -> Iterator[str]:
         writer = self._writer
