@@ -133,11 +133,16 @@ def test_an_edit_to_the_scenario_checks_only_it_and_one_to_a_library_puts_off_co
 
 
 def test_odds_keep_the_libraries_for_the_next_question(cli, cache, write, monkeypatch):
-    assert cli("odds", "main.dw").status == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(modules, "lower_program", None)  # the solver needs no compiled code
+        assert cli("odds", "main.dw").status == 0
     monkeypatch.setattr(check, "collect_members", None)  # only a check of the libraries calls it
     write("main.dw", "use rules\nobserve x = n + 1\n")
     assert [each["value"] for each in cli("odds", "main.dw", "--json").json["observations"]["x"]] == [2]
     assert observed(cli) == 2
+    monkeypatch.setattr(modules, "lower_program", None)
+    write("main.dw", "use rules\nobserve x = n + 2\n")
+    assert observed(cli) == 3
 
 
 def test_a_stored_tree_is_not_used_by_another_parser(tmp_path, monkeypatch):

@@ -120,7 +120,9 @@ class Build:
     # The stages of a packed build
 
     @retried_with_more_stack
-    def pack(self, *, with_cases: bool = False, with_checker: bool = False, on_base: bool = False) -> bytes:
+    def pack(
+        self, *, with_code: bool = True, with_cases: bool = False, with_checker: bool = False, on_base: bool = False
+    ) -> bytes:
         """With `on_base`, it holds only what it adds to its base, which must have been packed or unpacked."""
         from dweomer.ir.core import Measure, Observe
 
@@ -129,8 +131,11 @@ class Build:
         packer.flatten([Measure, Observe])
         program = self.with_bodies()
         later = {"reporters": program.reporters, "functions": program.functions}
-        modules = self.modules[len(below.modules) :] if below else self.modules
-        known = {"modules": modules, "warnings": self.warnings, **({"cases": self.cases} if with_cases else {})}
+        known: dict[str, object] = {"warnings": self.warnings}
+        if with_code:
+            known["modules"] = self.modules[len(below.modules) :] if below else self.modules
+        if with_cases:
+            known["cases"] = self.cases
         packer.stage(({name: value for name, value in vars(program).items() if name not in later}, known))
         packer.stage(later)
         packer.stage(packer.bodies())

@@ -41,7 +41,7 @@ class _Base(NamedTuple):
 
 
 def scenario_build(file: Path, search_path: Sequence[Path], *, to_run: bool, mods: Sequence[str] = ()) -> Build:
-    """The libraries are always cached. The scenario is too if it is `to_run`, which compiles it and lists its cases."""
+    """The checked libraries are always cached. If it is `to_run`, so are their compiled code and the scenario's."""
     path = _entry_path(("scenario", str(file), *mods), search_path)
     old = _read(path)
     is_unchanged = old is not None and still_hold(old.answers)
@@ -67,8 +67,9 @@ def scenario_build(file: Path, search_path: Sequence[Path], *, to_run: bool, mod
         if not path:
             return build
         is_settled = old is None or is_unchanged or bool(key and old.libraries == key)
-        if build.base and not base and is_settled:
-            base = _write_base(key, build.base)
+        lacks_code = bool(to_run and base and not base.build.is_compiled)
+        if build.base and (lacks_code or (is_settled and not base)):
+            base = _write_base(key, build.base, with_code=to_run)
         entry = _Entry(loader.disk.answers, b"", key)
         if to_run and build.base and base:
             entry = entry._replace(packed=_pack(build, with_cases=True, on_base=True), mark=base.mark)
@@ -202,10 +203,10 @@ def _read_pack(libraries: str, mark: bytes) -> _Base | None:
     return _Base(Build.unpack(packed), libraries, mark) if packed else None
 
 
-def _write_base(libraries: str, build: Build) -> _Base:
+def _write_base(libraries: str, build: Build, *, with_code: bool = True) -> _Base:
     """Two packs of one build may number their objects differently, so each has a mark and an entry of its own."""
     mark = os.urandom(16)
     if (latest := _path_for(libraries)) and (pack := _path_for((libraries, mark))):
-        write_entry(pack, _pack(build, with_checker=True))
+        write_entry(pack, _pack(build, with_code=with_code, with_checker=True))
         _write(latest, _Entry({}, b"", libraries, mark))
     return _Base(build, libraries, mark)
