@@ -130,3 +130,26 @@ def test_the_odds_of_an_action_take_given(repl):
     action = "action def trip():\n    hero.hp -= roll(1d4)\n"
     rows = [line.split() for line in repl(action, ":odds\n    trip()\n    given hero.hp < 98\n").out.splitlines()]
     assert ["mean", "96.5", "(193/2)"] in rows and ["given", "50.00%", "1/2"] in rows
+
+
+def test_the_odds_of_an_action_cover_the_fields_of_what_it_makes(repl):
+    forge = "action def forge():\n    if chance(1/2): give(ring(charges=5 if chance(1/4) else 0))\n"
+    out = repl(forge, ":odds forge()").out
+    rows = [line.split()[:3] for line in out.partition("new ring.charges\n")[2].splitlines()]
+    assert rows[:3] == [["0", "37.50%", "3/8"], ["5", "12.50%", "1/8"], ["(not", "there)", "50.00%"]]
+    assert out.count("new ring.") == 1
+
+
+@pytest.mark.parametrize("start, end", [("ring", "torch"), ("torch", "ring")])
+def test_a_field_that_only_comes_or_goes_with_the_kind_gets_no_table(repl, start, end):
+    torch = "kind torch is Item:\n    var fuel = 7\n"
+    out = repl(torch, f"let it = give({start}())", f":odds if chance(1/2): it become {end}()").out
+    assert ".kind\n" in out and "fuel" not in out
+
+
+def test_the_tables_go_to_what_the_messages_leave_in_doubt(repl):
+    gauge = "kind gauge is Item:\n" + "".join(f"    var {name} = 0\n" for name in "abcd")
+    jolt = 'action def jolt(it: gauge):\n    if chance(1/2): return\n    say "Ouch."\n'
+    jolt += "".join(f"    it.{name} = 1\n" for name in "abcd") + "    if chance(1/100): hero.hp -= 1\n"
+    out = repl(gauge, jolt, "let it = give(gauge())", ":odds jolt(it)").out
+    assert "adventurer#2.hp\n" in out and "It may also change `gauge#3.c` and `gauge#3.d`." in out

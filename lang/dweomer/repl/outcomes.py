@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
+from math import log2
 from typing import Any
 
 from dweomer import Game, Odds, Prompt, ScriptError
 from dweomer.api.snippets import prepare
 from dweomer.odds.results import Given, Observed, Outcome, summary_of, wilson
-from dweomer.repl.plays import APPEARS, MESSAGES, VALUE, Play, Player, Subject, Unanswered
+from dweomer.repl.plays import APPEARS, MESSAGES, NOT_THERE, VALUE, Play, Player, Subject, Unanswered
 from dweomer.repl.references import Resolved
 from dweomer.runtime.faults import Fault
 
 _MOST_QUESTIONS = 10
-_MOST_TABLES = 3
+_MOST_TABLES = 4
 _MOST_ROWS = 16
 
 
@@ -48,22 +49,14 @@ class Outcomes:
             raise LookupError("what is `given` never held")
         before = self._player.before
         total = sum(run.weight for run in runs)
-        tallies: dict[Subject, dict[Any, Fraction]] = {}
-        for subject in dict.fromkeys([MESSAGES, APPEARS, *(each for run in runs for each in run.after)]):
-            tally = tallies[subject] = {}
-            left = defaultdict[Any, Fraction](Fraction)
-            for run in runs:
-                left[run.after.get(subject, before.get(subject))] += run.weight
-            for each, weight in left.items():
-                for value, chance in self._player.values_of(each).items():
-                    tally[value] = tally.get(value, 0) + chance * weight / total
+        tallies = self._tallies(runs)
         happens = [each for each, tally in tallies.items() if list(tally) != [before.get(each)]]
-        uncertain = [each for each in happens if len(tallies[each]) > 1 or each == MESSAGES]
+        uncertain = [each for each in happens if len(tallies[each].keys() - {NOT_THERE}) > 1 or each == MESSAGES]
         uncertain.sort(key=lambda each: each[0] is None and each not in (MESSAGES, APPEARS, VALUE))
-        shown = uncertain or [each for each in happens if each in before] or [MESSAGES]
+        shown = uncertain or [each for each in happens if before.get(each, NOT_THERE) != NOT_THERE] or [MESSAGES]
         # A whole list or map is too long for a row, so it gets a table only if nothing else would.
-        tabled = [each for each in shown if not str(before.get(each)).startswith(("[", "{"))] or shown
-        tabled = tabled[:_MOST_TABLES]
+        short = [each for each in shown if not any(str(value).startswith(("[", "{")) for value in tallies[each])]
+        tabled = self._most_telling(short or shown, runs)
         self.left_out = [self._title(each) for each in shown if each not in tabled]
         tables = {self._title(each): _rows(tallies[each], samples) for each in tabled}
         summaries = {title: summary for title, rows in tables.items() if (summary := summary_of(rows, samples))}
@@ -71,9 +64,60 @@ class Outcomes:
         given = Given(Fraction(total, played or 1), runs=samples) if self._function.givens else None
         return Odds({}, tables, played, summaries=summaries, given=given)
 
+    def _tallies(self, runs: list[Play]) -> dict[Subject, dict[Any, Fraction]]:
+        """The chance of each value of each subject."""
+        total = sum(run.weight for run in runs)
+        weights = {each: defaultdict[Any, Fraction](Fraction) for each in (MESSAGES, APPEARS)}
+        for run in runs:
+            for subject, left in run.after.items():
+                weights.setdefault(subject, defaultdict(Fraction))[left] += run.weight
+        tallies = {}
+        for subject, lefts in weights.items():
+            if unchanged := total - sum(lefts.values()):
+                lefts[self._player.before.get(subject)] += unchanged
+            tally = tallies[subject] = defaultdict[Any, Fraction](Fraction)
+            for left, weight in lefts.items():
+                for value, chance in self._player.values_of(left).items():
+                    tally[value] += chance * weight / total
+        return dict(tallies)
+
+    def _most_telling(self, subjects: list[Subject], runs: list[Play]) -> list[Subject]:
+        """The messages and what appears, and then each time the subject that those before it leave most in doubt."""
+        if len(subjects) <= _MOST_TABLES:
+            return subjects
+        chosen = [each for each in subjects if each in (MESSAGES, APPEARS)]
+        while len(chosen) < _MOST_TABLES:
+            groups = defaultdict[tuple[Any, ...], list[Play]](list)
+            for run in runs:
+                groups[tuple(self._left_by(run, each) for each in chosen)].append(run)
+            doubts = {
+                subject: round(sum(self._doubt(subject, group) for group in groups.values()), 9)
+                for subject in subjects
+                if subject not in chosen
+            }
+            chosen.append(max(doubts, key=doubts.__getitem__))
+        return chosen
+
+    def _doubt(self, subject: Subject, runs: list[Play]) -> float:
+        """Its entropy over these plays, times their weight."""
+        lefts = defaultdict[Any, float](float)
+        for run in runs:
+            lefts[self._left_by(run, subject)] += float(run.weight)
+        weights = defaultdict[Any, float](float)
+        for left, weight in lefts.items():
+            for value, chance in self._player.values_of(left).items():
+                weights[value] += weight * chance
+        total = sum(weights.values())
+        return sum(weight * (log2(total) - log2(weight)) for weight in weights.values() if weight)
+
+    def _left_by(self, run: Play, subject: Subject) -> Any:
+        return run.after.get(subject, self._player.before.get(subject))
+
     def _title(self, subject: Subject) -> str:
-        number, field = subject
-        return field if number is None else f"{self._game.entity(number)}.{field}"
+        owner, field = subject
+        if owner is None:
+            return field
+        return f"{owner if isinstance(owner, str) else self._game.entity(owner)}.{field}"
 
 
 def _rows(tally: dict[Any, Fraction], samples: int | None) -> tuple[Outcome, ...]:

@@ -17,7 +17,9 @@ from dweomer.api.replay import NOT_STARTED, Progress, ReplayBridge, Suspend
 from dweomer.api.scripts import Prepared
 from dweomer.api.session import Session
 from dweomer.api.snippets import first_slots, prepare
+from dweomer.api.values import BORN
 from dweomer.ir import core
+from dweomer.ir.program import plain_name
 from dweomer.ir.types import Type
 from dweomer.odds.budget import Budget, TooMany
 from dweomer.odds.lazy_dice import LazyDiceExplorer, Unrolled
@@ -31,8 +33,8 @@ from dweomer.runtime.compiled import Compiled
 from dweomer.runtime.faults import DROPPED, Fault
 from dweomer.runtime.interpreter import Frame
 from dweomer.runtime.stream import Stream
-from dweomer.runtime.values import Cells, Value
-from dweomer.runtime.world import ENTITIES_MADE
+from dweomer.runtime.values import EXISTS, KIND, SELF, Cells, Value
+from dweomer.runtime.world import ENTITIES_MADE, Journal, changes_in
 
 _MOST_WAYS = 5000
 _MOST_EXPLORED_STEPS = 60_000
@@ -43,11 +45,17 @@ _FEWEST_SAMPLES = 20
 _MOST_SAMPLED_STEPS = 300_000
 """Each limit on steps is about a second's work. Samples run on compiled code, which is the quicker."""
 
-Subject = tuple[int | None, str]
-"""An entity's number, or None for the game as a whole, and one thing about it."""
+Subject = tuple[int | str | None, str]
+"""Whose it is, and one thing about that. None is the game as a whole, and a number is an entity that exists now.
+
+One that a play makes has a name such as "new sword", since its number may differ from one play to the next.
+"""
 MESSAGES: Subject = None, "messages"
 APPEARS: Subject = None, "appears"
 VALUE: Subject = None, "value"
+
+NOT_THERE = "(not there)"
+"""The value of a field in a play whose entity was not made, or is of a kind that has no such field."""
 
 Question = tuple[str, int, str]
 """Its words, how often they have been asked before in the same play, and the answers that it allows."""
@@ -216,13 +224,29 @@ class Player:
         for entity, field, old, new, key in net_changes(bridge, journal, values_now(bridge, journal)):
             if entity is None or entity.id <= made:
                 subject = entity and entity.id, field if key is None else f"{field}[{as_source(key)}]"
-                after[subject] = new if type(new) is Unrolled else _plain(new)
+                after[subject] = _plain_or_dice(new)
                 self.before[subject] = _plain(old)
             elif field == "exists":
                 appeared.append(entity.kind)
         if appeared:
             after[APPEARS] = ", ".join(sorted(appeared))
+        self._note_changes_of_kind(journal, made, after)
+        for subject, value in _fields_of_new_entities(bridge, made):
+            after[subject] = value
+            self.before[subject] = NOT_THERE
         return after
+
+    def _note_changes_of_kind(self, journal: Journal, made: int, after: dict[Subject, Any]) -> None:
+        """A field that comes or goes with the kind would otherwise seem to change from `none`, or to it."""
+        first_kinds: dict[Any, Any] = {}
+        for cells, key, old in changes_in(journal):
+            if key == KIND and cells[SELF].number <= made:
+                first_kinds.setdefault(cells[SELF], old)
+        for entity, old in first_kinds.items():
+            for key in set(old.stored).symmetric_difference(entity.kind.stored):
+                subject = entity.number, plain_name(key)
+                if subject in after:
+                    (after if key in old.stored else self.before)[subject] = NOT_THERE
 
     def values_of(self, left: Any) -> dict[Any, Fraction]:
         """The chance of each value, for what a play has left in a subject."""
@@ -233,6 +257,20 @@ class Player:
             weights[_plain(self._session.bridge.to_python(value))] += weight
         total = weights.total()
         return {value: Fraction(weight, total) for value, weight in weights.items()}
+
+
+def _fields_of_new_entities(bridge: Bridge, made: int) -> Iterator[tuple[Subject, Any]]:
+    """Their public stored fields. `made` is how many entities there were before."""
+    seen = Counter[str]()
+    for cells, key, _ in changes_in(bridge.machine.journal):
+        if key != BORN or cells[SELF].number <= made or not cells[EXISTS]:
+            continue
+        kind = cells[KIND]
+        seen[kind.name] += 1
+        name = f"new {kind.name}" if seen[kind.name] == 1 else f"new {kind.name} ({seen[kind.name]})"
+        for field in kind.stored:
+            if field in cells and not plain_name(field).startswith("_"):
+                yield (name, plain_name(field)), _plain_or_dice(bridge.to_python(cells[field]))
 
 
 def _is_too_much(plays: int, steps: int, progress: float) -> bool:
@@ -248,6 +286,10 @@ def _answer_to(prompt: Prompt, asked: list[str], answers: dict[Question, Any]) -
         raise Unanswered(question, prompt)
     asked.append(prompt.question)
     return answers[question]
+
+
+def _plain_or_dice(value: Any) -> Any:
+    return value if type(value) is Unrolled else _plain(value)
 
 
 def _plain(value: Any) -> int | Fraction | str:
