@@ -1,6 +1,8 @@
 """What a save held that today's rules cannot use. It is written out again, for when they can."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from dweomer.runtime.values import Entity, Value
@@ -40,13 +42,11 @@ class Gaps(NamedTuple):
             return None
         if isinstance(value, dict):
             return {"map": self._filled_map(value, encoded["map"])}
-        places = _alignment(self.kept, value)
         items = list(encoded)
-        for position, gaps in self.inner.items():
-            place = places[position]
-            if place < places[position + 1]:  # or else play has removed it
-                items[place] = gaps.filled(value[place], items[place])
-        return _merged(items, self.entries, places)
+        for position, place in _places_of_rows(self.kept, value).items() if self.inner else ():
+            if position in self.inner:
+                items[place] = self.inner[position].filled(value[place], items[place])
+        return _merged(items, self.entries, _alignment(self.kept, value))
 
     def _filled_map(self, value: dict[Value, Value], encoded: list[Json]) -> list[Json]:
         pairs = dict(zip(value, encoded, strict=True))
@@ -95,19 +95,46 @@ class Aside(NamedTuple):
         return any(type(data) is int and data > 0 for data in self.unknown.values())
 
 
+def _places_of_rows(old: Sequence[Value], new: Sequence[Value]) -> dict[int, int]:
+    """Where each of the lists or maps in `old` is in `new`, unless play has removed it.
+
+    Rows are often equal once entries are left out. But one that play has not changed is still the same object, unless
+    it is empty. The other rows are matched in order.
+    """
+    place_of = {id(row): place for place, row in enumerate(new) if row}
+    found = {position: place_of[id(row)] for position, row in enumerate(old) if id(row) in place_of}
+    found |= {position: position for position in found if position < len(new) and new[position] is old[position]}
+    old_left = [position for position in range(len(old)) if position not in found]
+    new_left = sorted(set(range(len(new))) - set(found.values()))
+    if len(old_left) == len(new_left):
+        return found | dict(zip(old_left, new_left, strict=True))
+    places = _alignment([old[position] for position in old_left], [new[place] for place in new_left])
+    for position, (start, end) in zip(old_left, pairwise(places), strict=True):
+        if start < end:
+            found[position] = new_left[start]
+    return found
+
+
 def _alignment(old: Sequence[Value], new: Sequence[Value]) -> list[int]:
     """For each position in `old`, and for its end, the position in `new` that corresponds."""
-    if tuple(new[: len(old)]) == tuple(old):
-        return list(range(len(old) + 1))
+    unmoved = [min(position, len(new)) for position in range(len(old) + 1)]
+    equal_in_place = sum(map(eq, old, new))
+    if equal_in_place == len(old):
+        return unmoved
     from difflib import SequenceMatcher
 
+    # In a long list, the matcher ignores the items that are common. So an equal ending is matched here.
+    ending = sum(takewhile(bool, map(eq, reversed(old), reversed(new))))
+    matcher = SequenceMatcher(None, old[: len(old) - ending], new[: len(new) - ending])
+    if equal_in_place >= ending + sum(block.size for block in matcher.get_matching_blocks()):
+        return unmoved  # entries were assigned, which a diff of repeated items would take for a shift
     places = []
     end = 0
-    for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         places += [min(new_start + offset, new_end) for offset in range(old_end - old_start)]
         if old_end > old_start:
             end = new_end
-    return [*places, end]
+    return [*places, *range(len(new) - ending, len(new) + 1)] if ending else [*places, end]
 
 
 def entity_numbers(data: Json) -> Iterator[int]:
