@@ -455,3 +455,79 @@ def test_two_names_are_swapped_once(write):
     for line in ("renamed left -> right\nrenamed right -> left", "const edited = true"):
         append("main.dw", line)
         assert restore("main").eval("[left, right]") == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("last", "values"),
+    [
+        ("var c = 0\nrenamed a -> c\nrenamed b -> c", {"a": 4, "c": 9}),
+        ("var b = 0\nvar c = 0\nrenamed a -> c\nrenamed b -> c", {"a": 4, "b": 0, "c": 9}),
+        ("var b = 0\nvar c = 0\nrenamed a -> b\nrenamed b -> c", {"a": 4, "b": 0, "c": 9}),
+    ],
+)
+def test_a_rename_is_not_followed_again_when_its_target_is_renamed(write, last, values):
+    write("game.dw", "var a = 0")
+    play("a = 9", "game")
+    write("game.dw", "var a = 0\nvar b = 0\nrenamed a -> b")
+    game = restore("game")
+    game.eval("a = 4")
+    game.save("game.json")
+    write("game.dw", f"var a = 0\n{last}")
+    game = restore("game")
+    assert {name: game.eval(name) for name in values} == values
+    assert not game.warnings
+
+
+def test_nor_does_a_kind_that_took_an_old_name_follow_it(write):
+    base = "type Mob\nvar pack: List[Mob] = []\nkind orc is Mob\n"
+    write("game.dw", base + "kind ogre is Mob\nrenamed orc -> ogre")
+    play("pack = [orc(), ogre()]", "game")
+    write("game.dw", base + "kind troll is Mob\nrenamed orc -> troll\nrenamed ogre -> troll")
+    assert restore("game").eval("pack[0] is orc and pack[1] is troll")
+
+
+@pytest.mark.parametrize(("folder", "kind"), [("moved", "orc"), ("game", "ogre")])
+def test_a_swap_is_not_made_again_when_its_library_or_owner_is_renamed(write, folder, kind):
+    script = dedent("""
+        kind KIND:
+            var x = 0
+            var y = 0
+        var boss = KIND()
+        var a = 0
+        var b = 0
+        renamed a -> b
+        renamed b -> a
+        renamed KIND.x -> y
+        renamed KIND.y -> x
+    """)
+    write("game/main.dw", script.replace("KIND", "orc"))
+    play("a = 1\nb = 2\nboss.x = 3\nboss.y = 4", "game")
+    Path("game").rename(folder)
+    if kind != "orc":
+        write("game/main.dw", script.replace("KIND", kind) + f"renamed orc -> {kind}")
+    assert restore(folder).eval("[a, b, boss.x, boss.y]") == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("saved", "code", "expected"),
+    [
+        ("[[X], [], [], [X, X]]", "rows[0] += [b]\nrows[2] += [a]", "[[X, b], [], [a], [X, X]]"),
+        ("[[X], [a], [X]]", "rows[1] = []\nrows[0] += [a]", "[[X, a], [], [X]]"),
+        ("[[X], [], [X]]", "rows[0] += [a]\nrows += [[b]]", "[[X, a], [], [X], [b]]"),
+        ("[[a, X], [b, X, X], [X]]", "rows = [rows[2], rows[1], rows[0]]", "[[X], [b, X, X], [a, X]]"),
+        ("[[a, X], [a], [X, a]]", "rows = rows[1..2]", "[[a], [X, a]]"),
+        ("[[a, X, a, a, X, a]]", "rows[0][0] = b", "[[b, X, a, a, X, a]]"),
+        ("[[a, b, X] + [a for _ in 1..300]]", "rows[0] = [b] + rows[0]", "[[b, a, b, X] + [a for _ in 1..300]]"),
+    ],
+)
+def test_entries_come_back_to_their_own_rows_after_play(write, saved, code, expected):
+    script = "var rows: List[List[Gem]] = []\nenum Gem: a, b"
+    write("game.dw", script + ", X")
+    play(f"rows = {saved}", "game")
+    write("game.dw", script)
+    game = restore("game")
+    game.eval(code)
+    game.save("game.json")
+    write("game.dw", script + ", X")
+    game = restore("game")
+    assert game.eval("rows") == game.eval(expected)

@@ -22,7 +22,7 @@ class Move(NamedTuple):
     library_was_loaded: bool
     """Whether the saved game had the library that the line is in."""
     line_was_there: bool
-    """Whether the saved game had the line itself."""
+    """Whether the saved game had the line itself, even if its target or owner has been renamed since."""
 
 
 class Namespace:
@@ -62,6 +62,11 @@ class Namespace:
         """The places that more than one saved key goes to."""
         return {place for place, keys in Counter(map(self.place, self._saved)).items() if place and keys > 1}
 
+    @cached_property
+    def _senders(self) -> Counter[str]:
+        """For each place, how many saved keys are declared to go there."""
+        return Counter(move.target for move in map(self.declared, self._saved) if move)
+
     def _follows(self, key: str, move: Move, chain: set[str]) -> bool:
         """Whether a rename applies. If the old name is in use again, it applies only to a save from before it."""
         if self.same(key) is None:
@@ -69,12 +74,14 @@ class Namespace:
         if not move.library_was_loaded:
             return False
         occupant = self._occupants.get(move.target)
-        if occupant is None:
-            return True
+        if occupant is None:  # the save may have the target under an earlier name
+            return not (move.line_was_there and self._senders[move.target] > 1)
         if occupant in chain:  # the names have been swapped, so the save has the same ones either way
             return not move.line_was_there
         next_move = self.declared(occupant)
-        return next_move is not None and self._follows(occupant, next_move, chain | {key})
+        if next_move is None or (move.line_was_there and not next_move.line_was_there):
+            return False
+        return self._follows(occupant, next_move, chain | {key})
 
 
 class Matcher:
@@ -89,7 +96,7 @@ class Matcher:
         self.origins = {key: file for file in self.saved_files for key in file.declares}
         self.homes = {key: file for file in self._files for key in file.declares}
         self._saved_enums = part(manifest, "enums", dict, {})
-        self._saved_renames = {rename for file in self.saved_files for rename in file.renames}
+        self._saved_renames = [(file, rename) for file in self.saved_files for rename in file.renames]
         self._by_name: dict[str, list[str]] = {}
         for key in self.homes:
             self._by_name.setdefault(bare_name(key), []).append(key)
@@ -118,7 +125,29 @@ class Matcher:
                 yield file, [each for each in targets if each.path == counterpart] or targets
 
     def _move(self, file: ScriptFile, target: str, rename: Rename | None = None) -> Move:
-        return Move(target, file.library in self._loaded_before, rename is None or rename in self._saved_renames)
+        return Move(target, file.library in self._loaded_before, rename is None or self._was_there(file, rename))
+
+    def _was_there(self, file: ScriptFile, rename: Rename) -> bool:
+        """Keys change when a file or a library moves, so the lines of one file are compared by their names."""
+        for saved_file, saved in self._saved_renames:
+            if saved == rename:
+                return True
+            if plain_name(saved.old) == plain_name(rename.old):
+                moved_to = (each for _, targets in self._moved_from(saved_file.path) for each in targets)
+                if (
+                    (self.paired.get(saved_file) is file or file in moved_to)
+                    and self._leads_to(saved.owner, rename.owner, "")
+                    and self._leads_to(saved.new, rename.new, rename.owner)
+                ):
+                    return True
+        return False
+
+    def _leads_to(self, saved_key: str, key: str, owner: str) -> bool:
+        """Whether two keys have one name, or a line renames the first to the second."""
+        name = bare_name(plain_name(saved_key))
+        return name == bare_name(plain_name(key)) or any(
+            (each.owner, plain_name(each.old), each.new) == (owner, name, key) for _, each in self._renames
+        )
 
     # Top-level names
 
