@@ -267,7 +267,11 @@ def test_keys_that_a_lost_field_makes_equal_are_not_merged(write):
 BOMB = 'use base\nkind bomb is Mob:\n    timer fuse = 2:\n        at 0: say "Bang."\n'
 
 
-@pytest.mark.parametrize("without", ["use base", "use base\nkind bomb is Mob"], ids=["kind", "timer"])
+@pytest.mark.parametrize(
+    "without",
+    ["use base", "use base\nkind bomb is Mob", 'use base\nkind bomb is Mob:\n    var fuse = ""'],
+    ids=["kind", "timer", "type"],
+)
 def test_an_entity_that_lives_only_by_its_timer_waits_for_it(write, without):
     write("base.dw", BASE)
     write("mod.dw", BOMB)

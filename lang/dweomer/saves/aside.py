@@ -92,7 +92,8 @@ class Aside(NamedTuple):
 
     def may_hold_a_timer(self) -> bool:
         """A running timer keeps an entity alive. A save does not say which of its numbers are timers."""
-        return any(type(data) is int and data > 0 for data in self.unknown.values())
+        kept = [*self.unknown.values(), *(each.data for each in self.displaced.values())]
+        return any(type(data) is int and data > 0 for data in kept)
 
 
 def _places_of_rows(old: Sequence[Value], new: Sequence[Value]) -> dict[int, int]:
