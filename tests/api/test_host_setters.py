@@ -3,7 +3,7 @@
 import pickle
 from collections import Counter, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field
-from enum import Enum, IntEnum
+from enum import Enum, IntEnum, IntFlag
 from operator import attrgetter
 
 import pytest
@@ -41,6 +41,9 @@ action def drain(it: Creature):
 
 action def aim(it: Creature):
     it.hp -= insist("How much?", 1..3)
+
+action def paint(colour: Text, first: Int, second: Int):
+    if insist("Sure?", [true, false]): say "{colour} {first} {second}"
 """
 
 Mood = Enum("Mood", "CALM ANGRY")
@@ -322,3 +325,11 @@ def test_a_games_objects_are_enough_for_a_save_at_any_prompt(rules, game):
     objects, text = pickle.loads(pickle.dumps((game.objects, game.dumps(objects=game.objects))))
     assert rules.loads(text, objects=objects, bind=BIND).answer(3).done
     assert [(each.name, each.hp) for each in objects] == [("hero", 19), ("orc", 17)]
+
+
+def test_an_enum_that_is_also_a_text_or_a_number_keeps_its_value(rules, game):
+    colour = Enum("Colour", {"RED": "crimson"}, type=str).RED
+    flags = IntFlag("Flags", "HOT WET")
+    game.act("paint", colour, flags.HOT | flags.WET, flags(0))
+    restored = rules.loads(game.dumps(), bind=BIND)
+    assert restored.answer(True).messages == game.answer(True).messages == ["crimson 3 0"]

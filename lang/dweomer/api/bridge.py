@@ -313,7 +313,7 @@ def _plain(given: Any, type_: Type) -> Value:
     if type_ is types.BOOL:
         return given if type(given) is bool else None
     if type_ is types.TEXT:
-        return str(given) if isinstance(given, str) else None
+        return str.__str__(given) if isinstance(given, str) else None  # `str` would give an Enum member's name
     if type_ is types.RANGE:
         return given if type(given) is range and given.step == 1 else None
     if type_ not in (types.INT, types.RATIO) or isinstance(given, bool):

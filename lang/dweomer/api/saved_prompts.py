@@ -24,8 +24,8 @@ def waiting_as_json(waiting: Waiting, bridge: Bridge, name_object: Callable[[obj
     def plain(value: Any) -> Json:
         value = public.from_numpy(value)
         match value:
-            case IntEnum() | StrEnum():  # it may stand for a script's enum member, or for its own value
-                return {"member": value.name, "value": value.value}
+            case Enum() if isinstance(value, int | str):  # it may stand for a script's enum member, or for its value
+                return {"member": str(value.name), "value": value.value}
             case Enum():
                 return value.name
             case public.Name():
