@@ -7,6 +7,7 @@ host may change its objects between actions. For the same reason, the host's lis
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from operator import indexOf
 from typing import Any
 
 from dweomer.api.hosts import Attribute, Binding, Bindings, HostError, Mismatch, attribute_name
@@ -190,14 +191,17 @@ class HostObjects:
 
     def owners(self) -> list[Link]:
         """Each object whose list the game knows of. The likelier ones come first."""
-        met = [link for entity in self.entities() if (link := entity.cells[HOST]).holds]
+        met = [entity.cells[HOST] for entity in self._with_lists()]
         return list(dict.fromkeys([*met, *reversed(self.recent_owners.values())]))
+
+    def _with_lists(self) -> list[Entity]:
+        if self.holders is None or self.is_eager:  # the solver changes worlds without clearing the cache
+            self.holders = [entity for entity in self.entities() if entity.cells[HOST].holds]
+        return self.holders
 
     def follow_lists(self) -> None:
         """Makes each entity hold what its object's list has now. The host did the moving, so no event is sent."""
-        if self.holders is None:
-            self.holders = [entity for entity in self.entities() if entity.cells[HOST].holds]
-        for holder in self.holders:
+        for holder in self._with_lists():
             cells = holder.cells
             link = cells[HOST]
             ids, held, _ = link.last_seen
@@ -285,4 +289,9 @@ def listed_by(holds: Attribute, host: object) -> list[object]:
 
 def place_in(objects: Sequence[object], identity: Hashable, bindings: Bindings) -> int:
     """-1 if it is not there. `==` would not do, since two of its objects may be equal."""
-    return next((place for place, each in enumerate(objects) if bindings.identity(each) == identity), -1)
+    if type(identity) is not int:
+        return next((place for place, each in enumerate(objects) if bindings.identity(each) == identity), -1)
+    try:
+        return indexOf(map(id, objects), identity)  # much quicker, for an object that has no key
+    except ValueError:
+        return -1
