@@ -85,6 +85,13 @@ def test_one_file_of_a_ruleset_is_checked_with_the_others(write, cli):
     assert "did you mean `depth`?" in cli("check", "rules/items/deep/well.dw").err
 
 
+def test_a_range_of_dice_with_a_dash_gets_a_warning(cli, write):
+    script = "const cut: Dice = 2-7\nconst flat: Dice = 7-2\nconst debt: Int = 2-7\n"
+    result = cli("check", write("saw.dw", script))
+    assert result.status == 0
+    assert result.err.count("warning[dashed-range]") == 1 and "saw.dw:1:19" in result.err and "`2..7`" in result.err
+
+
 def test_a_hole_in_a_docstring_gets_a_warning(cli, write):
     script = 'kind saw:\n    """Cuts {self.depth} deep. In a text, write `{self.depth}`."""\n    const depth = 2\n'
     result = cli("check", write("saw.dw", script))

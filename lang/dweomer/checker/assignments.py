@@ -12,8 +12,10 @@ from dweomer.checker.operators import arithmetic
 from dweomer.checker.scope import Typed
 from dweomer.ir import core
 from dweomer.ir.types import (
+    INT,
     NEVER,
     NONE,
+    RATIO,
     UNKNOWN,
     EntityType,
     KindOf,
@@ -66,7 +68,9 @@ def check_assign(scope: ExpressionChecker, node: ast.Assign) -> core.Statement:
     if found := arithmetic(scope, node.span, node.operator[:-1], current, value):
         operation, operand_type, result = found
         operand = scope.coerce(value, operand_type, what)
-        if not fits(result, declared):
+        if node.operator == "*=" and required(declared) is INT and result is RATIO:
+            _report_fractional_product(scope, node, place.is_stat)
+        elif not fits(result, declared):
             operand = scope.coerce(Typed(operand, result), required(declared), what)
         return core.Assign(node.span, root, path, operation, operand)
     return core.Evaluate(node.span, value.node)
@@ -141,6 +145,16 @@ def _container(scope: ExpressionChecker, node: ast.Expr) -> Place | None:
             scope.findings.problems.append(maybe_none(node.span, place.type))
         return place._replace(type=place.type.of)
     return place
+
+
+def _report_fractional_product(scope: ExpressionChecker, node: ast.Assign, is_stat: bool) -> None:
+    """It is the product that must be rounded. The usual advice would round the factor."""
+    target = node.target.span.text
+    current = f"base({target})" if is_stat else target
+    is_compound = isinstance(node.value, ast.Binary | ast.Conditional)
+    factor = f"({node.value.span.text})" if is_compound else node.value.span.text
+    hint = f"write `{target} = round_down({current} * {factor})`, or use `round` or `round_up`"
+    scope.report("wrong-type", f"`{target}` must be Int", node.value.span, label="this is Ratio", hint=hint)
 
 
 def _report_baked_modifiers(scope: ExpressionChecker, node: ast.Assign) -> None:

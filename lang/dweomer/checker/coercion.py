@@ -1,5 +1,7 @@
 """Using a value where another type is wanted: the few conversions that are implicit, and the error otherwise."""
 
+import re
+
 from dweomer.checker.chances import Chances
 from dweomer.ir import core
 from dweomer.ir.types import (
@@ -79,6 +81,8 @@ def advice(span: Span, have: Type, want: Type) -> str:
         return f"to roll for it, write `chance({code})`"
     if fits(INT if have is RANGE else have.of if isinstance(have, DiceOf) else have, want):
         return f"dice are values until they are rolled: write `roll({code})`"
+    if have is RATIO and want is INT and re.fullmatch(r"[0-9.]+%", code):
+        return f"say what it is a share of, as in `round_down(total * {code})`, or leave out the `%`"
     if have is RATIO and want is INT:
         return f"write `round_down({code})` or `round_up({code})`; `//` divides and rounds down"
     if isinstance(have, KindOf) and fits(have.of, want, maybe=True):

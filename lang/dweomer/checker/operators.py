@@ -70,6 +70,8 @@ def infer_binary(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed
             return unknown(node.span)
         bounds = tuple(scope.coerce(end, INT, "the end of a range") for end in ends)
         return Typed(core.Builtin(node.span, "range", bounds), RANGE)
+    if expected and required(expected) == _DICE:
+        _warn_of_dashed_range(scope, node)
     left = scope.value(node.left, expected if isinstance(expected, ListOf | MapOf) else None)
     right = scope.value(node.right, left.type)
     for side in (left, right):
@@ -81,6 +83,18 @@ def infer_binary(scope: Scope, node: ast.Binary, expected: Type | None) -> Typed
     operation, operand_type, result = found
     operands = tuple(scope.coerce(side, operand_type, "this") for side in (left, right))
     return Typed(core.Builtin(node.span, operation, operands), result)
+
+
+def _warn_of_dashed_range(scope: Scope, node: ast.Binary) -> None:
+    """Many games print damage as `2-7`. Where dice are wanted, that would be a die that always shows -5."""
+    match node:
+        case ast.Binary(operator="-", left=ast.Literal(value=int(low)), right=ast.Literal(value=int(high))) if (
+            low < high
+        ):
+            message = f"this is a subtraction, so it always rolls {low - high}"
+            scope.findings.warnings.report(
+                "dashed-range", message, node.span, hint=f"write `{low}..{high}` for a range"
+            )
 
 
 def arithmetic(scope: Scope, span: Span, operator: str, left: Typed, right: Typed) -> tuple[str, Type, Type] | None:
@@ -225,6 +239,8 @@ def _require_comparable(scope: Scope, span: Span, left: Type, right: Type) -> No
     hint = ""
     if {type(left), type(right)} == {EntityType, KindOf}:
         hint = "to test an entity's kind, write `x is some_kind`, or compare `x.kind`"
+    elif {type(side.of) for side in (left, right) if isinstance(side, ListOf)} == {EntityType, KindOf}:
+        hint = "for the kinds of a list of entities, write `[each.kind for each in entities]`"
     elif {left, right} in ({INT, RANGE}, {INT, _DICE}):
         hint = "dice are values until they are rolled: use `roll`"
     elif {left, right} == {RANGE, ListOf(INT)}:

@@ -166,6 +166,13 @@ def _misplaced_opening(found: Token, wanted: Collection[str]) -> tuple[str, str]
     in_body = "LET" in wanted
     if word in ("elif", "else"):
         return f"this `{word}` has no `if`", "line it up with its `if`"
+    if word == "every" and "EVERY" in wanted:
+        return (
+            "a timer's rule runs every turn, or at a number",
+            "write `every turn:`, or `at 0:` and start it again there",
+        )
+    if word in ("every", "at") and (in_type or found.type != "NAME"):
+        return f"`{word}` belongs inside a timer", "indent it below a member such as `timer left = 10:`"
     if word in _MEMBER_WORDS and found.type != "NAME":
         return f"`{word}` belongs directly inside a type or kind", "line it up with the other members"
     if word in ("var", "const", "stat") and in_body:
@@ -177,6 +184,7 @@ def _misplaced_opening(found: Token, wanted: Collection[str]) -> tuple[str, str]
     if in_type:
         hints = {
             "let": "declare a field with `var` or `const`",
+            "if": "for a bonus that lasts while this holds, write `while`; or else put it in a handler or a `def`",
             "pass": "with no members, it needs no `:` and no block",
         }
         usual = "put it in a handler (`on some_event:`) or a `def`"
