@@ -193,6 +193,7 @@ def test_a_sheet_that_could_be_misread_is_refused(load, sheet, words):
         "Name,,\nSaw,,oil\nAwl,,sharpen\nFile,,buy\n",
         "Tools; draft,\nName,Sizes\nSaw,1;2\nAwl,3;4\nFile,5;6\n",
         "Tools\nBy Ann\nDraft\nFor review\nNot final\nName,Weight\nSaw,1\nAwl,2\nFile,3\n",
+        "Weight,in pounds\nLuck,out of 100\n\nName,Weight,Luck\nSaw,1,\nAwl,2,\nFile,3,\n",
         "Author,Ann\nVersion,2\nName,Weight\nSaw,1\nAwl,2\nFile,3\n",
     ],
 )
@@ -213,6 +214,31 @@ def test_no_row_is_lost_to_a_note_or_a_title(load, sheet):
 )
 def test_no_row_of_a_table_is_taken_for_its_header(load, types, sheet, words):
     assert words in error_of(load(sheet, f'enum Metal: iron, cold_steel\ntable death: {types} from "tools.csv"\n'))
+
+
+def test_a_row_of_a_list_may_have_the_name_of_a_field(load):
+    assert said(load("Tool\nSaw\nSpare\nAwl\n", TOOLS + 'say "{kinds(Tool)}"')) == ["Saw, Spare, Awl"]
+
+
+def test_the_keys_of_a_table_may_follow_its_values(load):
+    assert said(load("Price,Quality\n5,Crude\n50,Fine\n", PRICES + 'say "{price[fine]}"')) == ["50"]
+
+
+@pytest.mark.parametrize(("header", "codes"), [("XP,Level", ["sheet"]), ("Level,XP", [])])
+def test_columns_of_one_type_in_the_wrong_order_get_a_warning(write, header, codes):
+    write("xp.csv", f"{header}\n1,2\n")
+    rules = dweomer.load(write("main.dw", 'table xp: Int for Int from "xp.csv"\n'))
+    assert [warning.code for warning in rules.warnings] == codes
+
+
+def test_a_cell_may_have_the_highest_or_lowest_of_some_dice(load):
+    script = TOOLS + 'say "{min(saw.effort)} {max(saw.effort)}"'
+    assert said(load(one_cell("effort", "Highest(d6 - 3, lowest(1d8, 5)) + 1"), script)) == ["2 6"]
+
+
+def test_a_cell_never_calls_a_scripts_own_function(load):
+    script = TOOLS + "def highest(a: Dice, b: Dice) -> Dice: return a\n"
+    assert "declares its own `highest`" in error_of(load(one_cell("effort", "highest(1d6, 1d8)"), script))
 
 
 def test_a_second_column_can_give_the_name(load):

@@ -47,7 +47,8 @@ _NUMBER = re.compile(r"(?P<sign>[-+]?)(?P<digits>[0-9.,][0-9., ]*?)(?P<exponent>
 _FRACTION = re.compile(r"[-+]?[0-9]+/0*[1-9][0-9]*")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?P<mark>[,. ])[0-9]{3}((?P=mark)[0-9]{3})*((?!(?P=mark))[.,][0-9]+)?")
 _ONE_GROUP = re.compile(r"[1-9][0-9]{0,2}[,.][0-9]{3}")
-_DICE_CHARACTERS = re.compile(r"[-+*/().0-9dkhl!% ]+")
+_DICE_FUNCTIONS = ("highest", "lowest")
+_DICE_CHARACTERS = re.compile(r"[-+*/(),.0-9a-z!% ]+")
 _LONGEST_FIGURE = 200
 
 
@@ -167,29 +168,44 @@ def _dice(scope: Scope, cell: ast.Cell, wanted: Type) -> Typed:
         raise _Unreadable("is not a range", "write one such as `1..6`")
     if written is None:
         raise _Unreadable("is not dice", "write the dice alone, such as `1d8`, `2d6+1` or `1..6`")
+    for name in _DICE_FUNCTIONS:
+        if name in text and scope.symbols.visible(name, scope.file):
+            raise _Unreadable(f"would be a call, since a script declares its own `{name}`", "rename that")
     return scope.infer(_moved_to(written, cell.span), wanted)
 
 
 @lru_cache(maxsize=1024)
 def _parse_dice(text: str) -> ast.Expr | None:
-    """By the language's own parser. None for anything but arithmetic on dice, ranges and figures."""
+    """By the language's own parser. None for anything but arithmetic, `highest` and `lowest` on dice and figures."""
     if not _DICE_CHARACTERS.fullmatch(text) or not ("d" in text or ".." in text):
         return None
     parsed = parse(Source("", text))
     match parsed.module.statements:
         case [ast.Evaluate(value=value)] if not parsed.problems:
-            return None if any(map(_is_code, ast.walk(value))) else value
+            return value if _is_only_dice(value) else None
     return None
 
 
-def _is_code(node: ast.Node) -> bool:
-    return isinstance(node, ast.Call) or (isinstance(node, ast.Name) and not is_notation(node.text))
+def _is_only_dice(node: ast.Expr) -> bool:
+    match node:
+        case ast.Call(callee=ast.Name(text=name)) if name in _DICE_FUNCTIONS:
+            return all(_is_only_dice(each.value) for each in node.arguments)
+        case ast.Binary():
+            return node.operator not in ("and", "or", "mod") and _is_only_dice(node.left) and _is_only_dice(node.right)
+        case ast.Unary():
+            return node.operator != "not" and _is_only_dice(node.operand)
+        case ast.Name():
+            return is_notation(node.text)
+    return isinstance(node, ast.Dice | ast.Literal)
 
 
 def _moved_to(node: ast.Expr, span: Span) -> ast.Expr:
     """So that any error in it points at the cell."""
     if isinstance(node, ast.Name):  # `d20` is dice here, even if a script declares that name
         return ast.Dice(span, node.text)
+    if isinstance(node, ast.Call):
+        arguments = tuple(ast.Argument(span, None, _moved_to(each.value, span)) for each in node.arguments)
+        return ast.Call(span, evolve(node.callee, span=span), arguments)
     parts = {each.name: getattr(node, each.name) for each in fields(type(node))}
     moved = {name: _moved_to(part, span) for name, part in parts.items() if isinstance(part, ast.Expr)}
     return evolve(node, span=span, **moved)

@@ -32,7 +32,7 @@ def kinds_from_sheet(table: ast.Kinds, file: File, symbols: Symbols, *, is_overl
         symbols.problems.report("sheet", "this does not say what type the kinds are of", table.span, hint=hint)
         return []
     fields = _by_loose_name(["name", *_fields_of(table.parents, file.package)])
-    grid = _Grid(table.sheet, file, symbols, fields)
+    grid = _Grid(table.sheet, file, symbols, fields, "name")
     if not grid.header or not grid.has_named_headings():
         return []
     headings = [_heading(cell, fields) for cell in grid.header]
@@ -63,8 +63,10 @@ def table_from_sheet(table: ast.Table, types: ast.TableTypes, file: File, symbol
     record = next((each for each in reversed(value_type) if isinstance(each, ast.Record)), None)
     fields = _by_loose_name(field.name.text for field in record.fields) if record else {}
     keys = _words_of(types.key, file.package)
-    expected = keys if types.word == "by" else [*fields, loosely(table.name.text), loosely(types.key.span.text)]
-    grid = _Grid(table.sheet, file, symbols, expected)
+    key_heading = loosely(types.key.span.text)
+    value_headings = [*fields, loosely(table.name.text)]
+    expected = keys if types.word == "by" else [*value_headings, key_heading]
+    grid = _Grid(table.sheet, file, symbols, expected, key_heading)
     if not grid.header:
         return table
     if len(grid.header) == 1:
@@ -74,6 +76,14 @@ def table_from_sheet(table: ast.Table, types: ast.TableTypes, file: File, symbol
     if types.word == "by":
         rows = [grid.header, *grid.rows()]
         return evolve(table, rows=tuple(_row(row[0], row[1:]) for row in rows))
+    typed = [loosely(cell.text) for cell in grid.header]
+    if typed[0] in value_headings and key_heading in typed and key_heading not in value_headings:
+        grid.header.insert(0, grid.header.pop(typed.index(key_heading)))
+    elif typed[0] in value_headings and types.key.span.text == types.value.span.text:
+        # With two types, columns in the wrong order would be bad cells. With one, nothing else would tell.
+        message = f"this column is read as the keys of `{table.name.text}`, though it is headed as the values would be"
+        hint = "put the keys first, or give this column another heading"
+        symbols.warnings.report("sheet", message, grid.header[0].span, hint=hint)
     if not grid.has_named_headings(keys, _words_of(types.value, file.package) - set(expected)):
         return table
     headings = [_heading(cell, fields) for cell in grid.header]
@@ -105,7 +115,7 @@ def warn_of_column(symbols: Symbols, heading: ast.Name, owner: str, fields: Iter
 class _Grid:
     """The part of a sheet that is the table. `header` is empty after an error."""
 
-    def __init__(self, sheet: ast.SheetPath, file: File, symbols: Symbols, expected: Iterable[str]) -> None:
+    def __init__(self, sheet: ast.SheetPath, file: File, symbols: Symbols, expected: Iterable[str], key: str) -> None:
         self._symbols = symbols
         self._report = symbols.problems.report
         self.header: SheetRow = []
@@ -114,7 +124,7 @@ class _Grid:
             if not rows:
                 self._report("sheet", f"`{sheet.path}` is empty", sheet.span, hint="export it again")
                 return
-            at = header_position(rows, set(expected))
+            at = header_position(rows, set(expected), key)
         except CheckError as error:
             symbols.problems += error.diagnostics
             return

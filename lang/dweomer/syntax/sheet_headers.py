@@ -9,16 +9,25 @@ _TITLE_ROWS = 30
 """The header is looked for among this many rows."""
 
 
-def header_position(rows: list[SheetRow], expected: set[str]) -> int:
+def header_position(rows: list[SheetRow], expected: set[str], key: str) -> int:
     """The first row that has the most of the expected headings, or else the first that has more than a title.
 
-    All above it is left out, so this raises CheckError if that looks like a table too.
+    `key` is the expected heading of the column that names the rows.
+    All above the header is left out, so this raises CheckError if that looks like a table too.
     """
     top = [[cell for cell in row if cell.text] for row in rows[:_TITLE_ROWS]]
-    matches = [len(expected & {loosely(cell.text) for cell in row}) for row in top]
-    best = _likeliest(top, matches)
+    left = min(row[0].column for row in top)
+    # At the left, a field's name may well be a title, the name of a row, or the start of a note on that field.
+    has_heading = [
+        any(loosely(cell.text) in (expected if cell.column > left else [key]) for cell in row) for row in top
+    ]
+    matches = [
+        len(expected & {loosely(cell.text) for cell in row}) if len(row) > 1 or has_heading[at] else 0
+        for at, row in enumerate(top)
+    ]
+    best = _likeliest(top, matches, left)
     for at, (row, below) in enumerate(pairwise(top[:best])):
-        if len(row) > 1 and len(below) > 1 and (matches[at] or matches[best] < 2):
+        if len(row) > 1 and len(below) > 1 and (has_heading[at] or matches[best] < 2):
             message = f"either row {row[0].row} or row {top[best][0].row} could be the header"
             hint = "keep one table in a sheet, with one header, and put each title above that in a single cell"
             other = Remark(top[best][0].span, "the other")
@@ -26,9 +35,8 @@ def header_position(rows: list[SheetRow], expected: set[str]) -> int:
     return best
 
 
-def _likeliest(rows: list[SheetRow], matches: list[int]) -> int:
-    """The rows have only their filled cells."""
-    left = min(row[0].column for row in rows)
+def _likeliest(rows: list[SheetRow], matches: list[int], left: int) -> int:
+    """The rows have only their filled cells. `left` is the first column that has any."""
     is_a_list = 2 * sum(len(row) > 1 for row in rows) < len(rows)
     could_be_header = [
         is_a_list or len(row) > 1 or row[0].column > left or loosely(row[0].text) == "name" for row in rows
