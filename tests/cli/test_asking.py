@@ -117,6 +117,16 @@ def test_a_bounded_cumulative_view_counts_the_tail(cli):
         assert low <= 0.5 ** (outcome["value"] - 1) <= high and low <= outcome["p"] <= high and high - low < 1e-9
 
 
+@pytest.mark.parametrize(
+    ("flags", "column"), [([], "given runs"), (["--summary"], "given runs"), (["--summary"], "given runs (b = 1)")]
+)
+def test_sampled_csv_says_how_many_runs_met_given(cli, flags, column):
+    code = ("vary a in [1]\nvary b in [1]\n" if "b =" in column else "") + "let n = roll(1d4)\ngiven n > 1\nn"
+    row = next(csv.DictReader(io.StringIO(cli("odds", "-e", code, "--csv", "--samples", 200, "--jobs", 1, *flags).out)))
+    assert int(row[column]) / 200 == float(row[column.replace(" runs", "")])
+    assert "runs" not in cli("odds", "-e", code, "--csv", *flags).out
+
+
 def test_json_has_the_chance_of_given(cli):
     code = "let n = roll(1d4)\ngiven n > 1\nn"
     assert cli("odds", "-e", code, "--json").json["given"] == {"p": 0.75, "exact": "3/4"}

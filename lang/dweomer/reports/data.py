@@ -90,10 +90,10 @@ def _summary_as_json(summary: Summary) -> dict[str, object]:
 
 def outcome_rows(report: Report) -> Iterator[Row]:
     """One for each outcome."""
-    given = ["given"] if any(odds.given for odds in report.cases) else []
+    given = _given_headings(report)
     yield [*_case_headings(report), "observation", "value", "p", "exact", "low", "high", *given]
     for start, odds in _cases(report):
-        end = [_given_cell(odds)] if given else []
+        end = [_given_cell(heading, odds) for heading in given]
         for name in odds.observations:
             for outcome in outcomes_in_view(odds, name, report.view):
                 value = outcome.observed.label if _needs_label(outcome) else outcome.value
@@ -109,11 +109,11 @@ def summary_rows(report: Report) -> Iterator[Row]:
     """One for each case. If any was sampled, the ends of each figure's interval come after the figures."""
     figures = report.figures
     ends = _ends(report)
-    given = ["given"] if any(odds.given for odds in report.cases) else []
+    given = _given_headings(report)
     yield [*_case_headings(report), *(f"{figure.heading}{end}" for end in ends for figure in figures), *given]
     for start, odds in _cases(report):
         cells = [_figure_cell(figure, odds, end) for end in ends for figure in figures]
-        yield [*start, *cells, *([_given_cell(odds)] if given else [])]
+        yield [*start, *cells, *(_given_cell(heading, odds) for heading in given)]
 
 
 def grid_rows(report: Report) -> Iterator[Row]:
@@ -122,13 +122,13 @@ def grid_rows(report: Report) -> Iterator[Row]:
     labels = dict.fromkeys(odds.labels[across] for odds in report.cases)
     columns = [(figure, end, label) for end in _ends(report) for figure in report.figures for label in labels]
     headings = (f"{figure.heading}{end} ({across} = {label})" for figure, end, label in columns)
-    given = list(labels) if any(odds.given for odds in report.cases) else []
-    yield [*_case_headings(report)[:-1], *headings, *(f"given ({across} = {label})" for label in given)]
+    given = [(heading, label) for heading in _given_headings(report) for label in labels]
+    yield [*_case_headings(report)[:-1], *headings, *(f"{heading} ({across} = {label})" for heading, label in given)]
     for version in report.versions:
         cases = {(odds.labels[down], odds.labels[across]): odds for odds in version.cases}
         for row, value in {odds.labels[down]: odds.vary[down] for odds in version.cases}.items():
             cells = (_figure_cell(figure, cases.get((row, label)), end) for figure, end, label in columns)
-            chances = (_given_cell(cases.get((row, label))) for label in given)
+            chances = (_given_cell(heading, cases.get((row, label))) for heading, label in given)
             yield [*filter(None, [version.label]), value, *cells, *chances]
 
 
@@ -154,8 +154,17 @@ def _figure_cell(figure: Figure, odds: Odds | None, end: str) -> float | None:
     return {"": float(reading.value), " low": reading.low, " high": reading.high}[end]
 
 
-def _given_cell(odds: Odds | None) -> float | None:
-    return float(odds.given.p) if odds and odds.given else None
+def _given_headings(report: Report) -> list[str]:
+    givens = [odds.given for odds in report.cases if odds.given]
+    if any(given.runs is not None for given in givens):
+        return ["given", "given runs"]
+    return ["given"] if givens else []
+
+
+def _given_cell(heading: str, odds: Odds | None) -> float | None:
+    if odds is None or odds.given is None:
+        return None
+    return float(odds.given.p) if heading == "given" else odds.given.runs
 
 
 def as_records(rows: Iterable[Row]) -> list[dict[str, Any]]:
