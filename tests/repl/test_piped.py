@@ -153,3 +153,19 @@ def test_the_tables_go_to_what_the_messages_leave_in_doubt(repl):
     jolt += "".join(f"    it.{name} = 1\n" for name in "abcd") + "    if chance(1/100): hero.hp -= 1\n"
     out = repl(gauge, jolt, "let it = give(gauge())", ":odds jolt(it)").out
     assert "adventurer#2.hp\n" in out and "It may also change `gauge#3.c` and `gauge#3.d`." in out
+
+
+@pytest.mark.parametrize("typed", ["ring#3.powr", "hurt(#3, 1)", ":odds ring#3.powr", ":odds ring#3.power // turn"])
+def test_an_error_shows_a_handle_as_it_was_typed(repl, typed):
+    err = repl("give(ring())", typed).err
+    assert f"| {typed.removeprefix(':odds ')}\n" in err and "_3" not in err
+
+
+def test_a_menu_keeps_its_numbers_apart_from_those_of_its_labels(repl):
+    label = 'patch def option_label(option: Entity) -> Text: return "2 rings"'
+    assert "  1) 2 rings\n  2) 2 rings\n" in repl(label, "give(ring())", "give(ring())", "discard()", "1").out
+
+
+def test_a_command_at_a_question_is_told_the_way_out(repl):
+    result = repl("give(ring())", "discard()", ":undo", "1")
+    assert "Ctrl-C" in result.err and "- ring#3" in result.out

@@ -34,7 +34,7 @@ class Prompter:
         self.choices = prompt.labels
         show_wrapped(prompt.question)
         if _is_numbered(prompt):
-            show_wrapped("  " + ", ".join(f"{number} {label}" for number, label in enumerate(prompt.labels, 1)))
+            show_wrapped(_menu(prompt.labels))
         form = ", ".join(self._fields_of(_type_wanted(prompt))) or _form(prompt)
         while True:
             typed = self._read(f"({form}{'; Enter cancels' if prompt.may_cancel else ''}) ? ").strip()
@@ -44,6 +44,8 @@ class Prompter:
                 complain("This cannot be cancelled.")
             elif answer is None or is_open_ended or answer in _options(prompt):
                 return answer
+            elif typed.startswith(":"):
+                complain("Commands cannot be used at a question. Answer it, or press Ctrl-C to take the action back.")
             else:
                 complain(f"That is not one of the answers{_suggestion(typed, prompt.labels)}")
 
@@ -81,6 +83,13 @@ class Prompter:
 
 def _options(prompt: Prompt) -> list[Any]:
     return prompt.options if isinstance(prompt.options, list) else []
+
+
+def _menu(labels: Sequence[str]) -> str:
+    """On one line, unless a label's own number or comma would be taken for the menu's."""
+    if any(re.search(r"^\d|,", label) for label in labels):
+        return "\n".join(f"  {number}) {label}" for number, label in enumerate(labels, 1))
+    return "  " + ", ".join(f"{number} {label}" for number, label in enumerate(labels, 1))
 
 
 def _type_wanted(prompt: Prompt) -> str:

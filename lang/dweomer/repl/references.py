@@ -12,6 +12,7 @@ from dweomer.api.hosts import Mismatch
 from dweomer.repl.display import as_source
 from dweomer.runtime.values import reachable
 from dweomer.support.wording import listing
+from dweomer.syntax.source import Source, Span
 
 LAST = "_"
 _NUMBER = r"#[0-9]{1,18}\b"
@@ -51,6 +52,26 @@ def without_handles(code: str) -> str:
         return token[0].replace("#", "_") if token["handle"] else token[0]
 
     return _TOKENS.sub(rewritten, code)
+
+
+def _with_handles(problem: Diagnostic, resolved: Resolved) -> Diagnostic:
+    """Undoes `without_handles` in all that is shown of the typed code."""
+    handles = {name: "#".join(name.rsplit("_", 1)) for name in resolved.values if name != LAST}
+
+    def as_typed(text: str) -> str:
+        return re.sub(r"\w+", lambda word: handles.get(word[0], word[0]), text)
+
+    def in_input(span: Span) -> Span:
+        path = span.source.path
+        return span._replace(source=Source(path, as_typed(span.source.text))) if path == "<input>" else span
+
+    return problem._replace(
+        message=as_typed(problem.message),
+        span=in_input(problem.span),
+        label=as_typed(problem.label),
+        hint=as_typed(problem.hint),
+        related=tuple(remark._replace(span=in_input(remark.span)) for remark in problem.related),
+    )
 
 
 def _tokens(code: str) -> Iterator[re.Match[str]]:
@@ -127,6 +148,10 @@ class References:
         return f"{opening}write {listing(found, 'or', _MOST_SUGGESTED)}{place}"
 
     def explained(self, problem: Diagnostic, resolved: Resolved) -> Diagnostic:
+        """With a hint that suits the REPL, and with handles as they were typed."""
+        return _with_handles(self._with_hint(problem, resolved), resolved)
+
+    def _with_hint(self, problem: Diagnostic, resolved: Resolved) -> Diagnostic:
         """Where a kind or a bare word stands in place of an entity, the hint names the ones that exist."""
         word = problem.span.text
         if problem.code == "unknown-name" and word in resolved.values:
