@@ -41,7 +41,7 @@ def climb(rung: Int, spent: Int) -> Int:
 def descend(rung: Int) -> Int:
     if rung <= 0: return g
     if chance(1/8): return descend(rung) + rung
-    return roll(1d2) + descend(rung - 1)
+    return roll(1d2) + descend(rung - 1) if rung == 1 else descend(rung - 1) + roll(0..1) * g
 
 def handful(size: Int) -> List[Int]:
     return [roll(1d3) for _ in 1..size]
@@ -137,7 +137,11 @@ class QuestionWriter(Writer):
         lines = [f"let {name} = {self.one_of('0', self.roll)}", "while chance(1/8):", *indented(body)]
         if self.random.random() < 0.4:
             forms = "min({0}, 50)", "{0} // 2", "abs({0} - 40)", "{0} mod 3", "7 if {0} > 40 else {0}", "max({0}, 30)"
-            lines.append(f"{name} = {self.one_of(*forms).format(name)}")
+            changes = [f"{{0}} = {form}" for form in (*forms, "round(({0} / 4) mod 2)")]
+            changes += ["if {0} > 40: {0} -= 9", "if {0} mod 3 == 0: {0} = 7"] * 2
+            changes += ["if {0} mod 2 == 0: tally += {0}\nelif {0} > 40: {0} *= 2\nelse: boss.a = 1"] * 2
+            for _ in range(self.one_of(1, 2, 3)):
+                lines += self.one_of(*changes).format(name).split("\n")
         return lines
 
     def walk(self, scope, name):
@@ -162,6 +166,8 @@ class QuestionWriter(Writer):
             f"for d in {pool}: {name} += d",
             lambda: f"for d in {self.pool(scope)}: {name} += d",
             f"for d in {pool}: {name} = {name} * 2 + d",
+            lambda: f"for d in [n + {self.roll()} for n in 1..2]: {name} = {name} * 2 + d",
+            lambda: f"for d in [{self.one_of(name, 'g')} + roll(1d2) for _ in 1..2]: {name} = {name} * 2 + d",
             f"for d in {pool}: {name} = max({name}, d)",
             f"for d in {pool}:\n    if d > 1: {name} += 1\n    else: {name} -= d",
         )

@@ -4,7 +4,20 @@ from contextlib import contextmanager
 
 import pytest
 
-from dweomer.odds import bags, counters, flow, lowering, markov, partial, renumbering, results, solver, summaries, tails
+from dweomer.odds import (
+    bags,
+    counters,
+    flow,
+    lowering,
+    markov,
+    partial,
+    renumbering,
+    results,
+    rewriting,
+    solver,
+    summaries,
+    tails,
+)
 
 
 def _swaps_entities(_, __, plan):
@@ -26,6 +39,9 @@ SHORTCUTS = {
     "a counter": (counters.CountedChain, "solve", None),
     "a tail": (counters.CountedChain, "_finish", None),
     "a tail known only within bounds": (tails, "_within", None),
+    "an uncertain mean widened": (tails, "_power_of_two", None),
+    "an assignment that a tail may make": (partial.PartialExplorer, "_maybe_assign", None),
+    "a list rolled as its loop goes": (lowering, "as_one_loop", rewriting.as_one_loop),
     "a loop over a bag": (partial.PartialExplorer, "_run_totals", None),
     "a roll for each item of a bag": (bags.Bag, "in_any_order", None),
     "edges bundled": (flow.Flow, "_bundle", None),

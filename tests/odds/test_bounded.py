@@ -1,7 +1,9 @@
 """Questions with endless outcomes. Each expected figure is a closed form, or a recurrence written here."""
 
+from collections import Counter
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from math import comb
 
 import pytest
@@ -145,8 +147,47 @@ def test_the_margin_of_a_mean_holds_when_the_tail_is_heavy(monkeypatch):
     assert 0.1 < abs(odds.summary().mean - truth) <= odds.summary().margin < 4
 
 
+def test_the_remainder_of_a_ratio_can_be_more_than_a_whole_one():
+    assert bounded(FLIPS + "observe x = (n / 1000 + 9/10) mod 1").summary().high >= Fraction(999, 1000)
+
+
+@pytest.mark.parametrize(
+    ("statement", "value", "high"),
+    [
+        ("if n >= 900: x += 100", lambda n: 3 + 100 * (n >= 900), 103),
+        ("if n >= 900: x *= 5\nelse: x = 4", lambda n: 15 if n >= 900 else 4, 15),
+        ("if n mod 2 == 0:\n    if n > 900: x = 7\nelse: x -= n", lambda n: 3 - n if n % 2 else 3, 7),
+    ],
+)
+@pytest.mark.parametrize("place", ["x", "total", "purse.gold"])
+def test_a_count_keeps_a_sure_mean_when_an_if_assigns_by_it(statement, value, high, place):
+    start = "kind bag:\n    var gold = 3\nvar total = 3\nlet purse = bag()\nlet x = 3\n"
+    counting = "let n = 1\nwhile not chance(1/10): n += 1\n"
+    odds = bounded(f"{start}{counting}{statement.replace('x', place)}\nobserve x = {place}")
+    assert_mean(odds, sum(value(n) * Fraction(9 ** (n - 1), 10**n) for n in range(1, 900)))
+    assert odds.summary().high >= high
+
+
+def test_a_count_that_a_loop_keeps_rounding():
+    odds = bounded(FLIPS + "while chance(3/4): n = n // 2 + roll(1d4)\nobserve x = n")
+    chances = {n: 0.5**n for n in range(1, 80)}
+    mean = 0
+    for _ in range(150):
+        mean += sum(n * p for n, p in chances.items()) / 4
+        before, chances = chances, Counter()
+        for (n, p), face in product(before.items(), range(1, 5)):
+            chances[n // 2 + face] += p * 3 / 16
+    assert float(odds.summary().mean) == pytest.approx(mean, rel=1e-10) and not odds.summary().unsure
+
+
+def test_a_mean_is_left_unsure_rather_than_the_odds_sampled(monkeypatch):
+    monkeypatch.setattr(budget, "MAX_WORK", 4_000)
+    odds = bounded(FLIPS + "for _ in 1..12: n = clamp(n + roll(1d20) - 10, 0, 90)\nobserve x = n")
+    assert odds.summary().unsure and odds.summary().low == 0
+
+
 def test_a_range_that_rare_runs_could_widen_says_so(cli, write):
-    script = FLIPS + "let gems = roll(1d4)\nif n >= 90: gems += 100\nobserve gems = gems"
+    script = FLIPS + "let gems = roll(1d4)\nif n >= 90: gems += roll(1d100)\nobserve gems = gems"
     assert "1..4 seen" in cli("odds", write("gems.dw", script)).out
 
 

@@ -265,3 +265,34 @@ def test_an_observation_at_the_end_of_a_branch_is_exact():
 )
 def test_a_pool_needs_no_name_of_its_own(script):
     assert exactly(script)["12"] == Fraction(comb(20, 12) * 2**12, 3**20)
+
+
+def test_what_is_added_to_a_call_that_halts_is_never_worked_out():
+    script = """
+        def share(n: Int) -> Int:
+            if n == 0: halt
+            return share(n - 1) + 6 // (n - 1) if chance(1/2) else 1
+        action def attempt() -> Int = 7:
+            return share(1)
+        observe x = attempt()
+    """
+    assert exactly(script) == {"1": Fraction(1, 2), "7": Fraction(1, 2)}
+
+
+def test_a_rolled_list_that_a_loop_reads_in_order():
+    script = """
+        let run = 0
+        let worst = 0
+        for hit in [chance(1/2) for _ in 1..30]:
+            run = 0 if hit else run + 1
+            worst = max(worst, run)
+        observe x = worst <= 1
+    """
+    assert exactly(script)["true"] == Fraction(2_178_309, 2**30)  # the 32nd Fibonacci number
+
+
+def test_a_rolled_list_is_whole_before_its_loop_begins():
+    changed = "let x = 0\nfor d in [x + roll(0..1) for _ in 1..2]: x = 2 * x + d\nobserve x = x"
+    assert exactly(changed) == dict.fromkeys("0123", Fraction(1, 4))
+    left = failure("for d in [1 // roll(0..1) for _ in 1..2]: break\nobserve x = 1")
+    assert "chance 75%" in " ".join(left.notes)

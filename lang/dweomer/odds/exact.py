@@ -218,6 +218,11 @@ class _Attempts:
                     return self._attempt(machine)
             except NeedsTracking:
                 search.budget.spent /= 2  # a fresh start is not free, but nor should a late one doom the search
+            except TooMany:
+                if not machine.uncertain_uses:
+                    raise
+                search.follows_uncertain_tails = False  # an unsure mean is better than sampled odds
+                search.budget.spent /= 2
             except Fault as fault:  # before any dice
                 return Distribution({Failure.of(fault): machine.tape.trail if machine.follows_trails else 1}, 1)
         raise TooMany("too many different fields and messages matter")

@@ -18,7 +18,7 @@ from dweomer.ir.types import RANGE
 from dweomer.odds import steps
 from dweomer.odds.builder import GraphBuilder, Label, Loop
 from dweomer.odds.facts import MANY, Facts, Reliance
-from dweomer.odds.rewriting import as_additions, as_totals, passing
+from dweomer.odds.rewriting import as_additions, as_one_loop, as_totals, passing
 from dweomer.odds.steps import HALTED, Graph, Step, mark_live_locals
 from dweomer.runtime.interpreter import Exit
 from dweomer.support.stack import retried_with_more_stack
@@ -120,9 +120,15 @@ class _Builder(GraphBuilder):
         match [call for call in calls if call.routine.chain[0] is self._function], value.arguments:
             case [call], (amount, last) if last is call:
                 return amount, call
-            case [call], (first, amount) if first is call and self._facts.reliance(amount) is Reliance.NONE:
+            case [call], (first, amount) if first is call and self._can_go_before(amount, call):
                 return amount, call
         return None
+
+    def _can_go_before(self, amount: core.Expr, call: core.Call) -> bool:
+        """A call that acts might change what the amount reads, or halt before the amount could fail."""
+        if self._facts.reliance(call) < Reliance.ACTS:
+            return self._facts.reliance(amount) < Reliance.ACTS
+        return isinstance(amount, core.Local | core.Literal | core.Constant)
 
     def _tail_call(self, node: core.Return) -> None:
         value = node.value
@@ -174,8 +180,10 @@ class _Builder(GraphBuilder):
                 self._run(node)
             case core.Choose():
                 self._choose(node)
-            case core.For() if node.source.type is not RANGE and not any(each.may_roll for each in node.body):
+            case core.For() if self._only_adds_up(node):  # then its list can be a bag
                 self._run(evolve(node, source=self._temporary(node.source), may_roll=False))
+            case core.For() if fused := as_one_loop(node, self._facts):
+                self._statement(fused)
             case core.For():
                 with self._each(node.span, node.slot, node.source):
                     self._block(node.body)
@@ -194,6 +202,10 @@ class _Builder(GraphBuilder):
                 self._emit(steps.Measure(node.span, node, self._value(node.value)))
             case _:
                 self._run(node)
+
+    def _only_adds_up(self, loop: core.For) -> bool:
+        without_source = evolve(loop, source=core.Literal(loop.span, ()))
+        return loop.source.type is not RANGE and as_totals(without_source, self._facts) is not None
 
     def _assignment(self, node: core.Assign) -> None:
         place = node.place

@@ -9,9 +9,12 @@ from fractions import Fraction
 from attrs import evolve
 
 from dweomer.ir import core
+from dweomer.ir.builtins import ACCUMULATING
+from dweomer.ir.program import Sort
 from dweomer.ir.types import INT, RATIO
 from dweomer.odds import bags, tails
 from dweomer.odds.bags import Bag, Image, Needs
+from dweomer.odds.budget import TooMany
 from dweomer.odds.facts import Reliance
 from dweomer.odds.lazy_dice import LazyDiceExplorer
 from dweomer.odds.search import Search
@@ -25,6 +28,8 @@ from dweomer.runtime.values import Entity, Value
 
 UNKNOWN = Tail(Fraction(0), 0, 0)
 """Observed in place of a value that could not be worked out from a tail."""
+_MOST_UNCERTAIN_USES = 30_000
+"""Of tails whose means have an error. Past this, the search starts again without following those."""
 
 
 def require_whole(*values: Value) -> None:
@@ -39,6 +44,7 @@ class PartialExplorer(LazyDiceExplorer):
     def __init__(self, search: Search) -> None:
         super().__init__(search)
         self._images: dict[tuple[Image, type, Value], Sequence[Value]] = {}
+        self.uncertain_uses = 0
         self._totals_of = search.graphs.totals_of
 
     # Adding
@@ -82,10 +88,19 @@ class PartialExplorer(LazyDiceExplorer):
         if builtin in ("frozen", "require_present") and arguments[0] is not None:
             return arguments[0]
         if Tail in map(type, arguments):
+            if any(type(each) is Tail and each.error for each in arguments):
+                self._use_uncertain_tail()
             return tails.apply_to_tails(builtin, arguments)
         if Bag in map(type, arguments):
             return self._apply_to_bags(builtin, arguments)
         return OPERATIONS[builtin](*arguments)
+
+    def _use_uncertain_tail(self) -> None:
+        if not self.search.follows_uncertain_tails:
+            raise Unfollowed
+        self.uncertain_uses += 1
+        if self.uncertain_uses > _MOST_UNCERTAIN_USES:
+            raise TooMany
 
     def are_equal(self, one: Value, other: Value) -> bool:
         require_whole(one, other)
@@ -100,6 +115,8 @@ class PartialExplorer(LazyDiceExplorer):
 
     def apply_builtin(self, node: core.Builtin, arguments: list[Value]) -> Value:
         for argument in arguments:
+            if type(argument) is Tail and node.name == "modulo":
+                return tails.remainder(arguments[1], is_whole=node.type == INT)
             if type(argument) is Bag or type(argument) is Tail:
                 return self._combined(node.name, *arguments)
         return super().apply_builtin(node, arguments)
@@ -115,12 +132,54 @@ class PartialExplorer(LazyDiceExplorer):
         """A tail cannot say which way it goes. But if both ways give a number, the result lies between them."""
         if node.type not in (INT, RATIO) or self.facts.reliance(node) > Reliance.READS:
             raise Unfollowed
-        if any(isinstance(each, core.Bind) for each in core.walk(node.condition)):  # it may not have been reached
-            raise Unfollowed
+        self._require_plain(node.condition)
         try:
             return tails.either(self.run(node.then, frame), self.run(node.otherwise, frame))
         except Fault:  # the condition may be there to rule it out
             raise Unfollowed from None
+
+    def run_if(self, node: core.If, frame: Frame) -> Exit | None:
+        try:
+            way = self.select_branch(node, frame)
+        except Unfollowed:
+            self._every_way(node, frame)
+            return None
+        return self.block(self.enter_branch(node, way), frame)
+
+    def _every_way(self, node: core.If, frame: Frame) -> None:
+        """As `_either_way`, if all that it does is assign numbers. Each assignment is taken as one that may happen."""
+        for branch in node.branches:
+            self._require_plain(branch.test)
+        bodies = [*(branch.body for branch in node.branches), node.otherwise or ()]
+        for statement in (statement for body in bodies for statement in body):
+            if isinstance(statement, core.If):
+                self._every_way(statement, frame)
+            elif isinstance(statement, core.Assign) and not statement.path:
+                self._maybe_assign(statement, frame)
+            else:
+                raise Unfollowed
+
+    def _maybe_assign(self, node: core.Assign, frame: Frame) -> None:
+        place = node.place
+        if place.type not in (INT, RATIO):
+            raise Unfollowed
+        if node.operator and node.operator not in ACCUMULATING:
+            node = evolve(node, operator=None, value=core.Builtin(node.span, node.operator, (place, node.value)))
+        self._require_plain(place)
+        self._require_plain(node.value)
+        try:
+            if isinstance(place, core.Get) and self.field_of(self.run(place.owner, frame), place.key).sort != Sort.VAR:
+                raise Unfollowed  # assigning it the value that it has could change something
+            value = self.run(node.value, frame)
+            unchanged = 0 if node.operator else self.run(place, frame)
+            self.run_assign(evolve(node, value=core.Literal(node.span, tails.either(value, unchanged))), frame)
+        except Fault:
+            raise Unfollowed from None
+
+    def _require_plain(self, node: core.Expr) -> None:
+        """For code that is skipped though it may have run, or the other way round."""
+        if self.facts.reliance(node) > Reliance.READS or any(isinstance(each, core.Bind) for each in core.walk(node)):
+            raise Unfollowed
 
     def _apply_to_bags(self, builtin: str, arguments: Sequence[Value]) -> Value:
         if builtin == "pick":

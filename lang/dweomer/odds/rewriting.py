@@ -57,6 +57,29 @@ def passing(call: core.Call, new_local: Callable[[core.Expr], core.Local], facts
     return now + afterwards
 
 
+def as_one_loop(loop: core.For, facts: Facts) -> core.For | None:
+    """`for hit in [chance(p) for _ in 1..30]: ...` with each item made just before its pass, so that no list is kept.
+
+    None unless the body leaves alone what the items are made from, and gets to every item, since any might fail.
+    """
+    source = loop.source
+    if not isinstance(source, core.Comprehension) or len(source.clauses) > 1 or not facts.draws(source.element):
+        return None
+    (clause,) = source.clauses
+    if clause.slot is None or facts.reliance(loop) > Reliance.ROLLS:
+        return None
+    read = {node.slot for node in core.walk(source) if isinstance(node, core.Local)}
+    for node in core.walk(*loop.body):
+        match node:
+            case core.Return() | core.Jump(word="break"):
+                return None
+            case core.Assign(place=core.Local(slot=slot)) if slot in read:
+                return None
+    item = core.Local(loop.span, loop.slot, type=source.element.type)
+    making = core.Assign(loop.span, item, (), None, source.element, may_roll=True)
+    return evolve(loop, slot=clause.slot, source=clause.source, body=(making, *loop.body))
+
+
 def as_totals(loop: core.For, facts: Facts) -> list[core.Assign] | None:
     """`for d in dice: if d > 6: wins += 1` as `wins += sum([1 for d in dice if d > 6])`, and likewise `max` and `min`.
 

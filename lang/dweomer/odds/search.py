@@ -67,6 +67,8 @@ class Search:
     most_repeats: int = 8
     """A call is left out when this many that are exactly like it are under way."""
     has_cut_recursion: bool = False
+    follows_uncertain_tails: bool = True
+    """Whether to go on calculating with a tail whose mean has an error. That can keep a mean sure, but adds states."""
     first_failure: Failure | None = None
     """Worth reporting even if the search has to give up."""
 

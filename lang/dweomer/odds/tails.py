@@ -7,10 +7,14 @@ from functools import partial, reduce
 from typing import NoReturn
 
 from dweomer.runtime.arithmetic import ARITHMETIC, Number, checked, round_nearest
+from dweomer.runtime.limits import MAX_INT, MIN_INT
 from dweomer.runtime.values import Value
 
 Bound = Number | float
 """A float only when it is infinite."""
+
+_COARSENESS = 16
+"""The bounds of an uncertain mean are rounded to a step of up to this many times its error."""
 
 
 class Unfollowed(Exception):
@@ -102,11 +106,35 @@ def _within(low: Bound, high: Bound, least_mean: Bound = -math.inf, most_mean: B
     """A number of which only these bounds are known."""
     least = finite(max(least_mean, low))
     most = finite(min(most_mean, high))
-    if least is None or most is None:
+    if least is None or most is None or least < MIN_INT or most > MAX_INT:
         raise Unfollowed
     if low == high:
         return checked(Fraction(low))
     return Tail((least + most) / 2, low, high, abs(most - least) / 2)
+
+
+def _coarse(number: Number | Tail) -> Tail:
+    """A tail whose mean is already uncertain, with the bounds of that mean widened to round figures.
+
+    Otherwise a loop that keeps rounding a tail would give it another mean on every path, and no states would merge.
+    """
+    tail = Tail.of(number)
+    if not tail.error:
+        return tail
+
+    def down(bound: Number) -> Number:
+        if not bound:
+            return bound
+        step = _power_of_two(min(abs(Fraction(bound)), _COARSENESS * Fraction(tail.error)))
+        return bound // step * step
+
+    return Tail.of(_within(tail.low, tail.high, down(tail.least_mean), -down(-tail.most_mean)))
+
+
+def _power_of_two(number: Fraction) -> Fraction:
+    """The greatest that is no more than it."""
+    power = Fraction(2) ** (number.numerator.bit_length() - number.denominator.bit_length())
+    return power if power <= number else power / 2
 
 
 def _multiply(left: Value, right: Value) -> Value:
@@ -127,14 +155,16 @@ def _divide(left: Value, right: Value) -> Value:
 def _rounded(rounding: Callable[[Number], Number], number: Number | Tail) -> Number | Tail:
     if not isinstance(number, Tail):
         return rounding(number)
+    number = _coarse(number)
     low, high = (end if (exact := finite(end)) is None else rounding(exact) for end in (number.low, number.high))
     return _within(low, high, number.least_mean - 1, number.most_mean + 1)
 
 
-def _modulo(_: Value, right: Value) -> Value:
-    if type(right) is not int or right <= 0:
+def remainder(divisor: Number | Tail, *, is_whole: bool) -> Number | Tail:
+    """Of a tail. That of a Ratio can come as near to the divisor as it likes."""
+    if isinstance(divisor, Tail) or divisor <= 0:
         raise Unfollowed
-    return _within(0, right - 1)
+    return _within(0, divisor - 1 if is_whole else divisor)
 
 
 def _less(left: Value, right: Value) -> bool:
@@ -160,6 +190,8 @@ def _greater_of(first: Number | Tail, second: Number | Tail) -> Number | Tail:
         return first
     if other.low >= one.high:
         return second
+    one = _coarse(one)
+    other = _coarse(other)
     # The greater is their sum less the lesser. It is also either one, plus any lead that the other has.
     most_mean = min(
         one.most_mean + other.most_mean - min(one.low, other.low),
@@ -175,8 +207,8 @@ def _lesser_of(first: Number | Tail, second: Number | Tail) -> Number | Tail:
 
 def either(first: Number | Tail, second: Number | Tail) -> Number | Tail:
     """One of the two, where a tail decides which."""
-    lesser = Tail.of(_lesser_of(first, second))
-    greater = Tail.of(_greater_of(first, second))
+    lesser = _coarse(_lesser_of(first, second))
+    greater = _coarse(_greater_of(first, second))
     return _within(lesser.low, greater.high, lesser.least_mean, greater.most_mean)
 
 
@@ -196,7 +228,6 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "clamp": lambda number, least, most: _greater_of(least, _lesser_of(number, most)),
     "abs": lambda number: _greater_of(0, _greater_of(number, times(number, -1))),
     "floor_divide": lambda left, right: _rounded(math.floor, _divide(left, right)),
-    "modulo": _modulo,
     "round_down": partial(_rounded, math.floor),
     "round_up": partial(_rounded, math.ceil),
     "round": partial(_rounded, round_nearest),
