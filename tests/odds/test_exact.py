@@ -296,3 +296,28 @@ def test_a_rolled_list_is_whole_before_its_loop_begins():
     assert exactly(changed) == dict.fromkeys("0123", Fraction(1, 4))
     left = failure("for d in [1 // roll(0..1) for _ in 1..2]: break\nobserve x = 1")
     assert "chance 75%" in " ".join(left.notes)
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ("let hits = [chance(70%) for _ in 1..30]\nobserve x = hits[3] and hits[9]", "in the loop that reads it"),
+        (
+            "use cards\nkind a is Card\nkind b is Card\nlet deck = card_pile()\nlet hand = card_pile()\n"
+            "for kind in [a, b]:\n    for _ in 1..9: kind(holder=deck)\n"
+            "for _ in 1..12: draw(deck, hand)\nobserve x = count(held(hand, a))",
+            "a list of enum members",
+        ),
+    ],
+    ids=["list", "hand"],
+)
+def test_the_hint_names_order_when_that_is_the_cause(script, advice, monkeypatch):
+    monkeypatch.setattr("dweomer.odds.budget.MAX_WORK", 3_000)
+    hint = failure(script, exact_only=True).hint
+    assert "each order" in hint and advice in hint
+
+
+def test_a_case_that_fails_can_be_left_out_and_its_trail_does_not_repeat():
+    problem = failure("vary p in [0%, 50%]\nlet n = 1\nwhile not chance(p): n += 1\nobserve x = n")
+    assert "leave this case out" in problem.hint
+    assert len([note for note in problem.notes if "chance(p)" in note]) == 1

@@ -16,7 +16,6 @@ from dweomer.ir.program import Program, Scenario
 from dweomer.odds.budget import COARSER, EXACT_EFFORT, TOO_MANY, Budget, TooMany
 from dweomer.odds.conditioning import condition_sampled
 from dweomer.odds.coverage import Coverage
-from dweomer.odds.culprits import ENTITIES
 from dweomer.odds.exact import solve
 from dweomer.odds.lowering import Graphs
 from dweomer.odds.results import Odds, Tally, outcomes, summarise
@@ -31,6 +30,7 @@ from dweomer.syntax.diagnostics import Diagnostic, Remark, ScriptError
 
 DEFAULT_SAMPLES = 10_000
 _CHEAP = 1 / 10
+_LEAVE_OUT = "leave this case out of the `vary` values"
 
 
 @frozen
@@ -168,28 +168,35 @@ class Analysis:
         try:
             return measure(scenario, method, solving, sampling)
         except ScriptError as error:
-            raise ScriptError([in_case(diagnostic, case) for diagnostic in error.diagnostics]) from None
+            diagnostics = [in_case(diagnostic, case) for diagnostic in error.diagnostics]
+            if case and scenario is self.program.scenario:
+                diagnostics = [_or_leave_out(diagnostic) for diagnostic in diagnostics]
+            raise ScriptError(diagnostics) from None
+
+
+def _or_leave_out(diagnostic: Diagnostic) -> Diagnostic:
+    """One case that cannot be answered stops a whole sweep, and is often only the end of a range."""
+    if _LEAVE_OUT in diagnostic.hint:
+        return diagnostic
+    return diagnostic._replace(hint=f"{diagnostic.hint}; or {_LEAVE_OUT}" if diagnostic.hint else _LEAVE_OUT)
 
 
 def in_case(diagnostic: Diagnostic, case: Case) -> Diagnostic:
     if not case:
         return diagnostic
     if diagnostic.code == DROPPED:
-        diagnostic = diagnostic._replace(hint="loosen the condition, or leave this case out of the `vary` values")
+        diagnostic = diagnostic._replace(hint=f"loosen the condition, or {_LEAVE_OUT}")
     return diagnostic._replace(notes=(f"= when {describe_case(case)}", *diagnostic.notes))
 
 
 def _blame(excess: TooMany, scenario: Scenario, *, can_try_harder: bool) -> Diagnostic:
     spans = excess.spans or [scenario.function.span]
-    counts = ", ".join(f"{name} ({count:,})" for name, count in excess.varying.items())
+    counts = ", ".join(f"{culprit.name} ({count:,})" for culprit, count in excess.varying.items())
     label = f"most different values: {counts}" if counts else ""
     related = (Remark(spans[0], "the work was here"),) if spans[0].line != spans[-1].line else ()
     hint = excess.hint or COARSER
     if excess.varying and hint == COARSER:
-        culprit = next(iter(excess.varying))
-        hint = f"give {culprit} fewer values, by capping or rounding it; or run fewer turns"
-        if culprit == ENTITIES:
-            hint = "make fewer random entities, and ask about one at a time"
+        hint = next(iter(excess.varying)).hint
     if can_try_harder and excess.reason == TOO_MANY:
         hint += "; `--exact` tries ten times as hard"
     return Diagnostic("too-many-outcomes", f"no exact odds: {excess.reason}", spans[-1], label, hint, related)

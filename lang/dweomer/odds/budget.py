@@ -1,6 +1,7 @@
 """When to stop being exact, and when to give up. Only counts decide, never the clock, so every machine agrees."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from dweomer.syntax.source import Span
 
@@ -37,6 +38,13 @@ COARSER = "observe something coarser, run fewer turns, or fix one of the rolls"
 TOO_MANY = "there are too many outcomes"
 
 
+class Culprit(NamedTuple):
+    """Something that takes many different values."""
+
+    name: str
+    hint: str
+
+
 class TooMany(Exception):
     """Why the odds are not exact. It is raised when they cannot be bounded either."""
 
@@ -46,7 +54,7 @@ class TooMany(Exception):
         self.hint = hint
         self.spans = list(spans)
         """The statements under way, from the innermost."""
-        self.varying: dict[str, int] = {}
+        self.varying: dict[Culprit, int] = {}
         """The fields and locals with the most different values, and how many."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from dweomer.ir import core
 from dweomer.ir.callables import Function
@@ -41,6 +41,7 @@ _BITS_FOR_MEANS = 96
 _FINEST = 2**80
 """The most for `Precision.finer`. Beyond it, what is lost in rounding would begin to matter."""
 _SHOWN_ROLLS = 30
+_SHOWN_REPEATS = 3
 _MOST_ATTEMPTS = 200
 
 
@@ -174,7 +175,10 @@ def approximately(chance: Fraction) -> str:
 
 
 def trail_notes(how_often: str, heading: str, lines: Iterable[str]) -> list[str]:
-    shown = [f"  {line}" for line in lines]
+    shown: list[str] = []
+    for line, repeats in groupby(lines):
+        count = len(list(repeats))
+        shown += [f"  {line}"] * count if count <= _SHOWN_REPEATS else [f"  {line}", f"  ... {count:,} times in all"]
     if len(shown) > _SHOWN_ROLLS:
         shown[_SHOWN_ROLLS // 2 : -_SHOWN_ROLLS // 2] = [f"  ... {len(shown) - _SHOWN_ROLLS} more ..."]
     return [f"= {how_often}; {heading}:" if shown else f"= {how_often}", *shown]
