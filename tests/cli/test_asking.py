@@ -181,6 +181,7 @@ ONE = "vary n in 1..50\nobserve won = chance(n / 100)"
         (["-e", RARE, "--solve", "won = 1%"], ["from 0.0010% to 0.0020%"]),
         (["-e", "vary n in 1..2\nif n > 2: observe x = n", "--solve", "x = 1"], ["comes to `observe x`"]),
         (["-e", ONE, "--solve", "won = 50"], ["a chance", "`won = 50%`"]),
+        (["-e", ONE, "--solve", "won = 150%"], ["a chance", "give one in that range"]),
         (["-e", ONE, "--solve", "wom = 5%"], ["does not observe", "`won`"]),
         (["-e", ONE, "--solve", "won > 1/0"], ["not a goal", "`won = 50%`"]),
         (["-e", GRID, "--solve", "dealt = 2"], ["only one `vary`", "`armour` at <input>:2", "`let`"]),

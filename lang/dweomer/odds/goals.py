@@ -183,7 +183,8 @@ def _figure(goal: Goal, cases: Sequence[Odds]) -> Figure:
         fix = f"observe a test of it, as in `observe good = {goal.name} == ...`"
         raise GoalError(f"`{goal.name}` is neither always a number nor a Bool, so it has no figure to aim at; {fix}")
     if figure.is_chance and not 0 <= goal.target <= 1:
-        fix = f"write `{goal.name} = {goal.written}%`" if 1 < goal.target <= 100 else "give one in that range"
+        lacks_its_sign = 1 < goal.target <= 100 and not goal.written.endswith("%")
+        fix = f"write `{goal.name} = {goal.written}%`" if lacks_its_sign else "give one in that range"
         raise GoalError(f"the figure of `{goal.name}` is a chance, from 0% to 100%, and not {goal.written}; {fix}")
     return figure
 
