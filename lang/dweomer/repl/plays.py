@@ -48,7 +48,7 @@ _MOST_SAMPLED_STEPS = 300_000
 Subject = tuple[int | str | None, str]
 """Whose it is, and one thing about that. None is the game as a whole, and a number is an entity that exists now.
 
-One that a play makes has a name such as "new sword", since its number may differ from one play to the next.
+One that a play makes goes by "new" and its kind, since its number may differ from one play to the next.
 """
 MESSAGES: Subject = None, "messages"
 APPEARS: Subject = None, "appears"
