@@ -167,6 +167,7 @@ def test_a_percent_sign_in_a_heading_is_no_bar_to_a_clear_cell(load):
         ("Name,Weight,Note\nSaw,1,500,\n", "row 2 has 4 cells"),
         ("Tool\nSaw\nAwl\nHammer, light\nFile\n", "row 4 has 2 cells"),
         ("Name,Weight,\nSaw,1,\n,,\nName,Weight,Luck\nAwl,3,4%\n", "either row 1 or row 4"),
+        ("Weight,Tool,\n1,Saw,\n,,\nName,Weight,Luck\nAwl,3,4%\n", "either row 1 or row 4"),
         ('Name,Note\nSaw,"open\nAwl,shut\n', "not closed"),
         (
             'Name,Note,Weight\n\nAwl,"a ""b""\nc",1\n"Saw", "x",y\n',

@@ -27,7 +27,8 @@ def header_position(rows: list[SheetRow], expected: set[str], key: str) -> int:
     ]
     best = _likeliest(top, matches, left)
     for at, (row, below) in enumerate(pairwise(top[:best])):
-        if len(row) > 1 and len(below) > 1 and (has_heading[at] or matches[best] < 2):
+        heads_data = has_heading[at] or (matches[at] and not matches[at + 1])
+        if len(row) > 1 and len(below) > 1 and (heads_data or matches[best] < 2):
             message = f"either row {row[0].row} or row {top[best][0].row} could be the header"
             hint = "keep one table in a sheet, with one header, and put each title above that in a single cell"
             other = Remark(top[best][0].span, "the other")
