@@ -142,18 +142,23 @@ class CountedChain:
         """
         size = len(self._rows)
         count = self._count
-        fed = {node: _means_and_errors(reward.amounts) for node, reward in self._rewards.items()}
-        has_errors = any(rest.moments[count:]) or any(any(figures[count:]) for figures in fed.values())
-        shifts = [size * (copy + 1) for copy in range(2 * count if has_errors else count)]
+        amounts = {node: [Tail.of(each) for each in reward.amounts] for node, reward in self._rewards.items()}
+        starts = list(rest.moments)
+        fed = {node: [each.mean for each in known] for node, known in amounts.items()}
+        if any(rest.errors) or any(each.error for known in amounts.values() for each in known):
+            starts += rest.errors
+            for node, known in amounts.items():
+                fed[node] += [each.error for each in known]
+        shifts = [size * (copy + 1) for copy in range(len(starts))]
         rows = list(self._rows)
         pool = ledger.open()
         pool.update(rest.weights)
-        for shift, moments in zip(shifts, rest.moments, strict=False):
+        for shift, start in zip(shifts, starts, strict=True):
             rows += [row and _shifted(row, shift) for row in self._rows]
-            pool.update({node + shift: math.floor(moment) for node, moment in moments.items()})
+            pool.update({node + shift: math.floor(moment) for node, moment in start.items()})
         for node, (target, _) in self._rewards.items():
             total = math.lcm(*(figure.denominator for figure in fed[node]))
-            shares = {target + shift: int(figure * total) for shift, figure in zip(shifts, fed[node], strict=False)}
+            shares = {target + shift: int(figure * total) for shift, figure in zip(shifts, fed[node], strict=True)}
             rows[node] = Distribution({target: total, **shares}, total)
         Absorber(rows, components(rows, list(pool)), precision, budget).sweep(pool, ledger)
         lows = [-self._most(counter, -1, rest) for counter in range(count)]
@@ -200,32 +205,30 @@ def _should_stop(sweeps: int, waiting: int, effort: float) -> bool:
     return bool(min(waiting / _ONE, 1) ** (_MOST_SWEEPS * effort / sweeps) > _ENOUGH_AFTER_MANY / _ONE)
 
 
-def _means_and_errors(totals: Totals) -> list[Number]:
-    known = [Tail.of(total) for total in totals]
-    return [*(each.mean for each in known), *(each.error for each in known)]
-
-
 def _shifted(row: Distribution, shift: int) -> Distribution:
     return Distribution({node + shift: weight for node, weight in row.weights.items()}, row.total)
 
 
 class _Rest:
-    """The weight that is not followed value by value. All but `weights` are by counter."""
+    """The weight that is not followed value by value. All but `weights` have an entry for each counter."""
 
     def __init__(self, count: int) -> None:
         self.weights: dict[int, int] = {}
-        self.moments: list[dict[int, Number]] = [{} for _ in range(2 * count)]
-        """The weight times each mean, and then times each error."""
+        self.moments: list[dict[int, Number]] = [{} for _ in range(count)]
+        self.errors: list[dict[int, Number]] = [{} for _ in range(count)]
+        """The most that each moment can be off."""
         self.lows: list[dict[int, Bound]] = [{} for _ in range(count)]
         self.highs: list[dict[int, Bound]] = [{} for _ in range(count)]
 
     def add(self, totals: Totals, node: int, weight: int) -> None:
         self.weights[node] = self.weights.get(node, 0) + weight
-        for moments, figure in zip(self.moments, _means_and_errors(totals), strict=True):
-            if figure:
-                moments[node] = moments.get(node, 0) + figure * weight
-        for total, lows, highs in zip(totals, self.lows, self.highs, strict=True):
-            low, high = (total.low, total.high) if isinstance(total, Tail) else (total, total)
+        for total, moments, errors, lows, highs in zip(
+            totals, self.moments, self.errors, self.lows, self.highs, strict=True
+        ):
+            mean, low, high = (total.mean, total.low, total.high) if isinstance(total, Tail) else (total, total, total)
+            moments[node] = moments.get(node, 0) + mean * weight
+            if isinstance(total, Tail) and total.error:
+                errors[node] = errors.get(node, 0) + total.error * weight
             if low < lows.get(node, math.inf):
                 lows[node] = low
             if high > highs.get(node, -math.inf):
