@@ -65,7 +65,7 @@ def _loss(base: Value, found: Sequence[Contribution], place: int) -> str:
     """Why the contribution in this place makes no difference, if that is so."""
     own = found[place]
     stage = own.modifier.stage
-    overriding = (Stage.BASE_SET, Stage.SET) if stage < Stage.SUM else (Stage.SET,)
+    overriding = (Stage.BASE_SET, Stage.SET) if own.modifier.changes_base else (Stage.SET,)
     if setters := [each for each in found[place + 1 :] if each.modifier.stage in overriding]:
         return _beaten_by(setters[-1])
     if (winner := outranked(found).get(place)) is not None:

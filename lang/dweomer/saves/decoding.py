@@ -14,7 +14,7 @@ from dweomer.runtime.faults import Fault
 from dweomer.runtime.machine import Machine
 from dweomer.runtime.values import Cells, Entity, Map, Record, Value, conforms, describe
 from dweomer.saves.aside import CHANGED, Aside, Displaced, Gaps, entity_numbers
-from dweomer.saves.files import Damaged, Json, part
+from dweomer.saves.files import Damaged, Json, is_map_entry, part
 from dweomer.saves.matching import bare_name
 
 D = TypeVar("D", bound=Declared)
@@ -154,7 +154,7 @@ class Decoder:
         left_out = []
         inner = {}
         for data in entries:
-            if type(data) is not list or len(data) != 2:
+            if not is_map_entry(data):
                 raise Damaged(f"{str(data)[:60]} is not an entry of a map")
             key = self._entry(data[0], key_type)
             entry = self._entry(data[1], entry_type)
@@ -229,7 +229,7 @@ class Decoder:
         return dice
 
     def _map(self, entries: list[Json]) -> Map:
-        if not all(type(entry) is list and len(entry) == 2 for entry in entries):
+        if not all(map(is_map_entry, entries)):
             raise ValueError
         result = Map(self.value(entries))
         if len(result) < len(entries):  # as when the keys are records that have lost a field

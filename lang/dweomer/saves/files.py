@@ -75,3 +75,8 @@ _SORTS: dict[type, str] = {int: "a whole number", str: "text", bool: "true or fa
 def _nesting(text: str) -> int:
     """How deep the brackets go. This is checked first, since very deep JSON would overflow the parser's stack."""
     return max(accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text)), default=0)
+
+
+def is_map_entry(data: Json) -> bool:
+    """A key and its value."""
+    return type(data) is list and len(data) == 2

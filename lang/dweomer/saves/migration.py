@@ -13,7 +13,7 @@ from functools import partial
 
 from dweomer.ir.program import Kind, Program, ScriptFile, plain_name
 from dweomer.ir.types import Declared, EnumType, RecordType
-from dweomer.saves.files import Json, part
+from dweomer.saves.files import Json, is_map_entry, part
 from dweomer.saves.manifest import file_as_json, fingerprint, manifest_of, texts
 from dweomer.saves.matching import Matcher, Namespace, bare_name
 
@@ -83,7 +83,7 @@ class _Migration:
                 return {"kind": self._used_key(kind)}
             case {"record": str(record), "fields": dict()}:
                 return {"record": self._used_key(record), **self._fields(data, record)}
-            case {"map": list(entries)} if all(type(each) is list and len(each) == 2 for each in entries):
+            case {"map": list(entries)} if all(map(is_map_entry, entries)):
                 return {"map": self._entries(entries)}
         return {tag: self._value(inner) for tag, inner in data.items()}
 
