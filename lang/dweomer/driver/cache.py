@@ -41,7 +41,7 @@ class _Base(NamedTuple):
 
 
 def scenario_build(file: Path, search_path: Sequence[Path], *, to_run: bool, mods: Sequence[str] = ()) -> Build:
-    """The checked libraries are always cached. If it is `to_run`, so are their compiled code and the scenario's."""
+    """It caches the checked libraries. If it is `to_run`, it also caches their compiled code and the scenario's."""
     path = _entry_path(("scenario", str(file), *mods), search_path)
     old = _read(path)
     is_unchanged = old is not None and still_hold(old.answers)

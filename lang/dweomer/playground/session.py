@@ -39,7 +39,7 @@ class Session:
         self._workspace = Workspace([rulesets])
         self._files: dict[str, str] = {}
         self._libraries = Libraries()
-        """For odds. The cache on disk would compile them, which doubles the first wait, and ends with the page."""
+        """For odds. The cache on disk ends with the page, so packing them into it would only add to each wait."""
 
     def handle(self, request: str) -> str:
         """The request has a `command`, the `files` as pairs of a name and a text, and the command's arguments."""
